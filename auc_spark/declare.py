@@ -1,0 +1,109 @@
+"""Declares an option once, for Python, the job file and the command line alike."""
+
+import dataclasses
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+from auc_spark.errors import OptionError, did_you_mean
+
+Reader = Callable[[Any], Any]
+
+
+def option(default: Any, read: Reader, help: str, *, flag: str = "", value: str = "") -> Any:
+    """A field of an `OptionGroup`.
+
+    `read` takes the value as Python, TOML or a flag gives it, and returns its one normal form or
+    raises ValueError. `flag` is the singular name of an option that repeats on the command line,
+    where `read` gets the list of its texts. `value` names the flag's argument in `--help`.
+    """
+    metadata = {"read": read, "help": help, "flag": flag, "value": value}
+    return dataclasses.field(default_factory=lambda: default, metadata=metadata)
+
+
+@dataclasses.dataclass(frozen=True)
+class OptionGroup:
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Checked options from what a user gave. None stands for the default."""
+        refuse_unknown(given, cls.names())
+        values = {}
+        for field in dataclasses.fields(cls):
+            if given.get(field.name) is not None:
+                try:
+                    values[field.name] = field.metadata["read"](given[field.name])
+                except (ValueError, TypeError) as error:
+                    raise OptionError(f"Option `{field.name}`: {error}.") from None
+        group = cls(**values)
+        group.check()
+        return group
+
+    def check(self) -> None:
+        """Raises OptionError where options do not fit together."""
+
+
+def refuse_unknown(given: Iterable[str], known: list[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise OptionError(f"Unknown option {name!r}.{did_you_mean(name, known)}")
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"expected a name or other text, got {value!r}")
+    return value
+
+
+def switch(value: Any) -> bool:
+    word = str(value).lower()
+    if word not in ("true", "false"):
+        raise ValueError(f"expected true or false, got {value!r}")
+    return word == "true"
+
+
+def number(accepts: Callable[[float], bool], expected: str) -> Reader:
+    def read(value: Any) -> float:
+        try:
+            if not isinstance(value, bool) and accepts(float(value)):
+                return float(value)
+        except (TypeError, ValueError):
+            pass
+        raise ValueError(f"expected {expected}, got {value!r}")
+
+    return read
+
+
+def whole(least: int, most: int) -> Reader:
+    expected = f"a whole number from {least:,} to {most:,}"
+    read = number(lambda x: least <= x <= most and x.is_integer(), expected)
+    return lambda value: int(read(value))
+
+
+def several(read: Reader, most: int | None = None) -> Reader:
+    """One value or a list of them, as a tuple without repeats."""
+
+    def read_all(value: Any) -> tuple[Any, ...]:
+        values = [value] if isinstance(value, str | numbers.Number) else list(value)
+        if most is not None and len(values) > most:
+            raise ValueError(f"{len(values):,} were given, and the limit is {most:,}")
+        return tuple(dict.fromkeys(read(item) for item in values))
+
+    return read_all
+
+
+def named(read: Reader) -> Reader:
+    """A mapping, or `name=value` texts as flags give them."""
+
+    def read_all(value: Any) -> dict[str, Any]:
+        if not isinstance(value, Mapping):
+            pairs = [item.partition("=") for item in several(text)(value)]
+            if not all(equals for _, equals, _ in pairs):
+                raise ValueError("expected NAME=VALUE")
+            value = {name.strip(): item for name, _, item in pairs}
+        return {text(name): read(item) for name, item in value.items()}
+
+    return read_all

@@ -1,0 +1,11 @@
+"""The stated limits. docs/options.md lists them."""
+
+MAX_MODELS = 200
+MAX_SEGMENTATIONS = 100
+MAX_BINS = 10_000
+MAX_TARGETS = 1_000
+MAX_SEGMENTS = 250_000
+# The driver holds one row of `metrics` for each model and segment.
+MAX_MODEL_SEGMENTS = 2_500_000
+# Up to here a double holds every whole number.
+MAX_EXACT_INTEGER = 2**53

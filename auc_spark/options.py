@@ -1,0 +1,196 @@
+"""What to evaluate: the options of `evaluate`, which the job file and the flags share."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from auc_spark import limits
+from auc_spark.declare import OptionGroup, named, number, option, several, switch, text, whole
+from auc_spark.errors import OptionError, did_you_mean
+
+_rates = several(number(lambda x: 0 <= x <= 1, "a rate from 0 to 1"), limits.MAX_TARGETS)
+_share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
+_cost = number(lambda x: 0 <= x < math.inf, "a cost of 0 or more")
+_scores = several(number(lambda x: not math.isnan(x), "a score"), limits.MAX_TARGETS)
+
+
+def _segmentations(value: Any) -> tuple[tuple[str, ...], ...]:
+    crosses = several(several(text), limits.MAX_SEGMENTATIONS)(value)
+    if not all(crosses):
+        raise ValueError("a cross needs at least one column")
+    return crosses
+
+
+def _thresholds(value: Any) -> tuple[float, ...] | dict[str, tuple[float, ...]]:
+    if isinstance(value, Mapping):
+        return {str(model): _scores(scores) for model, scores in value.items()}
+    items = several(lambda item: item)(value)
+    if not any("=" in str(item) for item in items):
+        return _scores(items)
+    by_model: dict[str, list[str]] = {}
+    for item in items:
+        model, equals, score = str(item).rpartition("=")
+        if not equals:
+            raise ValueError("give every threshold as MODEL=SCORE, or none")
+        by_model.setdefault(model, []).append(score)
+    return _thresholds(by_model)
+
+
+@dataclass(frozen=True)
+class Options(OptionGroup):
+    label: str | None = option(None, text, "column that holds the true class", value="COLUMN")
+    positive: str | None = option(
+        None, str, "label of the positive class, unless labels are 0/1, -1/1 or true/false"
+    )
+    scores: tuple[str, ...] = option(
+        (),
+        several(text, limits.MAX_MODELS),
+        "column that holds a model's scores",
+        flag="score",
+        value="COLUMN",
+    )
+    model: str | None = option(
+        None, text, "in a long table, the column that names the model", value="COLUMN"
+    )
+    id: str | None = option(
+        None, text, "in a long table, the key that pairs rows across models", value="COLUMN"
+    )
+    lower_is_positive: tuple[str, ...] = option(
+        (),
+        several(str),
+        "model whose low scores mean positive",
+        flag="lower_is_positive",
+        value="MODEL",
+    )
+    segments: tuple[tuple[str, ...], ...] = option(
+        (),
+        _segmentations,
+        "column to segment by, or columns to cross",
+        flag="segment",
+        value="COLUMN[,COLUMN]",
+    )
+    derive: Mapping[str, str] = option(
+        {},
+        named(text),
+        "named Spark SQL expression to use as a column",
+        flag="derive",
+        value="NAME=SQL",
+    )
+    where: str | None = option(None, text, "keep the rows that meet this condition", value="SQL")
+    weight: str | None = option(None, text, "column of row importances", value="COLUMN")
+    count: str | None = option(
+        None, text, "column that says how many rows each row stands for", value="COLUMN"
+    )
+    positive_count: str | None = option(
+        None, text, "column that says how many of `count` are positive", value="COLUMN"
+    )
+    unit: str | None = option(
+        None,
+        text,
+        "column of the user, query or patient: adds GAUC and cluster-robust intervals",
+        value="COLUMN",
+    )
+    baseline: str | None = option(None, str, "model to compare the others with", value="MODEL")
+    paired: bool = option(
+        True, switch, "false for A/B arms, where each model scored its own rows", value="BOOL"
+    )
+    bins: int = option(200, whole(2, limits.MAX_BINS), "resolution of the curves", value="N")
+    fpr_targets: tuple[float, ...] = option(
+        (0.001, 0.01, 0.1),
+        _rates,
+        "report the best TPR at this FPR",
+        flag="fpr_target",
+        value="RATE",
+    )
+    tpr_targets: tuple[float, ...] = option(
+        (0.8, 0.9, 0.95),
+        _rates,
+        "report the least FPR at this TPR",
+        flag="tpr_target",
+        value="RATE",
+    )
+    thresholds: tuple[float, ...] | Mapping[str, tuple[float, ...]] = option(
+        (),
+        _thresholds,
+        "report the confusion counts at this score",
+        flag="threshold",
+        value="[MODEL=]SCORE",
+    )
+    top_shares: tuple[float, ...] = option(
+        (0.01, 0.05, *(tenths / 10 for tenths in range(1, 11))),
+        several(_share, limits.MAX_TARGETS),
+        "report the effect of flagging this share of the rows",
+        flag="top_share",
+        value="SHARE",
+    )
+    cost_fp: float = option(1.0, _cost, "cost of a false positive", value="COST")
+    cost_fn: float = option(1.0, _cost, "cost of a false negative", value="COST")
+    max_fpr: float = option(0.1, _share, "upper FPR of the partial AUC", value="RATE")
+    confidence: float = option(
+        0.95,
+        number(lambda x: 0 < x < 1, "a level between 0 and 1, such as 0.95"),
+        "level of the intervals",
+        value="LEVEL",
+    )
+    min_class_size: int = option(
+        30,
+        whole(0, 10**9),
+        "a segment with fewer rows (units) of either class is a small sample",
+        value="N",
+    )
+
+    @property
+    def segment_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for cross in self.segments for column in cross))
+
+    @property
+    def pairs_rows(self) -> bool:
+        return self.baseline is not None and self.paired
+
+    def thresholds_of(self, model: str) -> tuple[float, ...]:
+        given = self.thresholds
+        return given.get(model, ()) if isinstance(given, Mapping) else given
+
+    def check(self) -> None:
+        faults = {
+            "Name at least one score column with `scores` (--score).": not self.scores,
+            "Name the label column with `label`, or give `count` and `positive_count`.": (
+                not self.label and not self.positive_count
+            ),
+            "`positive_count` replaces `label` and `positive`: give one or the other.": (
+                self.positive_count and (self.label or self.positive)
+            ),
+            "`positive_count` needs `count`, the column of all rows.": (
+                self.positive_count and not self.count
+            ),
+            "A long table (`model`) has one score column.": self.model and len(self.scores) > 1,
+            "`id` pairs the rows of a long table, so it needs `model`.": self.id and not self.model,
+            "A paired comparison in a long table needs `id`, the key that pairs its rows. "
+            "If each model scored its own rows, set `paired` to false.": (
+                self.model and self.pairs_rows and not self.id
+            ),
+            "`cost_fp` and `cost_fn` cannot both be 0.": not self.cost_fp and not self.cost_fn,
+        }
+        for message, found in faults.items():
+            if found:
+                raise OptionError(message)
+        if not self.model:
+            self.check_models(self.scores)
+
+    def check_models(self, models: tuple[str, ...]) -> None:
+        """A long table names its models in the data, so there this check waits for the scan."""
+        mentions = {
+            "baseline": [] if self.baseline is None else [self.baseline],
+            "lower_is_positive": self.lower_is_positive,
+            "thresholds": self.thresholds if isinstance(self.thresholds, Mapping) else [],
+        }
+        for name, mentioned in mentions.items():
+            for model in mentioned:
+                if model not in models:
+                    raise OptionError(
+                        f"`{name}` names {model!r}, but the models are "
+                        f"{', '.join(map(repr, models))}.{did_you_mean(model, models)}"
+                    )
+        if self.baseline is not None and len(models) < 2:
+            raise OptionError("`baseline` needs a second model to compare with it.")

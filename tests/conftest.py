@@ -1,0 +1,44 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from pyspark.sql import SparkSession
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ["PYSPARK_PYTHON"] = sys.executable
+
+PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """One session for all tests; through Spark Connect when AUC_SPARK_TEST_CONNECT is set."""
+    builder = (
+        SparkSession.builder.config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        .config("spark.sql.shuffle.partitions", "3")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+    )
+    connect = os.environ.get("AUC_SPARK_TEST_CONNECT")
+    session = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of published data sets, which their licences keep out of this repository."""
+    if not PUBLIC_DATA.is_dir():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"no {PUBLIC_DATA}")
+    return PUBLIC_DATA
