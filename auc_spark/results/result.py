@@ -1,25 +1,22 @@
 """What `evaluate` and `load` return."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.arrow import from_arrow, to_arrow
-from auc_spark.options import Options
+from auc_spark.report import notebook_html
+from auc_spark.results import saving
+from auc_spark.results.gates import Gate, Verdict
+from auc_spark.results.layout import Day
+from auc_spark.results.page import Context, render_page
+from auc_spark.results.storage import Location
+from auc_spark.results.tables import RunInfo, Tables
 
-
-@dataclass(frozen=True)
-class RunInfo:
-    """What a reader needs to know beside the tables."""
-
-    options: Options
-    models: tuple[str, ...]
-    positive: str
-    positive_rate: float
-    input_rows: int
-    seconds: Mapping[str, float] = field(default_factory=dict)
+__all__ = ["Result", "RunInfo"]
 
 
 class _Table:
@@ -30,7 +27,7 @@ class _Table:
         return result.table(self.name)
 
 
-class Result:
+class Result(Tables):
     """The result tables of one run, each a Spark DataFrame."""
 
     metrics = _Table()
@@ -43,29 +40,51 @@ class Result:
 
     def __init__(
         self,
-        spark: SparkSession,
+        spark: SparkSession | None,
         tables: Mapping[str, pa.Table | DataFrame],
         info: RunInfo,
         release: Callable[[], None] = lambda: None,
+        context: Context | None = None,
     ) -> None:
-        self.spark = spark
-        self.info = info
-        # Small tables stay on the driver as Arrow, and reach Spark only when asked for.
-        self.held = dict(tables)
-        self._frames: dict[str, DataFrame] = {}
+        super().__init__(spark, tables, info)
         self._release = release
+        self._context = context or Context()
 
-    def table(self, name: str) -> DataFrame:
-        if name not in self._frames:
-            held = self.held[name]
-            on_driver = isinstance(held, pa.Table)
-            self._frames[name] = from_arrow(self.spark, held) if on_driver else held
-        return self._frames[name]
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """The gate verdicts that a loaded result was saved with."""
+        return list(self._context.verdicts)
 
-    def to_arrow(self, name: str) -> pa.Table:
-        """One whole table on the driver."""
-        held = self.held[name]
-        return held if isinstance(held, pa.Table) else to_arrow(held)
+    def save(
+        self,
+        output: Location,
+        *,
+        date: Day = None,
+        gates: Iterable[Gate | Mapping[str, Any]] = (),
+        catalog: str | None = None,
+        run_id: str | None = None,
+        source: Mapping[str, Any] | None = None,
+    ) -> saving.Saved:
+        """Replaces `output/date=DATE`, or `output/latest`. A failed gate raises nothing.
+
+        `catalog` names a database that gets the tables too. `run_id` is recorded, so that a
+        scheduler can tell its own verdict from an earlier one, and so is `source`, less secrets.
+        """
+        return saving.save(
+            self, output, date=date, gates=gates, catalog=catalog, run_id=run_id, source=source
+        )
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The report, which is also written to the local file `path` if one is given."""
+        page = render_page(self, self._context)
+        if path is not None:
+            file = Path(path).expanduser()
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(page, encoding="utf-8")
+        return page
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.to_html())
 
     def unpersist(self) -> None:
         """Frees what a result with very many segments keeps cached in Spark."""

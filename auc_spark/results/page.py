@@ -1,0 +1,30 @@
+"""Hands a result, its verdicts and its trend to the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from auc_spark.report import render_html
+from auc_spark.results.gates import Verdict
+from auc_spark.results.past import trend
+from auc_spark.results.storage import Storage
+from auc_spark.results.tables import Tables
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where and when a result is saved, and what its gates said."""
+
+    storage: Storage | None = None
+    date: str | None = None
+    verdicts: Sequence[Verdict] = ()
+
+
+def render_page(result: Tables, context: Context) -> str:
+    storage, date = context.storage, context.date
+    return render_html(
+        tables=result.held,
+        info=result.info,
+        gates=list(context.verdicts),
+        history=trend(storage, date) if storage and date else None,
+        date=date,
+    )

@@ -1,0 +1,116 @@
+"""Finds the whole result of a date, and reads its tables."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession
+
+from auc_spark.inputs.secrets import redact
+from auc_spark.results.errors import NoResultError
+from auc_spark.results.layout import MANIFEST, Slot, dates_among
+from auc_spark.results.manifest import Manifest, read_manifest
+from auc_spark.results.storage import Entry, Storage
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    storage: Storage
+    manifest: Manifest
+    # For each table, where its Parquet files are now, and their sizes.
+    parts: Mapping[str, Mapping[str, int]]
+
+    def size(self, table: str) -> int:
+        return sum(self.parts[table].values())
+
+    def arrow(self, table: str) -> pa.Table:
+        contents = (pa.BufferReader(self.storage.read(name)) for name in self.parts[table])
+        return pa.concat_tables(pq.ParquetFile(content).read() for content in contents)
+
+    def frame(self, spark: SparkSession, table: str) -> DataFrame:
+        return read_parts(spark, [self.storage.url(name) for name in self.parts[table]])
+
+
+def read_parts(spark: SparkSession, urls: list[str]) -> DataFrame:
+    """Reads these very files: once a rerun has replaced them, Spark fails and mixes nothing."""
+    literal = [re.sub(r"([\\*?\[\]{}])", r"\\\1", url) for url in urls]
+    reader = spark.read.options(ignoreMissingFiles=False, ignoreCorruptFiles=False)
+    return reader.parquet(*literal)
+
+
+def table_parts(files: Mapping[str, int], table: str) -> dict[str, int]:
+    return {
+        name: size
+        for name, size in sorted(files.items())
+        if name.startswith(f"{table}/") and name.endswith(".parquet")
+    }
+
+
+def read_run(
+    storage: Storage,
+    slot: Slot,
+    read: Callable[[StoredRun], T],
+    listing: Mapping[str, Entry] | None = None,
+) -> T:
+    """Applies `read` to the slot's whole result, and again if a rerun moved it meanwhile."""
+    listing = storage.entries() if listing is None else listing
+    while True:
+        with suppress(FileNotFoundError):
+            if run := _find(storage, slot, listing):
+                return read(run)
+        before, listing = listing, storage.entries()
+        if _of_slot(slot, before) == _of_slot(slot, listing):
+            raise NoResultError(redact(_why_not(storage, slot, listing)))
+
+
+def _of_slot(slot: Slot, listing: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {name: entry for name, entry in listing.items() if slot.folder in name}
+
+
+def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredRun | None:
+    folders = [slot.folder, *slot.kept(listing)]
+    places: dict[tuple[str, int], str] = {}
+    manifests = [found for folder in folders if (found := read_manifest(storage, folder))]
+    # A rename that was cut short on an object store leaves one run's files in two folders.
+    # No two runs give a Parquet file the same name, so each is taken from wherever it is.
+    for folder in reversed(folders if manifests else []):
+        for name, size in storage.files(folder).items():
+            places[name, size] = f"{folder}/{name}"
+    for manifest in manifests:
+        wanted = {table: table_parts(manifest["files"], table) for table in manifest["table_rows"]}
+        if all(part in places for parts in wanted.values() for part in parts.items()):
+            located = {
+                table: {places[name, size]: size for name, size in parts.items()}
+                for table, parts in wanted.items()
+            }
+            return StoredRun(storage, manifest, located)
+    return None
+
+
+def _why_not(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> str:
+    folder = storage.path(slot.folder)
+    if slot.folder in listing:
+        manifest = read_manifest(storage, slot.folder)
+        if manifest is None:
+            return f"{folder} holds no result: it has no readable {MANIFEST} of auc-spark."
+        present = storage.files(slot.folder)
+        faulty = [name for name, size in manifest["files"].items() if present.get(name) != size]
+        return (
+            f"{folder} does not match its {MANIFEST}. Missing or changed: "
+            f"{', '.join(faulty[:5])}. Run the job again to replace it."
+        )
+    if dates := dates_among(listing):
+        hint = f" Give one of the saved dates; the latest are {', '.join(dates[-5:])}."
+    elif Slot(None).folder in listing:
+        hint = " One was saved without a date."
+    elif MANIFEST in listing:
+        hint = " Name the output folder, which is one level up, and the date if there is one."
+    else:
+        hint = ""
+    return f"No result is saved at {folder}.{hint}"
