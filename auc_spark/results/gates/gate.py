@@ -88,8 +88,12 @@ class Gate(OptionGroup):
         """Raises OptionError if a run with these options gives the gate nothing to judge."""
         metrics = _numeric_metrics(options)
         if self.metric not in metrics:
-            for needed in ("unit", "weight"):
-                if self.metric in _numeric_metrics(dataclasses.replace(options, **{needed: "any"})):
+            widened = {
+                "unit": dataclasses.replace(options, unit="any"),
+                "weight": dataclasses.replace(options, weight="any"),
+            }
+            for needed, wider in widened.items():
+                if self.metric in _numeric_metrics(wider):
                     raise self._unfit(f"the metric {self.metric} needs the option `{needed}`.")
         self._refuse_unknown("metric", [self.metric], metrics)
         crosses = [OVERALL, *(",".join(cross) for cross in options.segments)]

@@ -1,0 +1,66 @@
+# Every target sets up what it needs. `make help` lists them.
+.DEFAULT_GOAL := help
+.PHONY: help demo test test-all test-slow test-spark35 test-connect lint dist bench chromium
+
+BIN := .venv/bin
+JAVA := scripts/with-java.sh
+PYTEST := $(JAVA) $(BIN)/python -m pytest
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
+
+demo: .venv/.run ## Generate a synthetic score table and run the main job on it
+	@$(JAVA) $(BIN)/python -m benchmarks.demo_data out/demo/scores
+	@$(JAVA) $(BIN)/auc-spark run --config conf/demo.toml
+
+test: .venv/.dev chromium ## Run the tests, less the slow ones; ARGS go to pytest
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: test test-spark35 test-connect test-slow ## Run every test
+
+test-spark35: .venv-spark35/.ready ## Run the core tests on Spark 3.5
+	$(JAVA) .venv-spark35/bin/python -m pytest -m "core and not slow" $(CORE) $(ARGS)
+
+test-connect: .venv/.dev ## Run the core tests through Spark Connect
+	AUC_SPARK_TEST_CONNECT=1 $(PYTEST) -m "core and not slow" $(CORE) $(ARGS)
+
+test-slow: .venv/.dev .venv-spark35/.ready .venv-airflow2/.ready .venv-airflow3/.ready chromium ## Run the tests that start a cluster, Airflow or a JVM
+	$(PYTEST) -m slow $(ARGS)
+
+lint: .venv/.dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dist: .venv/.dev ## Build the wheel, and dist/auc_spark.zip for spark-submit --py-files
+	rm -rf build
+	$(BIN)/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+	$(BIN)/python scripts/build_zip.py dist/auc_spark.zip
+
+bench: .venv/.dev ## Time auc-spark beside its peers; ARGS go to benchmarks/run.py
+	$(JAVA) $(BIN)/python -m benchmarks.run $(ARGS)
+
+# Only the files that have core tests: the others may import what Spark 3.5's environment lacks.
+CORE = $(shell grep -rlE --include='test_*.py' 'mark\.core' tests | sort)
+
+.venv/.run: requirements/run.txt pyproject.toml
+	@scripts/venv.sh .venv -r $< -e .
+	@touch $@
+
+.venv/.dev: requirements/dev.txt .venv/.run
+	@scripts/venv.sh .venv -r $<
+	@touch $@
+
+.venv-spark35/.ready: requirements/spark35.txt pyproject.toml
+	@scripts/venv.sh $(@D) -r $< -e .
+	@touch $@
+
+# Airflow gets environments of its own, because its Spark provider overwrites `pyspark`.
+.venv-airflow%/.ready: requirements/airflow%.txt
+	@scripts/venv.sh $(@D) --no-deps -r $<
+	@touch $@
+
+chromium:
+	@command -v chromium chromium-browser google-chrome | grep -q . \
+		|| scripts/install.sh "Chromium (for the report's tests)" chromium chromium chromium
