@@ -1,0 +1,170 @@
+"""Airflow DAGs that compute one date with spark-submit, and then check its gates.
+
+There is one DAG for each `[dags.NAME]` table of the file that AUC_SPARK_DAGS names. This file
+needs Airflow 3 or 2.11 and the Spark provider, but not auc-spark. See docs/airflow.md.
+"""
+
+import datetime
+import difflib
+import inspect
+import os
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import pendulum
+from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+
+try:
+    from airflow.sdk import DAG, Asset, Param
+except ImportError:  # Airflow 2
+    from airflow import DAG
+    from airflow.datasets import Dataset as Asset
+    from airflow.models.param import Param
+try:
+    from airflow.sdk import CronTriggerTimetable
+except ImportError:  # before Airflow 3.2
+    from airflow.timetables.trigger import CronTriggerTimetable
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+SETTINGS_FILE = Path(os.environ.get("AUC_SPARK_DAGS", CHECKOUT / "conf/airflow.toml"))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One `[dags.NAME]` table."""
+
+    config: str
+    output: str
+    start_date: datetime.date
+    schedule: str = "0 6 * * *"
+    timezone: str = "UTC"
+    lag_days: int = 1
+    catchup: bool = False
+    max_active_runs: int = 1
+    retries: int = 2
+    retry_minutes: float = 10
+    conn_id: str = "spark_default"
+    asset: str = ""
+    application: str = str(CHECKOUT / "jobs/scheduled_step.py")
+    py_files: str = str(CHECKOUT / "dist/auc_spark.zip")
+    submit: dict[str, Any] = field(default_factory=dict)
+
+
+def read_settings(name: str, table: dict[str, Any]) -> Settings:
+    where = f"{SETTINGS_FILE}, [dags.{name}]"
+    known = [setting.name for setting in fields(Settings)]
+    for key in table.keys() - set(known):
+        near = difflib.get_close_matches(key, known) or known
+        raise ValueError(f"{where}: unknown key {key!r}. Did you mean {' or '.join(near)}?")
+    for key in {"config", "output", "start_date"} - table.keys():
+        raise ValueError(f"{where}: `{key}` is missing.")
+    settings = Settings(**table)
+    if type(settings.lag_days) is not int or settings.lag_days < 0:
+        raise ValueError(f"{where}: `lag_days` must be a whole number of 0 or more.")
+    return settings
+
+
+def located(path: str) -> str:
+    """A relative path is relative to the settings file."""
+    return path if not path or ":/" in path else os.path.abspath(SETTINGS_FILE.parent / path)
+
+
+def scored_date(settings: Settings, context: Any) -> str:
+    if given := context["params"].get("date"):
+        return datetime.date.fromisoformat(given).isoformat()
+    # A run that is triggered by hand in Airflow 3 may have no logical date.
+    run = context["dag_run"]
+    moment = pendulum.instance(run.logical_date or run.run_after)
+    return moment.in_timezone(settings.timezone).date().subtract(days=settings.lag_days).isoformat()
+
+
+class Step(SparkSubmitOperator):
+    def __init__(self, *, settings: Settings, **arguments: Any) -> None:
+        # A retry that reattached to an earlier try's job would expect the wrong run id.
+        if "durable" in inspect.signature(SparkSubmitOperator.__init__).parameters:
+            arguments["durable"] = False
+        super().__init__(
+            application=located(settings.application),
+            py_files=located(settings.py_files) or None,
+            conn_id=settings.conn_id,
+            **arguments,
+        )
+        self.settings = settings
+
+    def runs_on_cluster(self) -> bool:
+        """Fails if the connection is missing, where the provider would fall back to YARN."""
+        extra = SparkSubmitHook.get_connection(self.settings.conn_id).extra_dejson
+        return (self.settings.submit.get("deploy_mode") or extra.get("deploy-mode")) == "cluster"
+
+
+class Compute(Step):
+    def execute(self, context: Any) -> dict[str, str]:
+        # Airflow's own run id is not enough: it stays the same when a task is cleared.
+        run = {"date": scored_date(self.settings, context), "run_id": uuid4().hex}
+        config = located(self.settings.config)
+        if self.runs_on_cluster():
+            self.files = ",".join(filter(None, [self.settings.submit.get("files"), config]))
+            config = os.path.basename(config)
+        self.application_args = [
+            *("run", "--config", config, "--output", self.settings.output),
+            *("--date", run["date"], "--run-id", run["run_id"]),
+        ]
+        super().execute(context)
+        return run
+
+
+class CheckGates(Step):
+    """Reads the verdict through Spark, which has the credentials for the output folder."""
+
+    def execute(self, context: Any) -> None:
+        self.runs_on_cluster()
+        run = context["ti"].xcom_pull(task_ids="compute")
+        if not run:
+            raise RuntimeError("`compute` saved no result in this run, so there is no verdict.")
+        self.application_args = [
+            *("gate", self.settings.output),
+            *("--date", run["date"], "--run-id", run["run_id"]),
+        ]
+        super().execute(context)
+        context["outlet_events"][self.outlets[0]].extra = run
+
+
+def build(name: str, settings: Settings) -> DAG:
+    date = Param(
+        None,
+        type=["null", "string"],
+        format="date",
+        description=f"The day to score. By default {settings.lag_days} day(s) before the run.",
+    )
+    with DAG(
+        name,
+        description=f"AUC for {os.path.basename(settings.config)}",
+        # A bare cron string means the start of the past interval in Airflow 2, and now in 3.
+        schedule=CronTriggerTimetable(settings.schedule, timezone=settings.timezone),
+        start_date=pendulum.parse(str(settings.start_date), tz=settings.timezone),
+        catchup=settings.catchup,
+        max_active_runs=settings.max_active_runs,
+        params={"date": date},
+        tags=["auc-spark"],
+    ) as dag:
+        submit = {"name": name} | settings.submit
+        compute = Compute(
+            task_id="compute",
+            settings=settings,
+            retries=settings.retries,
+            retry_delay=datetime.timedelta(minutes=settings.retry_minutes),
+            **submit,
+        )
+        passed = Asset(settings.asset or f"auc-spark://{name}/passed")
+        compute >> CheckGates(
+            task_id="check_gates", settings=settings, retries=0, outlets=[passed], **submit
+        )
+    return dag
+
+
+for dag_id, table in tomllib.loads(SETTINGS_FILE.read_text(encoding="utf-8"))["dags"].items():
+    globals()[f"dag_{dag_id}"] = build(dag_id, read_settings(dag_id, table))
