@@ -1,0 +1,92 @@
+"""Reads the part of a table that the page needs, alike from Arrow and from Spark."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.report.run import as_floats, slots_of
+
+Table = pa.Table | DataFrame
+# Equally long arrays. "slot" is a row's segment times the number of models, plus its model.
+Rows = dict[str, np.ndarray]
+# Up to here a list of names in a filter is cheaper than a join, and reaches the Parquet reader.
+MOST_LITERALS = 100
+
+
+def collect(table: Table) -> pa.Table:
+    return table if isinstance(table, pa.Table) else to_arrow(table)
+
+
+def distinct(table: Table, column: str) -> list[str]:
+    values = table if isinstance(table, pa.Table) else to_arrow(table.select(column).distinct())
+    return pc.unique(values[column]).drop_null().to_pylist()
+
+
+def keep(table: Table, column: str, values: Sequence[str]) -> Table:
+    if isinstance(table, pa.Table):
+        return table.filter(pc.is_in(table[column], pa.array(values, pa.string())))
+    return table.where(F.col(column).isin(list(values)))
+
+
+def fetch(
+    table: Table,
+    segments: Sequence[str],
+    models: Sequence[str],
+    numbers: Sequence[str],
+    coded: tuple[str, Sequence[str]] | None = None,
+) -> Rows:
+    """The rows of some segments, in any order.
+
+    `coded` names a text column and the values to keep; it comes back as positions in that list.
+    """
+    columns = [*numbers, *coded[:1]] if coded else list(numbers)
+    if isinstance(table, pa.Table):
+        table = table.select(["model", "segment", *columns])
+    if coded:
+        table = keep(table, *coded)
+    found, slots = _with_slots(table, segments, models, columns)
+    rows = {"slot": slots} | {name: as_floats(found[name]) for name in numbers}
+    if coded:
+        name, values = coded
+        rows[name] = as_floats(pc.index_in(found[name], pa.array(values, pa.string())))
+    return rows if np.all(slots >= 0) else take(rows, slots >= 0)
+
+
+def take(rows: Rows, chosen: np.ndarray) -> Rows:
+    return {name: column[chosen] for name, column in rows.items()}
+
+
+def in_order(rows: Rows, *keys: np.ndarray) -> Rows:
+    """Sorted by slot and then by the keys."""
+    order = np.argsort(rows["slot"], kind="stable")
+    # Millions of curve points mostly arrive in order within their curve, which spares a full sort.
+    same_slot = np.diff(rows["slot"][order]) == 0
+    if any(np.any(same_slot & (np.diff(key[order]) < 0)) for key in keys):
+        order = np.lexsort((*reversed(keys), rows["slot"]))
+    return take(rows, order)
+
+
+def _with_slots(
+    table: Table, segments: Sequence[str], models: Sequence[str], columns: list[str]
+) -> tuple[pa.Table, np.ndarray]:
+    if isinstance(table, pa.Table) or len(segments) <= MOST_LITERALS:
+        if len(segments) <= MOST_LITERALS:
+            table = keep(table, "segment", segments)
+        found = collect(table.select(["model", "segment", *columns]))
+        return found, slots_of(found, segments, models)
+    # The join swaps the names for a number, so that the driver receives numbers only.
+    wanted = pa.table(
+        {
+            "segment": [segment for segment in segments for _ in models],
+            "model": list(models) * len(segments),
+            "slot": np.arange(len(segments) * len(models), dtype=np.int32),
+        }
+    )
+    keys = F.broadcast(from_arrow(table.sparkSession, wanted))
+    found = to_arrow(table.join(keys, ["segment", "model"], "inner").select("slot", *columns))
+    return found, found["slot"].to_numpy()

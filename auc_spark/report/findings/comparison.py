@@ -1,0 +1,105 @@
+"""Findings on each challenger against the baseline."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auc_spark.report.attention import Attention
+from auc_spark.report.findings.finding import Finding, Severity, across_segments, model_names
+from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.report.wording import fixed, listed, p_value, percent
+
+VERDICTS: tuple[tuple[int, Severity, str], ...] = (
+    (-1, "warning", "worse than"),
+    (1, "note", "better than"),
+    (0, "note", "not clearly different from"),
+)
+
+
+def overall_verdicts(run: Run) -> Iterator[Finding]:
+    tested = ~np.isnan(run.comparisons["p_adjusted"][OVERALL_ROW])
+    for change, severity, words in VERDICTS:
+        models = np.flatnonzero(tested & (run.change[OVERALL_ROW] == change))
+        if len(models):
+            p_values = run.comparisons["p_adjusted"][OVERALL_ROW]
+            evidence = [
+                f"{_difference(run, OVERALL_ROW, model)} ({p_value(p_values[model])})"
+                for model in models
+            ]
+            yield Finding(
+                severity,
+                f"{model_names(run, models)} {'is' if len(models) == 1 else 'are'} {words} "
+                f"{run.options.baseline} overall",
+                f"Difference in AUC: {listed(evidence)}.",
+            )
+
+
+def worse_segments(run: Run, attention: Attention) -> Iterator[Finding]:
+    # A model that is worse overall has been named once; its segments would only repeat that.
+    yield from across_segments(
+        run,
+        attention.worse * (run.change[OVERALL_ROW] >= 0),
+        "warning",
+        lambda segments: f"A challenger is worse than {run.options.baseline} in {segments}",
+        lambda segment, models: listed([_difference(run, segment, model) for model in models]),
+        "The drop holds after allowing for the number of segments tested.",
+    )
+
+
+def reversals(run: Run) -> Iterator[Finding]:
+    found: dict[str, list[str]] = {}
+    for row in run.breakdown:
+        if row["reversal"]:
+            found.setdefault(row["model"], []).append(row["segmentation"])
+    differences = run.comparisons["difference"][OVERALL_ROW]
+    cases = [
+        f"{name} is {'ahead of' if differences[model] > 0 else 'behind'} {run.options.baseline} "
+        f"overall, but {'behind' if differences[model] > 0 else 'ahead'} within "
+        f"{listed(found[name])}"
+        for model, name in enumerate(run.models)
+        # Between equally good models the signs flip by chance.
+        if name in found and run.change[OVERALL_ROW, model] != 0
+    ]
+    if cases:
+        yield Finding(
+            "warning",
+            f"A reversal: {'; '.join(cases[:3])}"
+            + (f"; and likewise {len(cases) - 3:,} more" if len(cases) > 3 else ""),
+            "The overall lead comes from ordering the segments, not the rows inside them. "
+            "If you rank inside one segment, go by the segments.",
+        )
+
+
+def crossings(run: Run) -> Iterator[Finding]:
+    crossing = run.comparisons.equals("dominance", "crossing") & run.judged
+    baseline = run.options.baseline
+
+    def leads(segment: int, models: np.ndarray) -> str:
+        ranges = run.comparisons.values("ahead_fpr_ranges", [segment])
+        return "; ".join(
+            f"{run.models[model]} is ahead at FPR "
+            + listed([f"{percent(start)} to {percent(end)}" for start, end in ranges[model]])
+            for model in models[:3]
+        )
+
+    if crossing[OVERALL_ROW].any():
+        models = np.flatnonzero(crossing[OVERALL_ROW])
+        yield Finding(
+            "warning",
+            f"The ROC curve of {model_names(run, models)} crosses that of {baseline}",
+            f"{leads(OVERALL_ROW, models)}; elsewhere {baseline} is level or ahead. "
+            "Choose by the FPR that you will run at, not by AUC.",
+        )
+    yield from across_segments(
+        run,
+        (crossing & ~crossing[OVERALL_ROW]) * run.sizes[:, None],
+        "note",
+        lambda segments: f"A curve crosses that of {baseline} in {segments}",
+        leads,
+        f"Elsewhere on those curves {baseline} is level or ahead.",
+    )
+
+
+def _difference(run: Run, segment: int, model: int) -> str:
+    difference = run.comparisons["difference"][segment, model]
+    return f"{run.models[model]} {fixed(difference, run.digits + 1, '+')}"

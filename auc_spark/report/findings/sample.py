@@ -1,0 +1,121 @@
+"""Findings on the rows themselves: too few, lopsided, left out, or of one class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auc_spark.report.findings.finding import Finding, across_segments, model_names
+from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.report.wording import counted, listed, percent, whole
+
+RARE_CLASS_SHARE = 0.05
+NOTABLE_MISSING_SHARE = 0.01
+HEAVY_MISSING_SHARE = 0.2
+
+
+def too_few_rows(run: Run) -> Iterator[Finding]:
+    small = run.defined & ~run.judged
+    things = "units" if run.options.unit else "rows"
+    why = f"With fewer than {run.options.min_class_size} {things} of a class"
+
+    def counts(segment: int, models: np.ndarray) -> str:
+        positives, negatives = (
+            run.metrics[name][segment, models[0]] for name in ("positives", "negatives")
+        )
+        return f"{counted(positives, 'positive')}, {counted(negatives, 'negative')}"
+
+    if small[OVERALL_ROW].any():
+        models = np.flatnonzero(small[OVERALL_ROW])
+        yield Finding(
+            "warning",
+            f"Too few {things} to judge {model_names(run, models)} ({counts(OVERALL_ROW, models)})",
+            f"{why} the curve is jagged and the interval too narrow. Evaluate on more data.",
+        )
+    yield from across_segments(
+        run,
+        (small & ~small[OVERALL_ROW]) * run.sizes[:, None],
+        "note",
+        lambda segments: f"Too few {things} to judge {segments}",
+        counts,
+        f"{why} a curve is jagged and its AUC mostly noise.",
+    )
+
+
+def imbalance(run: Run) -> Iterator[Finding]:
+    rate = run.info.positive_rate
+    if 0 < rate < RARE_CLASS_SHARE:
+        yield Finding(
+            "note",
+            f"Positives are rare ({percent(rate)})",
+            "Even a low FPR can mean mostly false alarms, so read the precision-recall curve too.",
+        )
+    elif 0 < 1 - rate < RARE_CLASS_SHARE:
+        yield Finding(
+            "note",
+            f"Negatives are rare ({percent(1 - rate)})",
+            "Precision is high for any score. To read a useful precision-recall curve, make the "
+            "rare class the `positive` one.",
+        )
+
+
+def rows_left_out(run: Run) -> Iterator[Finding]:
+    metrics = run.metrics
+    missing = metrics["missing_label"] + metrics["missing_score"]
+    share = missing / np.fmax(missing + metrics["rows"], 1)
+    reasons = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
+    parts = [
+        part
+        for column, reason in reasons.items()
+        if column in metrics
+        for part in _left_out(run, metrics[column][OVERALL_ROW], reason)
+    ]
+    if parts:
+        yield Finding(
+            "warning" if np.any(share[OVERALL_ROW] >= NOTABLE_MISSING_SHARE) else "note",
+            f"Rows were left out: {listed(parts)}",
+            "If they differ from the rest, the AUC does not speak for them.",
+        )
+    concentrated = (share >= np.fmax(HEAVY_MISSING_SHARE, 2 * share[OVERALL_ROW])) & (
+        missing >= run.options.min_class_size
+    )
+    yield from across_segments(
+        run,
+        np.where(concentrated, missing, 0),
+        "warning",
+        lambda segments: f"Missing scores or labels are concentrated in {segments}",
+        lambda segment, models: listed(
+            [f"{percent(share[segment, model])} for {run.models[model]}" for model in models]
+        ),
+        "Check the join or the scoring job for these rows.",
+    )
+
+
+def undefined(run: Run) -> Iterator[Finding]:
+    def reasons(segment: int, models: np.ndarray) -> str:
+        why = run.metrics.values("undefined_reason", [segment])
+        if len(models) == len(run.models) and len(set(why)) == 1:
+            return why[0]
+        return listed([f"{why[model] or 'no rows'} for {run.models[model]}" for model in models])
+
+    missing = ~run.defined
+    if missing[OVERALL_ROW].any():
+        yield Finding(
+            "problem",
+            f"There is no overall AUC: {reasons(OVERALL_ROW, np.flatnonzero(missing[0]))}",
+            "An AUC needs both classes. Check the label, `positive` and `where`.",
+        )
+    yield from across_segments(
+        run,
+        (missing & ~missing[OVERALL_ROW]) * (1 + run.sizes[:, None]),
+        "note",
+        lambda segments: f"The AUC is undefined in {segments}",
+        reasons,
+        "An AUC needs both classes.",
+    )
+
+
+def _left_out(run: Run, counts: np.ndarray, reason: str) -> list[str]:
+    if counts[0] > 0 and np.all(counts == counts[0]):
+        return [f"{whole(counts[0])} with {reason}"]
+    models = np.flatnonzero(counts > 0)
+    return [f"{whole(counts[model])} with {reason} for {run.models[model]}" for model in models]

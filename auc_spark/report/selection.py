@@ -1,0 +1,61 @@
+"""What fits in a file that can be mailed: which segments are listed, charted and drawn in full."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auc_spark.report.run import OVERALL_ROW, Run
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Counts, summed over models. Together they keep a page under 25 MB."""
+
+    listed_rows: int = 30_000
+    charted_curves: int = 6_600
+    points_read: int = 6_000_000
+    table_rows: int = 200_000
+    full_points: int = 120_000
+    thinned_points: int = 220_000
+    trend_points: int = 120_000
+    trend_dates: int = 90
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The listed segments, most important first; each further level is a prefix of them."""
+
+    listed: np.ndarray
+    charted: int
+    full: int
+    thinned_to: int
+
+
+def select(run: Run, flagged: Sequence[int], budget: Budget) -> Selection:
+    models, options = len(run.models), run.options
+    wanted = dict.fromkeys([OVERALL_ROW, *flagged])
+    # The rest by size, as the segments of a coarse segmentation are the large ones.
+    order = np.array([*(wanted | dict.fromkeys(np.argsort(-run.sizes, kind="stable").tolist()))])
+    listed = order[: max(1, budget.listed_rows // models)]
+
+    points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
+    thresholds = max(len(options.thresholds_of(model)) for model in run.models)
+    targets = 2 * len(options.fpr_targets) + len(options.tpr_targets) + len(options.top_shares)
+    charted = min(
+        _fitting(points, budget.points_read),
+        max(1, budget.charted_curves // models),
+        max(1, budget.table_rows // (models * (3 + targets + thresholds))),
+    )
+    # Weighted counts are fractions, which take twice the room of whole numbers.
+    room = 0.5 if options.weight else 1
+    if points[:charted].sum() <= room * (budget.full_points + budget.thinned_points):
+        return Selection(listed, charted, charted, 4 * options.bins)
+    full = min(charted, len(wanted), _fitting(points, room * budget.full_points))
+    thinned_to = int(room * budget.thinned_points / (models * max(1, charted - full)))
+    return Selection(listed, charted, full, max(2, thinned_to))
+
+
+def _fitting(costs: np.ndarray, budget: float) -> int:
+    """How many of the first items fit; the first, the overall segment, always does."""
+    return max(1, int(np.searchsorted(np.cumsum(costs), budget, side="right")))
