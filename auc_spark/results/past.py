@@ -8,7 +8,8 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.results.errors import NoResultError
+from auc_spark.inputs.secrets import redact
+from auc_spark.results.errors import NoResultError, OutputError
 from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
@@ -24,7 +25,10 @@ log = logging.getLogger(__name__)
 
 
 def each_date(
-    storage: Storage, read: Callable[[StoredRun], T], before: str | None = None
+    storage: Storage,
+    read: Callable[[StoredRun], T],
+    before: str | None = None,
+    passed_over: tuple[type[Exception], ...] = (NoResultError,),
 ) -> Iterator[tuple[str, T]]:
     """Newest first. A date with no whole result is passed over with a warning."""
     listing = storage.entries()
@@ -32,13 +36,15 @@ def each_date(
         if before is None or date < before:
             try:
                 yield date, read_run(storage, Slot(date), read, listing)
-            except NoResultError as error:
-                log.warning("Left out of the history: %s", error)
+            except passed_over as error:
+                log.warning("%s is left out of the history: %s", date, redact(str(error)))
 
 
 def earlier_metrics(storage: Storage, date: str) -> Iterator[pa.Table]:
     """The metrics of each date before this one, newest first, with a text column `date`."""
-    for day, metrics in each_date(storage, lambda run: run.arrow("metrics"), before=date):
+    # Whatever is wrong with another date, it must not cost this run its result.
+    unreadable = (OutputError, OSError, pa.ArrowException)
+    for day, metrics in each_date(storage, lambda run: run.arrow("metrics"), date, unreadable):
         yield metrics.add_column(0, "date", pa.repeat(day, len(metrics)))
 
 

@@ -15,7 +15,7 @@ from auc_spark.inputs.secrets import redact
 from auc_spark.results.catalog import check_catalog, write_catalog
 from auc_spark.results.errors import OutputError
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates
-from auc_spark.results.layout import MANIFEST, REPORT, SPREADSHEET, Day, Slot, iso_date
+from auc_spark.results.layout import MANIFEST, REPORT, SPREADSHEET, Day, Slot, dates_among, iso_date
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import Manifest, describe, encode
 from auc_spark.results.page import Context, render_page
@@ -68,10 +68,11 @@ def save(
     if catalog is not None:
         check_catalog(result.spark, catalog, slot.date)
 
-    previous = None
+    previous, first_date = None, False
     if slot.date and any(gate.max_drop_vs_previous is not None for gate in checked):
         previous = next(earlier_metrics(storage, slot.date), None)
-    verdicts = judge(result, checked, previous)
+        first_date = all(date >= slot.date for date in dates_among(storage.entries()))
+    verdicts = judge(result, checked, previous, first_date=first_date)
     page = render_page(result, Context(storage, slot.date, verdicts))
     saved = Saved(storage.path(slot.folder), storage.path(f"{slot.folder}/{REPORT}"), verdicts)
     manifest = describe(result.info, source)

@@ -24,10 +24,18 @@ Verdict = dict[str, Any]
 
 
 def judge(
-    result: Tables, gates: Iterable[Gate | Mapping[str, Any]], previous: pa.Table | None = None
+    result: Tables,
+    gates: Iterable[Gate | Mapping[str, Any]],
+    previous: pa.Table | None = None,
+    *,
+    first_date: bool = False,
 ) -> list[Verdict]:
-    """A verdict for each gate. `previous` is the `metrics` table of the previous date."""
-    return [_verdict(result, gate, previous) for gate in read_gates(gates)]
+    """A verdict for each gate.
+
+    `previous` is the `metrics` table of the previous date. `first_date` says that one was looked
+    for and there is none, which is all that `allow_first_date` excuses.
+    """
+    return [_verdict(result, gate, previous, first_date) for gate in read_gates(gates)]
 
 
 def read_verdicts(output: Location, date: Day = None, run_id: str | None = None) -> list[Verdict]:
@@ -42,7 +50,7 @@ def read_verdicts(output: Location, date: Day = None, run_id: str | None = None)
     return manifest["gates"]
 
 
-def _verdict(result: Tables, gate: Gate, previous: pa.Table | None) -> Verdict:
+def _verdict(result: Tables, gate: Gate, previous: pa.Table | None, first_date: bool) -> Verdict:
     gate.check_against(result.info.options)
     rows = measure(result, gate, previous)
     judged = rows.dropna(subset="value")
@@ -57,13 +65,16 @@ def _verdict(result: Tables, gate: Gate, previous: pa.Table | None) -> Verdict:
     failed, count = int(failing.sum()) + len(absent), len(judged) + len(absent)
     not_judged = len(rows) - len(judged)
 
-    first_date = gate.max_drop_vs_previous is not None and previous is None
     if count:
         outcome = f"{failed:,} of {count:,} failed" if failed else f"all {count:,} passed"
         outcome += f", {len(absent):,} of them not in the result" if absent else ""
         outcome += f"; {not_judged:,} not judged" if not_judged else ""
-    elif first_date:
-        outcome = "nothing was judged, as there is no earlier date to compare with"
+    elif gate.max_drop_vs_previous is not None and previous is None:
+        outcome = "nothing was judged, as " + (
+            "there is no earlier date to compare with"
+            if first_date
+            else "it needs `output`, `date` and an earlier date that can be read"
+        )
     elif not_judged:
         outcome = f"nothing was judged: all {not_judged:,} are small samples or have no value"
     else:

@@ -1,0 +1,53 @@
+from uuid import uuid4
+
+import pytest
+
+from auc_spark.errors import OptionError
+from auc_spark.results import OutputError, Result
+from tests.results.samples import sample
+
+
+@pytest.fixture
+def database(spark):
+    name = f"d{uuid4().hex}"
+    yield name
+    spark.sql(f"DROP DATABASE IF EXISTS {name} CASCADE")
+
+
+def rows_by_date(spark, table):
+    return {str(date): rows for date, rows in spark.table(table).groupBy("date").count().collect()}
+
+
+@pytest.mark.core
+def test_a_rerun_replaces_its_own_partition_even_with_no_rows(spark, database, tmp_path):
+    sample(2).save(tmp_path, date="2027-01-01", catalog=database)
+    spark.sql(
+        f"INSERT INTO {database}.comparisons (model, date) VALUES ('stale', DATE '2027-01-02')"
+    )
+    tables = sample(3).held | {"comparisons": sample(3).held["comparisons"].slice(0, 0)}
+    Result(spark, tables, sample(3).info).save(tmp_path, date="2027-01-02", catalog=database)
+
+    assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 6, "2027-01-02": 8}
+    assert rows_by_date(spark, f"{database}.comparisons") == {"2027-01-01": 3}
+    first = spark.table(f"{database}.metrics").where("date = '2027-01-01'").collect()
+    assert sorted(row.auc for row in first) == sorted(sample(2).held["metrics"]["auc"].to_pylist())
+
+
+def test_someone_elses_table_is_left_alone(spark, database, tmp_path):
+    spark.sql(f"CREATE DATABASE {database}")
+    spark.sql(f"CREATE TABLE {database}.metrics USING parquet AS SELECT 1 AS theirs")
+
+    with pytest.raises(OutputError, match="not made by auc-spark"):
+        sample(2).save(tmp_path, date="2027-01-01", catalog=database)
+    assert spark.table(f"{database}.metrics").first().theirs == 1
+
+
+def test_a_database_name_is_never_run_as_sql(spark, database, tmp_path):
+    with pytest.raises(OutputError, match="Cannot use the database"):
+        sample(2).save(tmp_path, date="2027-01-01", catalog=f"{database}` COMMENT 'x' --")
+    assert not spark.catalog.databaseExists(database)
+
+
+def test_catalog_tables_need_a_date(spark, tmp_path):
+    with pytest.raises(OptionError, match="needs `date`"):
+        sample(2).save(tmp_path, catalog="monitoring")

@@ -1,0 +1,99 @@
+import datetime
+import json
+import shutil
+
+import pyarrow as pa
+import pytest
+
+from auc_spark.results import NoResultError, OutputError, Result, history, load, loading, page
+from tests.results.samples import contents, files_in, sample
+
+
+def test_a_newer_format_is_neither_loaded_nor_replaced(tmp_path):
+    sample(2).save(tmp_path)
+    run = tmp_path / "latest/run.json"
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 2}))
+    before = files_in(tmp_path)
+
+    for attempt in (load, sample(3).save):
+        with pytest.raises(OutputError, match=r"format 2.*Upgrade"):
+            attempt(tmp_path)
+    assert files_in(tmp_path) == before
+
+
+def test_a_newer_format_of_another_date_does_not_stop_a_save(tmp_path):
+    sample(2).save(tmp_path, date="2027-01-01")
+    run = tmp_path / "date=2027-01-01/run.json"
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 2}))
+
+    sample(3).save(tmp_path, date="2027-01-02")
+    assert contents(load(tmp_path, "2027-01-02")) == contents(sample(3))
+
+
+@pytest.mark.parametrize("damage", ["unlink", "truncate"])
+def test_a_damaged_result_is_refused_and_a_rerun_mends_it(tmp_path, damage):
+    sample(2).save(tmp_path)
+    (part,) = tmp_path.glob("latest/curves/*.parquet")
+    part.unlink() if damage == "unlink" else part.write_bytes(part.read_bytes()[:-1])
+
+    with pytest.raises(NoResultError, match=f"does not match.*{part.name}"):
+        load(tmp_path)
+    sample(3).save(tmp_path)
+    assert contents(load(tmp_path)) == contents(sample(3))
+
+
+def test_a_part_of_another_run_is_not_mixed_in(tmp_path):
+    sample(2).save(tmp_path / "a")
+    sample(3).save(tmp_path / "b")
+    shutil.copy(next(tmp_path.glob("b/latest/metrics/*.parquet")), tmp_path / "a/latest/metrics")
+
+    assert contents(load(tmp_path / "a")) == contents(sample(2))
+
+
+def test_a_missing_result_points_to_the_saved_ones(tmp_path):
+    sample(2).save(tmp_path, date="2027-01-01")
+
+    with pytest.raises(NoResultError, match="the latest are 2027-01-01"):
+        load(tmp_path)
+    with pytest.raises(NoResultError, match="one level up"):
+        load(tmp_path / "date=2027-01-01")
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("room", [2**20, 0])
+def test_history_joins_the_dates_whatever_their_columns(spark, tmp_path, monkeypatch, room):
+    monkeypatch.setattr(loading, "DRIVER_BYTES", room)
+    metrics = sample(3).held["metrics"]
+    wider = metrics.append_column("gauc", pa.repeat(0.5, len(metrics)))
+    sample(2).save(tmp_path, date="2027-01-01")
+    Result(None, sample(3).held | {"metrics": wider}, sample(3).info).save(
+        tmp_path, date="2027-01-03"
+    )
+    sample(4).save(tmp_path)
+    (tmp_path / "date=2027-01-02").mkdir()
+
+    rows = history(tmp_path).collect()
+    assert (
+        sorted((row.date, row.gauc) for row in rows if row.gauc)
+        == [(datetime.date(2027, 1, 3), 0.5)] * 8
+    )
+    assert [row.date for row in rows if not row.gauc] == [datetime.date(2027, 1, 1)] * 6
+
+
+def test_history_needs_a_dated_result(spark, tmp_path):
+    sample(2).save(tmp_path)
+    with pytest.raises(NoResultError, match="No result with a date"):
+        history(tmp_path)
+
+
+def test_a_loaded_report_has_the_saved_gates_and_the_earlier_dates(tmp_path, monkeypatch):
+    for date in ("2027-01-01", "2027-01-02", "2027-01-04"):
+        sample(2).save(tmp_path, date=date)
+    sample(2).save(tmp_path, date="2027-01-03", gates=[{"name": "Sky high", "min": 0.99}])
+    loaded = load(tmp_path, "2027-01-03")
+
+    assert "Sky high" in loaded.to_html(tmp_path / "new/report.html")
+    assert "Sky high" in (tmp_path / "new/report.html").read_text()
+    assert loaded._repr_html_().startswith("<iframe")
+    monkeypatch.setattr(page, "render_html", lambda history, **_: history)
+    assert loaded.to_html()["date"].unique().to_pylist() == ["2027-01-01", "2027-01-02"]
