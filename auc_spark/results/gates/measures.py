@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import ndtr
 
 from auc_spark.arrow import to_arrow
 from auc_spark.errors import OptionError
+from auc_spark.metrics import inference
 from auc_spark.results.gates.gate import Gate
 from auc_spark.results.tables import Tables
 from auc_spark.schema import KEYS
@@ -30,7 +30,8 @@ def measure(result: Tables, gate: Gate, previous: pa.Table | None) -> pd.DataFra
             rows = _drop_vs_baseline(result, gate, rows)
         case "max_drop_vs_previous":
             earlier = metrics.slice(0, 0) if previous is None else previous
-            rows = _drop_vs_previous(rows, _figures(earlier, gate.metric))
+            confidence = result.info.options.confidence
+            rows = _drop_vs_previous(rows, _figures(earlier, gate.metric), confidence)
     return rows.reindex(columns=[*KEYS, "value", "p"])
 
 
@@ -85,18 +86,13 @@ def _drop_vs_baseline(result: Tables, gate: Gate, rows: pd.DataFrame) -> pd.Data
     return rows.assign(value=-rows["difference"].mask(too_few), p=rows["p_adjusted"])
 
 
-def _drop_vs_previous(rows: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
+def _drop_vs_previous(rows: pd.DataFrame, earlier: pd.DataFrame, confidence: float) -> pd.DataFrame:
     rows = rows.merge(earlier, how="left", on=list(KEYS), suffixes=("", "_earlier"))
     drop = rows["value_earlier"] - rows["value"]
     # Two dates hold different rows, so their variances add. A perfect AUC has none.
     error = np.hypot(rows["auc_se"].fillna(0), rows["auc_se_earlier"].fillna(0))
-    rows = rows.assign(value=drop, p=2 * ndtr(-(drop / error.where(error > 0)).abs()))
-    return rows.assign(p=_holm(rows))
-
-
-def _holm(rows: pd.DataFrame) -> pd.Series:
-    """Adjusted within a model and segmentation, as the comparisons with the baseline are."""
-    tested = rows.dropna(subset="p").sort_values("p")
-    family = [tested["model"], tested["segmentation"]]
-    remaining = tested.groupby(family).cumcount(ascending=False) + 1
-    return (tested["p"] * remaining).groupby(family).cummax().clip(upper=1)
+    tested = inference.test(drop.to_numpy(), error.to_numpy(), confidence)
+    rows = rows.assign(value=drop, p=tested["p_value"])
+    # Adjusted within a model and segmentation, as the comparisons with the baseline are.
+    families = rows.groupby(["model", "segmentation"])["p"]
+    return rows.assign(p=families.transform(lambda p: inference.holm(p.to_numpy())))

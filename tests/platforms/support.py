@@ -1,0 +1,93 @@
+"""What the tests of real platforms share."""
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from auc_spark.schema import TABLES
+from benchmarks.cluster import SPARK_HOME
+
+CHECKOUT = Path(__file__).parents[2]
+SPARK_SUBMIT = SPARK_HOME / "bin/spark-submit"
+# The options of conf/daily.toml.
+DAILY = {
+    "label": "clicked",
+    "scores": ["v1", "v2"],
+    "baseline": "v1",
+    "segments": ["country", ["country", "device"]],
+    "fpr_targets": [0.001, 0.01, 0.1, 0.05],
+}
+
+
+def scores(rows, seed=0, signal=1.5):
+    random = np.random.default_rng(seed)
+    clicked = random.random(rows) < 0.3
+    v1 = random.normal(signal * clicked)
+    return pa.table(
+        {
+            "clicked": clicked,
+            "v1": v1.round(2),
+            "v2": v1 + random.normal(0.2 * signal * clicked, 0.2),
+            "country": random.choice(["US", "FR", "JP"], rows),
+            "device": random.choice(["ios", "web"], rows),
+        }
+    )
+
+
+def assert_same_tables(found, expected):
+    for name in TABLES:
+        pd.testing.assert_frame_equal(_ordered(found, name), _ordered(expected, name), rtol=1e-9)
+    assert _ordered(found, "metrics")["auc"].equals(_ordered(expected, "metrics")["auc"])
+
+
+def _ordered(result, name):
+    frame = result.to_arrow(name).to_pandas()
+    keys = ["model", "segmentation", "segment", "rule", "target", "threshold", "score_from"]
+    keys = [key for key in [*keys, "probability_cost"] if key in frame]
+    return frame.sort_values(keys, ignore_index=True)
+
+
+def environment(**extra):
+    """Nothing of the test's own Spark session, and no route to the checkout."""
+    ours = ("PYSPARK_", "SPARK_", "PYTHONPATH", "AIRFLOW")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return kept | {"SPARK_LOCAL_IP": "127.0.0.1"} | {k: str(v) for k, v in extra.items()}
+
+
+@contextmanager
+def started(command, folder, **extra):
+    """A process whose output is in folder/log.txt. It and its children end with the block."""
+    with (folder / "log.txt").open("w") as log:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=environment(**extra),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def run(command, folder, expect=0, **extra):
+    with started(command, folder, **extra) as process:
+        return finished(process, folder, expect)
+
+
+def finished(process, folder, expect=0):
+    code = process.wait(timeout=900)
+    log = (folder / "log.txt").read_text()
+    assert code == expect, log[-8000:]
+    return log
