@@ -53,9 +53,9 @@ def assess(run: Run) -> Attention:
 def _best_case_auc(run: Run) -> np.ndarray:
     """The top of an interval widened (Bonferroni) so that 2,000 looks raise no false alarm."""
     metrics = run.metrics
-    looks = np.where(run.is_part, max(1, np.count_nonzero(run.judged & run.is_part)), 1)
+    looks = max(1, int(np.count_nonzero(run.judged & run.is_part)))
     tail = (1 - run.options.confidence) / 2
-    z = np.where(looks > 1, -NormalDist().inv_cdf(tail / looks.max()), -NormalDist().inv_cdf(tail))
+    z = -np.where(run.is_part, NormalDist().inv_cdf(tail / looks), NormalDist().inv_cdf(tail))
     # A constant or exactly reversed score has no estimated variance: take the largest possible.
     rarer_class = np.fmax(np.minimum(metrics["positives"], metrics["negatives"]), 1)
     error = np.where(np.isnan(metrics["auc_se"]), 0.5 / np.sqrt(rarer_class), metrics["auc_se"])

@@ -29,7 +29,7 @@ def chart_rows(run: Run, tables: Mapping[str, Table], selection: Selection) -> d
     gains = in_order(gains, gains.pop("cumulative_fpr"), gains.pop("cumulative_tpr"))
     costs = thin(costs, _along_cost(costs), selection.thinned_to // 2, first_thinned)
     return {
-        "curves": thin(curves, _along_roc(curves), selection.thinned_to, first_thinned),
+        "curves": thin(curves, along_roc(curves), selection.thinned_to, first_thinned),
         "costs": _for_drawing(costs, "probability_cost", "expected_cost"),
         "points": in_order(points, points["rule"], np.nan_to_num(points["target"], posinf=1e300)),
         "gains": gains,
@@ -49,20 +49,20 @@ def thin(rows: Rows, progress: np.ndarray, most: int, first_slot: int) -> Rows:
 
 def trend_rows(
     run: Run, history: Table | None, date: str | None, selection: Selection, budget: Budget
-) -> tuple[list[str], int, Rows]:
-    """The earlier dates shown, how many segments have a trend, and their rows."""
+) -> tuple[list[str], Rows]:
+    """The earlier dates shown, and the rows of as many segments as fit."""
     known = [] if history is None else distinct(history, "date")
     dates = sorted(day for day in known if date is None or day < date)[-budget.trend_dates :]
     if history is None or not dates:
-        return [], 0, {"slot": np.zeros(0)}
+        return [], {"slot": np.zeros(0)}
     chosen = selection.listed[: max(1, budget.trend_points // (len(dates) * len(run.models)))]
     segments = [run.segments[index] for index in chosen]
     figures = ["auc", "auc_low", "auc_high"]
     rows = fetch(history, segments, run.models, figures, ("date", dates))
-    return dates, len(chosen), _for_drawing(in_order(rows, rows["date"]), *figures)
+    return dates, _for_drawing(in_order(rows, rows["date"]), *figures)
 
 
-def _along_roc(curves: Rows) -> np.ndarray:
+def along_roc(curves: Rows) -> np.ndarray:
     """From 0 to 1 along each curve, with a log-FPR part that keeps the low end detailed."""
     last = np.cumsum(np.bincount(curves["slot"]))[curves["slot"]] - 1
     tpr, fpr = curves["tp"] / curves["tp"][last], curves["fp"] / curves["fp"][last]

@@ -1,6 +1,7 @@
 """Reads the part of a table that the page needs, alike from Arrow and from Spark."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from pyspark.sql import functions as F
 from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.report.run import as_floats, slots_of
 
-Table = pa.Table | DataFrame
+Table: TypeAlias = pa.Table | DataFrame
 # Equally long arrays. "slot" is a row's segment times the number of models, plus its model.
 Rows = dict[str, np.ndarray]
 # Up to here a list of names in a filter is cheaper than a join, and reaches the Parquet reader.

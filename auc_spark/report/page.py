@@ -44,14 +44,14 @@ def render_html(
     flagged = [index for index in dict.fromkeys(ranked + failed_gate) if index != OVERALL_ROW]
     selection = select(run, flagged, budget)
     date = None if date is None else str(date)
-    dates, trended, trend = trend_rows(run, history, date, selection, budget)
+    dates, trend = trend_rows(run, history, date, selection, budget)
     embedded = {
         **payload.segment_tables(run, attention, selection, failed_gate),
         **chart_rows(run, tables, selection),
         "trend": trend,
     }
     settings = payload.settings(run, selection)
-    settings |= {"date": date, "dates": dates, "trended": trended, "flagged": len(flagged)}
+    settings |= {"date": date, "dates": dates, "flagged": len(flagged)}
     return _template().render(
         run=run,
         date=date,
@@ -96,8 +96,6 @@ def _template() -> "Template":
         loader=jinja2.FunctionLoader(lambda name: _resource(f"templates/{name}")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters.update(
         fixed=wording.fixed,

@@ -47,10 +47,7 @@ def segment_tables(
             **numbers(run.comparisons, COMPARISONS),
             "change": run.change[listed].ravel(),
             "dominance": run.comparisons.values("dominance", listed),
-            "ahead": [
-                [[float(f"{end:.6g}") for end in span] for span in spans or ()]
-                for spans in run.comparisons.values("ahead_fpr_ranges", listed)
-            ],
+            "ahead": run.comparisons.values("ahead_fpr_ranges", listed),
         },
     }
 

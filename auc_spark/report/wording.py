@@ -30,6 +30,10 @@ def percent(share: float) -> str:
     return f"{fixed(100 * share, digits)}%"
 
 
+def rate_span(start: float, end: float) -> str:
+    return " to ".join(dict.fromkeys(f"{100 * rate:g}%" for rate in (start, end)))
+
+
 def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
 

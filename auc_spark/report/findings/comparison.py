@@ -7,7 +7,7 @@ import numpy as np
 from auc_spark.report.attention import Attention
 from auc_spark.report.findings.finding import Finding, Severity, across_segments, model_names
 from auc_spark.report.run import OVERALL_ROW, Run
-from auc_spark.report.wording import fixed, listed, p_value, percent
+from auc_spark.report.wording import fixed, listed, p_value, rate_span
 
 VERDICTS: tuple[tuple[int, Severity, str], ...] = (
     (-1, "warning", "worse than"),
@@ -24,7 +24,7 @@ def overall_verdicts(run: Run) -> Iterator[Finding]:
             p_values = run.comparisons["p_adjusted"][OVERALL_ROW]
             evidence = [
                 f"{_difference(run, OVERALL_ROW, model)} ({p_value(p_values[model])})"
-                for model in models
+                for model in models.tolist()
             ]
             yield Finding(
                 severity,
@@ -78,7 +78,7 @@ def crossings(run: Run) -> Iterator[Finding]:
         ranges = run.comparisons.values("ahead_fpr_ranges", [segment])
         return "; ".join(
             f"{run.models[model]} is ahead at FPR "
-            + listed([f"{percent(start)} to {percent(end)}" for start, end in ranges[model]])
+            + listed([rate_span(*span) for span in ranges[model]])
             for model in models[:3]
         )
 

@@ -42,7 +42,7 @@ function comparisonSentence(segment, model) {
   }
   const verdict = change > 0 ? "better than" : change < 0 ? "worse than" : "not clearly different from";
   const interval = Number.isNaN(low) ? "" : `${span(low, high, signed)}, `;
-  const leads = ahead.map(([from, to]) => span(from, to, percent)).join(" and ");
+  const leads = (ahead ?? []).map(([from, to]) => (from === to ? chosenRate(to) : span(from, to, chosenRate))).join(" and ");
   const shape = {
     model: " Its curve is nowhere clearly behind.",
     baseline: " Its curve is nowhere clearly ahead.",
@@ -72,7 +72,7 @@ function drawSegmentCharts() {
     defined.some((row) => row.small_sample) && "A small sample: the curve is jagged, and the interval too narrow to trust.",
     curves.length && segment >= settings.full &&
       "To keep this file small, these curves may be drawn through fewer points than the saved table curves has. Every point shown is exact.",
-    settings.dates.length && segment >= settings.trended && "Its earlier dates are not in this file; auc_spark.history has them.",
+    settings.dates.length && !hasTrend(segment) && "This file has no earlier date of this segment; auc_spark.history reads all that were saved.",
   );
 }
 

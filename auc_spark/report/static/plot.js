@@ -43,6 +43,12 @@ const axisOf = (title, more = {}) => ({
 const rateAxis = (title, more = {}) =>
   axisOf(title, { range: [-0.015, 1.015], tickformat: "~%", hoverformat: ".3~%", ...more });
 
+/** Plotly takes a second to start, so it waits as plain text until the rest of the page is up. */
+function plotly() {
+  if (!window.Plotly) document.head.append(element("script", byId("plotly-source").textContent));
+  return window.Plotly;
+}
+
 function plot(id, traces, xaxis, yaxis, more = {}) {
   const layout = {
     xaxis,
@@ -58,7 +64,7 @@ function plot(id, traces, xaxis, yaxis, more = {}) {
   };
   const chart = byId(id);
   const isNew = !chart.data;
-  Plotly.react(chart, traces, layout, { displayModeBar: false, responsive: true });
+  plotly().react(chart, traces, layout, { displayModeBar: false, responsive: true });
   if (isNew) chart.on("plotly_afterplot", () => makeScalable(chart));
   makeScalable(chart);
   return isNew;

@@ -24,10 +24,12 @@ function trendTrace(segment, model) {
   });
 }
 
+const hasTrend = (segment) => models.some((model) => rowsOf(tables.trend, segment, model).length);
+
 function showTrend(segment, shownModels) {
   if (!settings.dates.length) return;
-  byId("detail-trend").hidden = segment >= settings.trended;
-  if (byId("detail-trend").hidden) return;
+  byId("detail-trend").hidden = !hasTrend(segment);
+  if (!hasTrend(segment)) return;
   const DAY = 86_400_000;
   const days = (Date.parse(settings.date) - Date.parse(settings.dates[0])) / DAY;
   const scale = Number.isNaN(days)
