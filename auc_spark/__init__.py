@@ -1,0 +1,50 @@
+"""Exact AUC and ROC curves for every model and segment of a score table, on Spark."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from auc_spark.errors import AucSparkError, InputError, LimitError, OptionError, SourceChangedError
+from auc_spark.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from auc_spark.api import evaluate, roc_auc
+    from auc_spark.inputs.source import read
+    from auc_spark.ranking.row_ranks import with_average_rank
+    from auc_spark.results import Result, history, load
+
+__all__ = [
+    "AucSparkError",
+    "InputError",
+    "LimitError",
+    "OptionError",
+    "Result",
+    "SourceChangedError",
+    "__version__",
+    "evaluate",
+    "history",
+    "load",
+    "read",
+    "roc_auc",
+    "with_average_rank",
+]
+
+# Imported on first use, so that an executor loads the engine and nothing else.
+_HOMES = {
+    "evaluate": "api",
+    "roc_auc": "api",
+    "read": "inputs.source",
+    "with_average_rank": "ranking.row_ranks",
+    "Result": "results",
+    "history": "results",
+    "load": "results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

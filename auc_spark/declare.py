@@ -42,6 +42,11 @@ class OptionGroup:
         group.check()
         return group
 
+    @classmethod
+    def among(cls, given: Mapping[str, Any]) -> Self:
+        """As `of`, where `given` holds the options of other groups too."""
+        return cls.of({name: given.get(name) for name in cls.names()})
+
     def check(self) -> None:
         """Raises OptionError where options do not fit together."""
 
@@ -56,6 +61,15 @@ def text(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"expected a name or other text, got {value!r}")
     return value
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"expected one of {', '.join(choices)}, got {value!r}")
+        return value
+
+    return read
 
 
 def switch(value: Any) -> bool:

@@ -1,0 +1,1 @@
+"""The arithmetic, in NumPy alone. Everything here works on many segments at once."""

@@ -1,0 +1,1 @@
+"""The distributed part. engine.py lists its steps in the order in which the data flows."""

@@ -1,0 +1,131 @@
+"""The flags, made from the declarations of the options."""
+
+import argparse
+import csv
+import dataclasses
+from collections.abc import Collection, Sequence
+from typing import Any, NoReturn
+
+from auc_spark.cli.job import Delivery
+from auc_spark.declare import OptionGroup
+from auc_spark.errors import did_you_mean
+from auc_spark.inputs.secrets import redact
+from auc_spark.inputs.source_options import Source
+from auc_spark.options import Options
+from auc_spark.version import VERSION
+
+_EXIT_CODES = "Exit codes: 0 done, 1 unexpected failure, 2 bad options or input, 3 a gate failed."
+_EXAMPLES = f"""examples:
+  auc-spark run --input scores/ --label clicked --score v1 --score v2 \\
+      --segment country --segment country,device --baseline v1 --output out
+  auc-spark run --config conf/daily.toml --date 2027-01-01
+
+{_EXIT_CODES}"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            **settings,
+            allow_abbrev=False,
+            argument_default=argparse.SUPPRESS,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {redact(message)}\nSee `{self.prog} --help`.\n")
+
+
+def parse(argv: Sequence[str]) -> dict[str, Any]:
+    """The command, and the flags that were given, by the names of their options."""
+    parser = _Parser(
+        prog="auc-spark",
+        description="Exact AUC and ROC curves for every model and segment of a score table.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("--version", action="version", version=f"auc-spark {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, **settings: Any) -> argparse.ArgumentParser:
+        usage = f"auc-spark {name} {settings.pop('takes', '[--config FILE] [FLAGS]')}"
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            usage=usage,
+            prog=f"auc-spark {name}",
+            **settings,
+        )
+
+    run = command("run", "compute the result tables, print one, and save them", epilog=_EXAMPLES)
+    _add_job_flags(run, Options.names(), Delivery.names())
+
+    verify = command(
+        "verify", "recompute every AUC from row ranks and from pairs; exit 1 on a mismatch"
+    )
+    verify.add_argument(
+        "--saved", action="store_true", help="check the result saved in --output, not a new one"
+    )
+    _add_job_flags(verify, Options.names(), ["date", "output"])
+
+    rank = command("rank", "write the table to Parquet with each row's global average rank")
+    _add_job_flags(rank, ["scores", "derive", "where"], ["date"])
+    rank.add_argument("--by", action="append", metavar="COLUMN", help="rank within these groups")
+    rank.add_argument("--name", metavar="COLUMN", help="name of the new column (default: rank)")
+    rank.add_argument(
+        "--output", dest="folder", metavar="FOLDER", required=True, help="a new folder"
+    )
+
+    gate = command(
+        "gate", "print a saved result's gate verdicts; exit 3 if one failed", takes="OUT [FLAGS]"
+    )
+    report = command("report", "build the HTML report of a saved result", takes="OUT [FLAGS]")
+    for reader, names in ((gate, ["date", "run_id"]), (report, ["date"])):
+        reader.add_argument("output", metavar="OUT", help="the folder that `run` saved to")
+        _add_flags(reader, "which result", Delivery, names)
+    report.add_argument("--to", metavar="FILE", help="where to write it (default: report.html)")
+
+    given, unknown = parser.parse_known_args(argv)
+    if unknown:
+        chosen = commands.choices[given.command]
+        flag = unknown[0].partition("=")[0]
+        chosen.error(f"Unknown flag {flag}.{did_you_mean(flag, chosen._option_string_actions)}")
+    return vars(given)
+
+
+def _add_job_flags(
+    parser: argparse.ArgumentParser, options: Collection[str], delivery: Collection[str]
+) -> None:
+    parser.add_argument("--config", metavar="FILE", help="TOML job file; flags override its keys")
+    _add_flags(parser, "the score table", Source, Source.names())
+    _add_flags(parser, "what to compute", Options, options)
+    _add_flags(parser, "the result", Delivery, delivery)
+
+
+def _add_flags(
+    parser: argparse.ArgumentParser, title: str, group: type[OptionGroup], names: Collection[str]
+) -> None:
+    section, defaults = parser.add_argument_group(title), group()
+    for field in dataclasses.fields(group):
+        if field.name not in names:
+            continue
+        declared, default = field.metadata, getattr(defaults, field.name)
+        notes = ["repeatable"] * bool(declared["flag"])
+        if default:
+            shown = (
+                " ".join(map(str, default)) if isinstance(default, tuple) else str(default).lower()
+            )
+            notes.append(f"default: {shown}")
+        section.add_argument(
+            "--" + (declared["flag"] or field.name).replace("_", "-"),
+            dest=field.name,
+            action="append" if declared["flag"] else "store",
+            type=_cross if field.name == "segments" else str,
+            metavar=declared["value"] or "VALUE",
+            help=declared["help"].replace("%", "%%") + (f" ({'; '.join(notes)})" if notes else ""),
+        )
+
+
+def _cross(columns: str) -> list[str]:
+    """`country,device`, with double quotes round a name that holds a comma."""
+    return next(csv.reader([columns], skipinitialspace=True), [])

@@ -1,0 +1,72 @@
+"""Prints what `verify` found and, for a tiny table, the working."""
+
+from fractions import Fraction
+
+from auc_spark.cli import terminal
+from auc_spark.cli.printing import print_grid
+from auc_spark.options import Options
+from auc_spark.verify import Check
+
+
+def print_checks(checks: list[Check], options: Options) -> None:
+    for check in checks:
+        if check.rows and check.from_ranks is not None:
+            _print_working(check, options)
+    print_grid(
+        ["segment", "model", "reported", "from ranks", "from pairs", "verdict"],
+        (
+            [
+                check.segment,
+                check.model,
+                *(
+                    "-" if auc is None else repr(auc)
+                    for auc in (check.reported, check.from_ranks, check.from_pairs)
+                ),
+                "ok" if check.agrees else "MISMATCH",
+            ]
+            for check in checks
+        ),
+        [True] * 6,
+    )
+    wrong = sum(not check.agrees for check in checks)
+    if wrong:
+        terminal.say_error(f"{wrong:,} of {len(checks):,} AUCs do not match.")
+    else:
+        paired = sum(check.from_pairs is not None for check in checks)
+        terminal.say(
+            f"All {len(checks):,} AUCs match their row ranks, and {paired:,} their pairs too."
+        )
+
+
+def _print_working(check: Check, options: Options) -> None:
+    sign = -1 if check.model in options.lower_is_positive else 1
+    shown = slice(4 if options.weight or options.count else 3)
+    print(f"{terminal.printable(check.model)}, ranked from the least positive score:", flush=True)
+    print_grid(
+        ["score", "class", "rank", "counts as"][shown],
+        (
+            [
+                repr(sign * score + 0.0),
+                "positive" if positive else "negative",
+                _plain(rank),
+                _plain(mass),
+            ][shown]
+            for score, positive, mass, rank in check.rows
+        ),
+        [False, True, False, False][shown],
+    )
+    m, n, rank_sum = map(_plain, (check.positives, check.negatives, check.rank_sum))
+    concordant, tied = _plain(check.concordant or 0), _plain(check.tied or 0)
+    print(
+        f"M = {m} positives, N = {n} negatives, rank sum of the positives = {rank_sum}",
+        "AUC = (rank sum - M(M+1)/2) / (MN)"
+        f" = ({rank_sum} - {_plain(check.positives * (check.positives + 1) / 2)}) / ({m} x {n}) = {check.from_ranks!r}",
+        f"Of {_plain(check.positives * check.negatives)} pairs, {concordant} are concordant and {tied} tied",
+        f"AUC = (concordant + tied/2) / (MN) = ({concordant} + {tied}/2) / ({m} x {n}) = {check.from_pairs!r}\n",
+        sep="\n",
+        flush=True,
+    )
+
+
+def _plain(number: Fraction | float) -> str:
+    return str(int(number)) if number == int(number) else repr(float(number))

@@ -1,0 +1,110 @@
+"""Prints a result table on standard output, for a person or for a program."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from auc_spark.arrow import to_arrow
+from auc_spark.cli import terminal
+from auc_spark.results import Result
+from auc_spark.results.spreadsheet import to_csv
+
+_MOST_ROWS = 1000
+# Rounding one of these would flag other rows.
+_ALL_DIGITS = ("threshold", "target", "score_from", "score_to")
+
+
+def print_table(result: Result, name: str, form: str) -> None:
+    if form == "csv":
+        sys.stdout.buffer.write(to_csv(result.to_arrow(name)))
+    elif form == "json":
+        _print_json(result.to_arrow(name))
+    else:
+        _print_readably(result, name)
+    sys.stdout.flush()
+
+
+def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[bool]) -> None:
+    """Aligned columns that never wrap or cut a value, so that a line can be searched and copied."""
+    lines = [[terminal.printable(cell) for cell in line] for line in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def joined(line: list[str]) -> str:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = zip(line, gaps, left, strict=True)
+        return "  ".join(
+            cell + gap if is_left else gap + cell for cell, gap, is_left in cells
+        ).rstrip()
+
+    Console(soft_wrap=True).print(Text(joined(lines[0]), "bold"))
+    print(*map(joined, lines[1:]), sep="\n", flush=True)
+
+
+def _print_readably(result: Result, name: str) -> None:
+    held = result.held[name]
+    table = held if isinstance(held, pa.Table) else to_arrow(held.limit(_MOST_ROWS + 1))
+    rows = table.slice(0, _MOST_ROWS).to_pylist()
+    if not rows:
+        terminal.say(f"The table `{name}` has no rows.")
+        return
+    if name == "metrics":
+        rows = [_digest(row, result.info.options.confidence) for row in rows]
+    columns = [column for column in rows[0] if column != "segmentation" or name == "breakdown"]
+    columns = [column for column in columns if column != "note" or any(row["note"] for row in rows)]
+    print_grid(
+        columns,
+        ([_cell(row[column], column) for column in columns] for row in rows),
+        [any(isinstance(row[column], str) for row in rows) for column in columns],
+    )
+    if len(table) > _MOST_ROWS:
+        terminal.say(f"These are the first {_MOST_ROWS:,} rows. --format csv prints them all.")
+
+
+def _digest(row: dict[str, Any], confidence: float) -> dict[str, Any]:
+    """The columns of `metrics` that fit a terminal."""
+    interval = None if row["auc_low"] is None else f"{row['auc_low']:.4f}-{row['auc_high']:.4f}"
+    return (
+        {name: row[name] for name in ("segment", "model", "rows", "positives", "auc")}
+        | {f"{100 * confidence:g}% interval": interval, "ks": row["ks"]}
+        | {"avg_prec": row["average_precision"]}
+        | ({"gauc": row["gauc"]} if "gauc" in row else {})
+        | {"note": row["undefined_reason"] or "small sample" * row["small_sample"]}
+    )
+
+
+def _cell(value: Any, column: str) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool | list):
+        return json.dumps(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float) and column not in _ALL_DIGITS:
+        return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:,.4f}"
+    return str(value)
+
+
+def _print_json(table: pa.Table) -> None:
+    def encoded(column: str, value: Any) -> str:
+        if isinstance(value, Decimal):
+            return f"{value:f}"
+        if isinstance(value, float) and math.isinf(value):
+            return (
+                "1e999" if value > 0 else "-1e999"
+            )  # JSON has no infinity, but reads this as one.
+        return json.dumps(dict(value) if column == "segment_values" else value)
+
+    print("[", end="")
+    rows = (row for batch in table.to_batches(10_000) for row in batch.to_pylist())
+    for number, row in enumerate(rows):
+        fields = ", ".join(f'"{column}": {encoded(column, value)}' for column, value in row.items())
+        print("," * bool(number), "\n{", fields, "}", sep="", end="")
+    print("\n]")

@@ -1,0 +1,94 @@
+"""A table as a dict of equally long NumPy arrays, and the few things that we do to one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Columns = dict[str, Array]
+
+
+def length(columns: Columns) -> int:
+    return len(next(iter(columns.values()), ()))
+
+
+def take(columns: Columns, rows: Array | slice) -> Columns:
+    if isinstance(rows, slice):
+        return {name: values[rows] for name, values in columns.items()}
+    positions = np.flatnonzero(rows) if rows.dtype == bool else rows
+    return {name: values.take(positions, axis=0) for name, values in columns.items()}
+
+
+def concat(parts: Sequence[Columns]) -> Columns:
+    """Stacks tables. A column that a part lacks is zero there."""
+    if len(parts) == 1:
+        return parts[0]
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {
+        name: np.concatenate(
+            [part[name] if name in part else np.zeros(length(part), np.uint8) for part in parts]
+        )
+        for name in names
+    }
+
+
+def narrow(values: Array) -> Array:
+    """Whole numbers in the fewest bytes that hold them. Widen them again before arithmetic."""
+    if values.dtype.kind not in "iu" or not len(values) or values.min() < 0:
+        return values
+    fitting = np.min_scalar_type(values.max())
+    return values.astype(fitting) if fitting.itemsize < min(values.itemsize, 8) else values
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """NaN where the bottom is zero."""
+    quotient = np.full(np.broadcast(top, bottom).shape, np.nan)
+    return np.divide(top, bottom, out=quotient, where=bottom != 0)
+
+
+def sum_by(codes: Array, values: Array | None, size: int) -> Array:
+    """The sum of `values`, or the number of rows, for each code below `size`."""
+    if values is None:
+        return np.bincount(codes, minlength=size)
+    if values.dtype.kind != "f":
+        return np.bincount(codes, values, size).astype(np.int64)
+    # pandas compensates for rounding, which after a million weights of 0.1 would decide ties.
+    sums = pd.Series(values).groupby(codes, sort=False).sum()
+    spread = np.zeros(size)
+    spread[sums.index] = sums
+    return spread
+
+
+def stable_order(values: Array) -> Array:
+    """A stable argsort of integers, several times faster than NumPy's for wide ones."""
+    if values.itemsize <= 2 or len(values) < 2:
+        return values.argsort(kind="stable")
+    # Sorting values is vectorised and sorting indices is not, so each row's position rides in the
+    # low bits of its value.
+    values = values.astype(np.int64, copy=False)
+    least = values.min()
+    position_bits = (len(values) - 1).bit_length()
+    dropped_bits = max(0, (int(values.max()) - int(least)).bit_length() + position_bits - 64)
+    packed = (values - least).view(np.uint64)
+    packed >>= np.uint64(dropped_bits)
+    packed <<= np.uint64(position_bits)
+    packed |= np.arange(len(values), dtype=np.uint64)
+    packed.sort()
+    packed &= np.uint64((1 << position_bits) - 1)
+    order = packed.view(np.int64)
+    if dropped_bits:
+        # Values that differ only in the dropped bits may still be out of order.
+        nearly_sorted = values.take(order)
+        if (nearly_sorted[1:] < nearly_sorted[:-1]).any():
+            return order.take(nearly_sorted.argsort(kind="stable"))
+    return order
+
+
+def sort_by(columns: Columns, *names: str) -> Columns:
+    order = stable_order(columns[names[-1]])
+    for name in reversed(names[:-1]):
+        order = order.take(stable_order(columns[name].take(order)))
+    return take(columns, order)

@@ -1,0 +1,154 @@
+"""The variance of an AUC, or of a difference of two: DeLong's, and Obuchowski's for clusters.
+
+A placement here is twice the weight of the other class that a row is correctly ordered against,
+which keeps it a whole number. Each part of the data sums its deviations about its own mean, since
+the AUC is not known yet and raw squares would cancel; `finish` moves the sums to the true centre.
+"""
+
+import numpy as np
+
+from auc_spark.metrics.columns import Array, Columns, concat, ratio
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+
+CLASSES = ("positive", "negative")
+# Below these, a standard error and a sum of terms of opposite sign are only rounding.
+_LEAST_ERROR = 1e-14
+_CANCELLED = 1e-12
+
+
+def placements(curve: Curve, rows_per_point: Array | None, positive: Array) -> Array:
+    """For each of the rows that the curve was traced from."""
+    points = curve.points
+    of_negative = curve.tp + points.previous(curve.tp, curve.tp_above)
+    of_positive = points.spread(2 * curve.negatives) - curve.fp
+    of_positive -= points.previous(curve.fp, curve.fp_above)
+    if rows_per_point is not None:
+        of_negative = of_negative.repeat(rows_per_point)
+        of_positive = of_positive.repeat(rows_per_point)
+    np.copyto(of_negative, of_positive, where=positive)
+    return of_negative
+
+
+def of_curve(curve: Curve) -> Columns:
+    """The sums for unweighted, independent rows, from the rises alone."""
+    rises, lasts = curve.rises, curve.points.lasts
+    # Negatives come in the flat before a rise, tied with it, or in the flat after the last rise.
+    flats = rises.fp_before - rises.groups.previous(rises.fp, curve.fp_above)
+    final_flat = curve.fp[lasts] - curve.fp_above - rises.groups.sum(flats + rises.tied_negatives)
+    negatives = [
+        (rises.groups, 2 * rises.tp_before, flats),
+        (Groups.of_sizes(np.ones(len(lasts), int)), 2 * curve.tp[lasts], final_flat),
+    ]
+    if rises.tied_negatives.any():
+        negatives.append((rises.groups, rises.tp + rises.tp_before, rises.tied_negatives))
+    beaten = rises.groups.spread(2 * curve.negatives) - rises.fp - rises.fp_before
+    return _independent("positive", [(rises.groups, beaten, rises.positives)]) | _independent(
+        "negative", negatives
+    )
+
+
+def of_rows(series: Groups, rows: Columns, placement: Array) -> Columns:
+    """The sums for rows that are each a cluster of their own (or `count` clusters)."""
+    sums: Columns = {}
+    for name, member in zip(CLASSES, (rows["positive"], ~rows["positive"]), strict=True):
+        at = np.flatnonzero(member)
+        groups = series.among(at)
+        count = rows["count"].take(at).astype(float) if "count" in rows else np.ones(len(at))
+        squares = count * rows["weight"].take(at) ** 2 if "weight" in rows else count
+        sums |= _independent(name, [(groups, placement.take(at), squares)])
+        sums[f"{name}_clusters"] = groups.sum(count)
+    return sums | {"clusters": sums["positive_clusters"] + sums["negative_clusters"]}
+
+
+def unit_sums(units: Groups, rows: Columns) -> Columns:
+    """Each unit's mass in each class, and the mass-weighted sum of its placements there."""
+    sums = {}
+    for name, member in zip(CLASSES, (rows["positive"], ~rows["positive"]), strict=True):
+        mass = np.multiply(member, rows.get("mass", 1), dtype=float)
+        sums[f"{name}_mass"] = units.sum(mass)
+        sums[f"{name}_placement"] = units.sum(mass * rows["placement"])
+    return sums
+
+
+def of_units(series: Groups, units: Columns) -> Columns:
+    """The sums for whole units, from their `unit_sums`."""
+    sums = {"clusters": series.sizes}
+    terms = []
+    for name in CLASSES:
+        mass, placement = units[f"{name}_mass"], units[f"{name}_placement"]
+        centre = np.nan_to_num(ratio(series.sum(placement), series.sum(mass)))
+        deviation = placement - series.spread(centre) * mass
+        terms.append((deviation, mass))
+        sums[f"{name}_centre"], sums[f"{name}_clusters"] = centre, series.sum(mass > 0)
+        sums |= _products(name, series, terms[-1], terms[-1])
+    return sums | _products("both", series, terms[0], terms[1])
+
+
+def finish(groups: Groups, parts: Columns, mean: Array, totals: Columns) -> Columns:
+    """The standard error of `mean`, an AUC or a difference, from the sums of each series' parts.
+
+    It is NaN with fewer than two clusters of a class. `totals` holds the series' `_mass` and rows.
+    """
+    positives, negatives = (totals[f"{name}_mass"].astype(float) for name in CLASSES)
+    parts = concat([parts, {name: np.empty(0) for name in _ALL_SUMS}])
+    shift = {
+        name: parts[f"{name}_centre"] - groups.spread(2 * mean * other_class)
+        for name, other_class in zip(CLASSES, (negatives, positives), strict=True)
+    }
+
+    def about_mean(name: str, left: Array, right: Array) -> Array:
+        moved = parts[f"{name}_dd"] + right * parts[f"{name}_dm"] + left * parts[f"{name}_md"]
+        total = groups.sum(moved + left * right * parts[f"{name}_mm"])
+        return ratio(total, (2 * positives * negatives) ** 2)
+
+    def corrected(clusters: Array, total: Array) -> Array:
+        return np.where(clusters > 1, ratio(clusters, clusters - 1), np.nan) * total
+
+    clustered = groups.sum(parts["clusters"]) > 0
+    summary = {}
+    own = np.zeros(len(groups))
+    for name, mass in zip(CLASSES, (positives, negatives), strict=True):
+        clusters = np.where(clustered, groups.sum(parts[f"{name}_clusters"]), totals[f"{name}s"])
+        own += corrected(clusters, about_mean(name, shift[name], shift[name]))
+        summary[f"{name}_clusters"] = clusters
+        # Kish's effective size, as if the rows of a cluster were copies of each other.
+        summary[f"effective_{name}s"] = ratio(mass**2, groups.sum(parts[f"{name}_mm"]))
+    shared = corrected(groups.sum(parts["clusters"]), about_mean("both", *shift.values()))
+    variance = own + 2 * np.where(clustered, shared, 0)
+    is_zero = variance <= np.maximum(_LEAST_ERROR**2, _CANCELLED * own)
+    return summary | {"se": np.sqrt(np.where(is_zero, 0, variance))}
+
+
+# In the name of a sum of products, d stands for a cluster's deviation and m for its mass.
+_ALL_SUMS = [
+    "clusters",
+    *(f"{name}_{what}" for name in CLASSES for what in ("centre", "clusters")),
+    *(f"{name}_{left}{right}" for name in (*CLASSES, "both") for left in "dm" for right in "dm"),
+]
+
+
+def _products(
+    name: str, series: Groups, left: tuple[Array, Array], right: tuple[Array, Array]
+) -> Columns:
+    return {
+        f"{name}_{left_name}{right_name}": series.sum(a * b)
+        for left_name, a in zip("dm", left, strict=True)
+        for right_name, b in zip("dm", right, strict=True)
+    }
+
+
+def _independent(name: str, parts: list[tuple[Groups, Array, Array]]) -> Columns:
+    """Each part holds placements, and the sum of the squared weights of the rows at each."""
+    parts = [(groups, at, squares.astype(float, copy=False)) for groups, at, squares in parts]
+    total = np.sum([groups.sum(squares) for groups, _, squares in parts], axis=0)
+    centre = np.sum([groups.sum(squares * at) for groups, at, squares in parts], axis=0)
+    centre = np.nan_to_num(ratio(centre, total))
+    first, second = np.zeros((2, len(total)))
+    for groups, at, squares in parts:
+        deviation = at - groups.spread(centre)
+        weighted = squares * deviation
+        first += groups.sum(weighted)
+        second += groups.sum(weighted * deviation)
+    sums = {"centre": centre, "dd": second, "dm": first, "md": first, "mm": total}
+    return {f"{name}_{what}": values for what, values in sums.items()}

@@ -1,0 +1,126 @@
+"""Consecutive stretches of an array, so that no code loops over segments or units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from auc_spark.metrics.columns import Array, Columns, sort_by
+
+
+@dataclass(frozen=True)
+class Groups:
+    starts: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, *sorted_columns: Array) -> Self:
+        """The stretches over which no column changes."""
+        first = np.zeros(len(sorted_columns[0]), bool)
+        first[:1] = True
+        for values in sorted_columns:
+            first[1:] |= values[1:] != values[:-1]
+        bounds = np.append(np.flatnonzero(first), len(first))
+        return cls(bounds[:-1], bounds[1:])
+
+    @classmethod
+    def of_sizes(cls, sizes: Array) -> Self:
+        ends = np.cumsum(sizes)
+        return cls(ends - sizes, ends)
+
+    @classmethod
+    def matching(cls, sorted_values: Array, wanted: Array) -> Self:
+        return cls(sorted_values.searchsorted(wanted), sorted_values.searchsorted(wanted, "right"))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def sizes(self) -> Array:
+        return self.ends - self.starts
+
+    @property
+    def lasts(self) -> Array:
+        return self.ends - 1
+
+    def among(self, positions: Array) -> Self:
+        """The same groups, over the elements at these ascending positions only."""
+        return type(self)(positions.searchsorted(self.starts), positions.searchsorted(self.ends))
+
+    def split_by(self, values: Array) -> Self:
+        """Smaller groups, which also end wherever `values` changes."""
+        last = np.empty(len(values), bool)
+        np.not_equal(values[1:], values[:-1], out=last[:-1])
+        last[self.lasts] = True
+        bounds = np.append(0, np.flatnonzero(last) + 1)
+        return type(self)(bounds[:-1], bounds[1:])
+
+    def spread(self, per_group: Array) -> Array:
+        return per_group.repeat(self.sizes)
+
+    def numbers(self) -> Array:
+        return self.spread(np.arange(len(self)))
+
+    def reduce(self, combine: np.ufunc, values: Array) -> Array:
+        """Zero for an empty group."""
+        filled = self.ends > self.starts
+        if filled.all():
+            return combine.reduceat(values, self.starts)
+        reduced = combine.reduceat(values, self.starts[filled])
+        everywhere = np.zeros(len(self), reduced.dtype)
+        everywhere[filled] = reduced
+        return everywhere
+
+    def sum(self, values: Array) -> Array:
+        return self.reduce(np.add, values)
+
+    def running_sum(self, values: Array, initial: Array) -> Array:
+        if values.dtype.kind == "f":
+            # One long sum would let a heavy group swamp the digits of a light one.
+            running = pd.Series(values).groupby(self.numbers(), sort=False).cumsum().to_numpy()
+            return running + self.spread(initial)
+        steps = values.astype(np.int64)
+        finals = initial + self.sum(steps)
+        steps[self.starts] += initial - np.append(0, finals[:-1])
+        return np.cumsum(steps, out=steps)
+
+    def running_max(self, values: Array) -> Array:
+        return pd.Series(values).groupby(self.numbers(), sort=False).cummax().to_numpy()
+
+    def previous(self, values: Array, initial: Any) -> Array:
+        """Each element's predecessor in its group, and `initial` for the first."""
+        shifted = np.empty_like(values)
+        shifted[1:] = values[:-1]
+        filled = self.ends > self.starts
+        shifted[self.starts[filled]] = np.broadcast_to(initial, len(self))[filled]
+        return shifted
+
+    def search(self, measure: Callable[[Array, Array], Array], limits: Array) -> Array:
+        """For each limit in a group's row of `limits`, the first element whose measure is above it.
+
+        `measure(groups, positions)` ascends within a group. Where none is above, the group's end.
+        """
+        everyone = np.arange(len(self))
+        at_start = measure(everyone, self.starts)[:, None] > limits
+        within = ~at_start & (measure(everyone, self.lasts)[:, None] > limits)
+        found = np.where(at_start, self.starts[:, None], self.ends[:, None])
+        group, wanted = np.nonzero(within)[0], np.broadcast_to(limits, within.shape)[within]
+        low, high = self.starts[group], self.lasts[group]
+        for _ in range(int((high - low).max(initial=0)).bit_length()):
+            middle = (low + high) >> 1
+            above = measure(group, middle) > wanted
+            low, high = np.where(above, low, middle), np.where(above, middle, high)
+        found[within] = high
+        return found
+
+
+def total_by(columns: Columns, *keys: str) -> Columns:
+    """One row for each value of the keys, in their order, with the other columns summed."""
+    rows = sort_by(columns, *keys)
+    groups = Groups.of(*(rows[key] for key in keys))
+    return {
+        name: values[groups.starts] if name in keys else groups.sum(values)
+        for name, values in rows.items()
+    }

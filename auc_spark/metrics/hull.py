@@ -1,0 +1,42 @@
+"""The upper convex hull of a ROC curve. Every best trade-off lies on one of its vertices."""
+
+import numpy as np
+
+from auc_spark.metrics.columns import Array
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+
+
+def vertices(curve: Curve) -> Array:
+    """The ascending positions of the vertices of each series' hull, both ends included."""
+    candidate = np.zeros(len(curve.tp), bool)
+    for positions in (curve.rises.at, curve.points.starts, curve.points.lasts):
+        candidate[positions] = True
+    at = np.flatnonzero(candidate)
+    series = curve.points.among(at)
+    x, y = curve.fp.take(at).astype(float), curve.tp.take(at).astype(float)
+
+    # A point on or under the chord between any two others is no vertex. Neighbours remove half of
+    # the points in a round; longer chords cut short the rounds that a long arc would take.
+    reach = 1
+    while True:
+        kept = np.flatnonzero(_above_chords(series, x, y, reach))
+        removed = len(at) - len(kept)
+        if reach == 1 and not removed:
+            return at
+        reach = reach * 2 if 0 < removed < len(at) // 16 and len(at) > 1000 else 1
+        series, at, x, y = series.among(kept), at.take(kept), x.take(kept), y.take(kept)
+
+
+def _above_chords(series: Groups, x: Array, y: Array, reach: int) -> Array:
+    if reach == 1:
+        dx, dy = np.diff(x), np.diff(y)
+        above = np.ones(len(x), bool)
+        np.greater(dy[:-1] * dx[1:], dx[:-1] * dy[1:], out=above[1:-1])
+    else:
+        here = np.arange(len(x))
+        left = np.maximum(here - reach, series.spread(series.starts))
+        right = np.minimum(here + reach, series.spread(series.lasts))
+        above = (y - y[left]) * (x[right] - x) > (x - x[left]) * (y[right] - y)
+    above[series.starts] = above[series.lasts] = True
+    return above

@@ -1,0 +1,144 @@
+"""What one read of the source learns: its segments and their counts, and a sample of the scores."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark import limits
+from auc_spark.errors import AucSparkError, LimitError
+from auc_spark.inputs.labels import Labels
+from auc_spark.metrics.columns import Array, Columns, sum_by
+from auc_spark.options import Options
+from auc_spark.ranking import amounts
+from auc_spark.ranking.flow import Flow
+from auc_spark.ranking.records import Kind, Record
+from auc_spark.ranking.segments import segmentation_name
+
+# What became of a row, for one model.
+FATES = ("negatives", "positives", "missing_label", "missing_score", "zero_weight", "absent")
+NEGATIVE, POSITIVE, MISSING_LABEL, MISSING_SCORE, ZERO_WEIGHT, ABSENT = map(np.uint8, range(6))
+TALLIES = (*FATES[:-1], "missing_unit", "negative_mass", "positive_mass")
+# Any value would do, but a real unit must not have it.
+NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+
+# A chunk's task, its number in the task, and a checksum of its rows.
+Stamp = tuple[int, int, int]
+
+
+@dataclass
+class Census:
+    options: Options
+    labels: Labels
+    # By segmentation, the overall one first. A row holds a segment's `TALLIES` for one `model`:
+    # of all its rows, or, if `shared`, of those that the baseline scored too.
+    tallies: dict[int, pa.Table] = field(default_factory=dict)
+    # Score keys by model, and units under None.
+    samples: dict[str | None, list[Array]] = field(default_factory=dict)
+    chunk_rows: dict[Stamp, int] = field(default_factory=dict)
+    input_rows: int = 0
+    has_counts: bool = False
+    problem: AucSparkError | None = None
+
+    @property
+    def models(self) -> list[str]:
+        return [name for name in self.samples if name is not None]
+
+    def add_tallies(self, tallies: dict[int, pa.Table]) -> None:
+        for number, table in tallies.items():
+            if number in self.tallies:
+                keys = [name for name in table.column_names if name not in TALLIES]
+                both = pa.concat_tables([self.tallies[number], table])
+                sums = both.group_by(keys, use_threads=False).aggregate(
+                    [(name, "sum") for name in TALLIES]
+                )
+                names = [name.removesuffix("_sum") for name in sums.column_names]
+                table = sums.rename_columns(names).select(table.column_names)
+            self.tallies[number] = table
+        if tallies:
+            sizes = [pc.count_distinct(t["segment"]).as_py() for t in self.tallies.values()]
+            check_limits(self.options, sizes[1:], len(self.models))
+
+    def merge(self, other: "Census") -> None:
+        self.problem = self.problem or other.problem
+        self.labels.seen |= other.labels.seen
+        self.chunk_rows |= other.chunk_rows
+        self.input_rows += other.input_rows
+        self.has_counts |= other.has_counts
+        for name, samples in other.samples.items():
+            self.samples.setdefault(name, []).extend(samples)
+        try:
+            amounts.check_total(self.input_rows)
+            self.add_tallies({} if self.problem else other.tallies)
+        except LimitError as problem:
+            self.problem = self.problem or problem
+
+    def records(self, task: int) -> Iterator[Record]:
+        """Only the first tasks report straight to the driver, which must not hold them all."""
+        size = 1000 + sum(len(table) for table in self.tallies.values())
+        if self.problem:
+            self.tallies = {}
+        direct = self.problem or (task + 1) * size <= 1_000_000
+        yield Record(Kind.CENSUS, task, self if direct else None)
+        if not direct:
+            yield Record(Kind.DEFERRED_CENSUS, task, self)
+
+
+def take_census(ingested: Flow, options: Options) -> tuple[Census, int]:
+    """The census of the whole source, and the number of tasks that read it."""
+    reports = ingested.only(Kind.CENSUS).collect()
+    (whole,) = _merged((report for report in reports if report.value), options)
+    if not whole.value.problem and not all(report.value for report in reports):
+        merged = ingested.only(Kind.DEFERRED_CENSUS).shuffle(8).map(_merged, options).collect()
+        (whole,) = _merged([whole, *merged], options)
+    if whole.value.problem:
+        raise whole.value.problem
+    whole.value.labels.check(final=True)
+    return whole.value, len(reports)
+
+
+def tally(codes: Array | None, size: int, fate: Array, rows: Columns) -> Columns:
+    """The `TALLIES` of each segment of a chunk."""
+    cells = fate if codes is None else codes.astype(np.intp) * len(FATES) + fate
+
+    def by_fate(values: Array | None) -> Array:
+        return sum_by(cells, values, size * len(FATES)).reshape(size, len(FATES))
+
+    count = rows.get("count")
+    counts = by_fate(count)
+    masses = by_fate(mass_of(rows)) if "weight" in rows else counts
+    missing_unit = np.zeros(size, np.int64)
+    if "unit" in rows and (no_unit := rows["unit"] == NO_UNIT).any():
+        missing_unit = by_fate(no_unit * rows.get("count", 1))[:, : POSITIVE + 1].sum(axis=1)
+    values = [*counts.T[:-1], missing_unit, masses[:, NEGATIVE], masses[:, POSITIVE]]
+    return dict(zip(TALLIES, values, strict=True))
+
+
+def mass_of(rows: Columns) -> Array | None:
+    """What a row adds to its class, or None if every row adds 1."""
+    if "weight" in rows and "count" in rows:
+        return rows["weight"] * rows["count"]
+    return rows.get("weight", rows.get("count"))
+
+
+def check_limits(options: Options, segments: list[int], models: int) -> None:
+    if models > limits.MAX_MODELS:
+        raise LimitError(
+            f"The column {options.model!r} names over {limits.MAX_MODELS} models, the limit."
+        )
+    most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // max(models, 1))
+    if sum(segments) > most:
+        name = segmentation_name(options.segments[int(np.argmax(segments))])
+        raise LimitError(
+            f"Segmenting by {name!r} gives too many segments: the limit is {most:,} in all. "
+            "For an AUC per user, request or query, pass that column as `unit` (--unit)."
+        )
+
+
+def _merged(records: Iterable[Record], options: Options) -> Iterator[Record]:
+    whole = Census(options, Labels(options))
+    for record in records:
+        whole.merge(record.value)
+    yield Record(Kind.CENSUS, 0, whole)

@@ -1,0 +1,202 @@
+"""Step 1: reads the source, once, into compact chunks of bounded size."""
+
+import itertools
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.errors import AucSparkError, InputError
+from auc_spark.inputs.labels import Labels
+from auc_spark.metrics.columns import Array, Columns, length, narrow, take
+from auc_spark.metrics.keys import NO_SCORE, to_keys
+from auc_spark.options import Options
+from auc_spark.ranking import amounts, segments
+from auc_spark.ranking import census as counting
+from auc_spark.ranking.census import Census, Stamp
+from auc_spark.ranking.records import Kind, Record
+from auc_spark.ranking.tuning import Tuning
+from auc_spark.schema import OVERALL
+
+_PROBE_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read the columns of a `ScoreFrame`."""
+
+    options: Options
+    models: tuple[str, ...]
+    null_is_absent: bool
+    tuning: Tuning
+
+
+@dataclass
+class Chunk:
+    # `positive`, a `key_N` for each of `models`, a `segment_N` for each segmentation, and, where
+    # there are any, `count`, `weight` and `unit`.
+    rows: Columns = field(default_factory=dict)
+    models: tuple[str, ...] = ()
+    # For each segmentation, the names that the chunk's own segment numbers stand for.
+    segment_names: list[pa.Array] = field(default_factory=list)
+    stamp: Stamp = (0, 0, 0)
+
+
+def ingest(records: Iterator[Record], reading: Reading) -> Iterator[Record]:
+    task = next(records).key
+    census = Census(reading.options, Labels(reading.options))
+    tables = _tables(records, reading.tuning.chunk_rows(len(reading.models)))
+    chunks = (chunk for table in tables for chunk in _chunks(table, reading, census))
+    try:
+        # The empty chunk at the end shows whether a task that ran again had as many chunks.
+        for number, chunk in enumerate(itertools.chain(chunks, [Chunk()])):
+            chunk.stamp = (task, number, _checksum(chunk))
+            census.chunk_rows[chunk.stamp] = length(chunk.rows)
+            yield Record(Kind.CHUNK, task, chunk)
+    except AucSparkError as problem:
+        # Reported and not raised: Spark would retry the task and log its stack trace.
+        census.problem = problem
+    yield from census.records(task)
+
+
+def _tables(records: Iterable[Record], size: int) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    rows = 0
+    for _, _, batch in records:
+        waiting.append(batch)
+        rows += batch.num_rows
+        while rows >= size:
+            table = pa.Table.from_batches(waiting)
+            yield table.slice(0, size)
+            waiting, rows = table.slice(size).to_batches(), rows - size
+    if rows:
+        yield pa.Table.from_batches(waiting)
+
+
+def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk]:
+    if "problem" in table.column_names and table["problem"].null_count < len(table):
+        raise InputError(table["problem"].drop_null()[0].as_py())
+    if reading.options.count:
+        table = amounts.with_whole_counts(table, reading.options)
+    if not len(table):
+        return
+    if reading.models:
+        yield _chunk(table, reading.models, reading, census)
+        return
+    model = table["model"].dictionary_encode().combine_chunks()
+    counting.check_limits(reading.options, [], len(model.dictionary))
+    table = table.drop_columns("model").combine_chunks()
+    for number, name in enumerate(model.dictionary.to_pylist()):
+        yield _chunk(table.filter(pc.equal(model.indices, number)), (name,), reading, census)
+
+
+def _chunk(table: pa.Table, models: tuple[str, ...], reading: Reading, census: Census) -> Chunk:
+    options = reading.options
+    encoded = segments.encode(table, options)
+    counting.check_limits(options, [len(values) for _, values in encoded], len(models))
+    positive, unlabelled = census.labels.classify(table["label"])
+    rows = {"positive": positive}
+    rows |= {f"segment_{i}": codes for i, (codes, _) in enumerate(encoded, start=1)}
+    for i, model in enumerate(models):
+        rows[f"key_{i}"] = to_keys(
+            table[f"score_{i}"].to_numpy(), model in options.lower_is_positive
+        )
+    if options.count:
+        rows["count"] = narrow(table["count"].to_numpy())
+    if options.weight:
+        rows["weight"] = amounts.weights(table, options)
+    if options.unit:
+        rows["unit"] = narrow(table["unit"].fill_null(counting.NO_UNIT).to_numpy())
+
+    fates = {}
+    for i, model in enumerate(models):
+        fate = fates[model] = positive.astype(np.uint8)
+        if options.weight:
+            fate[rows["weight"] == 0] = counting.ZERO_WEIGHT
+        fate[rows[f"key_{i}"] == NO_SCORE] = counting.MISSING_SCORE
+        fate[unlabelled] = counting.MISSING_LABEL
+        if reading.null_is_absent:
+            fate[table[f"score_{i}"].is_null().to_numpy()] = counting.ABSENT
+        census.samples.setdefault(model, [])
+    census.input_rows += int(rows["count"].sum(dtype=np.int64)) if options.count else len(table)
+    amounts.check_total(census.input_rows)
+    census.add_tallies(_tallies(encoded, fates, rows, options))
+
+    used = np.minimum.reduce(list(fates.values())) <= counting.POSITIVE
+    rows = _collapsed(rows if used.all() else take(rows, used))
+    census.has_counts |= "count" in rows
+    _sample(rows, models, reading.tuning.sample_stride, census)
+    return Chunk(rows, models, [values["segment"].combine_chunks() for _, values in encoded])
+
+
+def _tallies(
+    encoded: list[tuple[Array, pa.Table]], fates: dict[str, Array], rows: Columns, options: Options
+) -> dict[int, pa.Table]:
+    by_lane = {(model, False): fate for model, fate in fates.items()}
+    if options.pairs_rows and options.baseline in fates:
+        baseline = fates[options.baseline]
+        by_lane |= {(model, True): np.maximum(fate, baseline) for model, fate in fates.items()}
+    first = next(iter(by_lane.values()))
+    # Models nearly always score the same rows, and then one count serves them all.
+    alike = {lane: np.array_equal(fate, first) for lane, fate in by_lane.items()}
+    tallies = {}
+    for number, (codes, values) in enumerate([(None, pa.table({"segment": [OVERALL]})), *encoded]):
+        usual = counting.tally(codes, len(values), first, rows)
+        tables = []
+        for (model, shared), fate in by_lane.items():
+            counts = (
+                usual if alike[model, shared] else counting.tally(codes, len(values), fate, rows)
+            )
+            lane = {
+                "model": pa.repeat(model, len(values)),
+                "shared": pa.repeat(shared, len(values)),
+            }
+            tables.append(
+                pa.table(
+                    dict(zip(values.column_names, values.columns, strict=True)) | lane | counts
+                )
+            )
+        tallies[number] = pa.concat_tables(tables)
+    return tallies
+
+
+def _collapsed(rows: Columns) -> Columns:
+    """Replaces copies of a row by a count, if a probe finds enough of them to repay the work."""
+    keys = [name for name in rows if name != "count"]
+
+    def distinct(some: Columns) -> pa.Table:
+        total = ("count", "sum") if "count" in some else ([], "count_all")
+        return pa.table(some).group_by(keys, use_threads=False).aggregate([total])
+
+    probe = take(rows, slice(None, None, max(1, length(rows) // _PROBE_ROWS)))
+    if 2 * len(np.unique(probe["key_0"])) >= length(probe) or 2 * len(distinct(probe)) >= length(
+        probe
+    ):
+        return rows
+    table = distinct(rows)
+    (count,) = table.drop_columns(keys).columns
+    return {name: table[name].to_numpy() for name in keys} | {"count": narrow(count.to_numpy())}
+
+
+def _sample(rows: Columns, models: tuple[str, ...], stride: int, census: Census) -> None:
+    """One row at random from each `stride` rows. The seed keeps a rerun's buckets the same."""
+    random = np.random.default_rng([length(rows), int(rows["key_0"][:64].sum()) % 2**32])
+    at = np.arange(0, length(rows), stride)
+    at += random.integers(stride, size=len(at))
+    sample = take(rows, at[at < length(rows)])
+    for i, model in enumerate(models):
+        census.samples[model].append(sample[f"key_{i}"][sample[f"key_{i}"] != NO_SCORE])
+    if "unit" in sample:
+        census.samples.setdefault(None, []).append(sample["unit"].astype(np.int64))
+
+
+def _checksum(chunk: Chunk) -> int:
+    checksum = zlib.crc32(repr(chunk.models).encode())
+    for values in chunk.rows.values():
+        checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
+    for names in chunk.segment_names:
+        checksum = zlib.crc32(names.buffers()[2], checksum)
+    return checksum

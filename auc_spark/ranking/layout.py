@@ -1,0 +1,154 @@
+"""Numbers the series of a run, and holds their totals.
+
+A lane is one ranking of the rows: a model's own, or, for a paired test, a model's over just the rows
+that another model scored too. A series is a lane within a segment, numbered segment by segment.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.errors import InputError
+from auc_spark.metrics.columns import Array, Columns
+from auc_spark.metrics.groups import Groups
+from auc_spark.options import Options
+from auc_spark.ranking import segments
+from auc_spark.ranking.census import TALLIES, Census
+
+
+class Lane(NamedTuple):
+    model: str
+    shared_with: str | None = None
+
+
+class Comparison(NamedTuple):
+    lane: int
+    baseline_lane: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    # The first lanes are the models' own, in this order.
+    models: tuple[str, ...]
+    lanes: tuple[Lane, ...]
+    comparisons: tuple[Comparison, ...]
+    # `segmentation`, `segment` and `segment_values` of every segment, and which are whose.
+    segments: pa.Table
+    segmentations: Groups
+    # `TALLIES` for each series. Weights are multiplied by `weight_scale`, a power of two that keeps
+    # their squares within a double.
+    totals: Columns
+    weight_scale: float
+
+    def series(self, segmentation: int, codes: Array, lane: int) -> Array:
+        return (self.segmentations.starts[segmentation] + codes.astype(np.int64)) * len(
+            self.lanes
+        ) + lane
+
+    def segment_of(self, series: Array) -> Array:
+        return series // len(self.lanes)
+
+    def lane_of(self, series: Array) -> Array:
+        return series % len(self.lanes)
+
+    def masses(self, series: Array) -> tuple[Array, Array]:
+        return self.totals["positive_mass"][series], self.totals["negative_mass"][series]
+
+    @cached_property
+    def names(self) -> list[pa.Array]:
+        """The segment names of each segmentation."""
+        names, bounds = self.segments["segment"].combine_chunks(), self.segmentations
+        return [names[start:end] for start, end in zip(bounds.starts, bounds.ends, strict=True)]
+
+    def keys(self, series: Array) -> dict[str, pa.Array]:
+        """The columns that key a result table."""
+        segment = self.segment_of(series)
+        return {
+            "model": pa.array([lane.model for lane in self.lanes]).take(self.lane_of(series)),
+            "segmentation": self.segments["segmentation"].take(segment),
+            "segment": self.segments["segment"].take(segment),
+        }
+
+
+def lay_out(census: Census, models: tuple[str, ...]) -> Layout:
+    options = census.options
+    if not census.input_rows:
+        emptied = f"No row meets `where` ({options.where})." if options.where else ""
+        raise InputError(emptied or "The input has no rows.")
+    models = models or tuple(sorted(census.models))
+    options.check_models(models)
+    overall = {(row["model"], row["shared"]): row for row in census.tallies[0].to_pylist()}
+    used = {lane: row["positives"] + row["negatives"] for lane, row in overall.items()}
+    for model in models:
+        if not used[model, False]:
+            raise InputError(_why_unusable(overall[model, False]))
+
+    lanes, comparisons = _lanes(models, used, options)
+    crosses = [(), *options.segments]
+    described = [segments.describe(cross, census.tallies[i]) for i, cross in enumerate(crosses)]
+    parts = [
+        _totals(census.tallies[i], table["segment"], lanes, options)
+        for i, table in enumerate(described)
+    ]
+    totals = {name: np.concatenate([part[name] for part in parts]) for name in TALLIES}
+    scale = _weight_scale(totals, options)
+    if options.weight:
+        totals |= {name: totals[name] * scale for name in ("positive_mass", "negative_mass")}
+    sizes = Groups.of_sizes(np.array([len(table) for table in described]))
+    all_segments = pa.concat_tables(described).combine_chunks()
+    return Layout(models, lanes, comparisons, all_segments, sizes, totals, scale)
+
+
+def _lanes(
+    models: tuple[str, ...], used: dict[tuple[str, bool], int], options: Options
+) -> tuple[tuple[Lane, ...], tuple[Comparison, ...]]:
+    lanes = [Lane(model) for model in models]
+
+    def lane_for(model: str, other: str, challenger: str) -> int:
+        if not options.paired or used[challenger, True] == used[model, False]:
+            return models.index(model)
+        lanes.append(Lane(model, other))
+        return len(lanes) - 1
+
+    baseline = options.baseline
+    comparisons = tuple(
+        Comparison(lane_for(model, baseline, model), lane_for(baseline, model, model))
+        for model in models
+        if baseline is not None and model != baseline
+    )
+    return tuple(lanes), comparisons
+
+
+def _totals(
+    tallies: pa.Table, names: pa.ChunkedArray, lanes: tuple[Lane, ...], options: Options
+) -> Columns:
+    segment = pc.index_in(tallies["segment"], names.combine_chunks()).to_numpy()
+    shared = tallies["shared"].to_numpy()
+    values = {name: tallies[name].to_numpy() for name in TALLIES}
+    totals = {name: np.zeros((len(names), len(lanes)), values[name].dtype) for name in TALLIES}
+    for number, (model, other) in enumerate(lanes):
+        # Shared rows are tallied under the model that is not the baseline.
+        owner = other if other is not None and model == options.baseline else model
+        rows = pc.equal(tallies["model"], owner).to_numpy() & (shared == (other is not None))
+        for name in TALLIES:
+            totals[name][segment[rows], number] = values[name][rows]
+    return {name: matrix.ravel() for name, matrix in totals.items()}
+
+
+def _weight_scale(totals: Columns, options: Options) -> float:
+    if not options.weight:
+        return 1
+    heaviest = float(totals["positive_mass"].max()) + float(totals["negative_mass"].max())
+    if not 1e-300 < heaviest < 1e305:
+        raise InputError(f"The weights in {options.weight!r} add up to {heaviest:g}. Rescale them.")
+    return 2.0 ** -int(np.log2(heaviest))
+
+
+def _why_unusable(tally: dict[str, int]) -> str:
+    causes = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
+    counts = ", ".join(f"{tally[name]:,} with {why}" for name, why in causes.items() if tally[name])
+    return f"The model {tally['model']!r} has no usable row: {counts}."

@@ -1,0 +1,123 @@
+"""Readies a caller's Spark session for the engine, and leaves its settings as they were."""
+
+import collections
+import functools
+import hashlib
+import tempfile
+import threading
+import weakref
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from auc_spark.declare import whole
+from auc_spark.errors import OptionError
+from auc_spark.ranking.tuning import Tuning
+
+_SETTINGS = {
+    # At exactly this value Spark 4 stops weighing the batch after every row that it sends.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "2147483647",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "16384",
+}
+_TUNING = {"bucket_rows": "spark.auc.bucketRows", "fanout": "spark.auc.fanout"}
+
+_lock = threading.Lock()
+_shipped_to: weakref.WeakSet[object] = weakref.WeakSet()
+# Threads share a session's settings, so the first run in sets them and the last one out restores.
+_runs: collections.Counter[SparkSession] = collections.Counter()
+_earlier: dict[SparkSession, dict[str, str | None]] = {}
+
+
+@contextmanager
+def prepared(spark: SparkSession) -> Iterator[Tuning]:
+    with _lock:
+        _ship_package(spark)
+        if not _runs[spark]:
+            _earlier[spark] = _apply(spark, _SETTINGS)
+        _runs[spark] += 1
+    try:
+        yield tuning_of(spark)
+    finally:
+        with _lock:
+            _runs[spark] -= 1
+            if not _runs[spark]:
+                del _runs[spark]
+                _apply(spark, _earlier.pop(spark))
+
+
+def tuning_of(spark: SparkSession) -> Tuning:
+    sizes = {}
+    for name, setting in _TUNING.items():
+        if (value := spark.conf.get(setting, None)) is not None:
+            try:
+                sizes[name] = whole(2, 2**24)(value)
+            except ValueError as error:
+                raise OptionError(f"The Spark setting {setting}: {error}.") from None
+    cores = None if _is_connect(spark) else spark.sparkContext.defaultParallelism
+    return Tuning(**sizes, cores=cores)
+
+
+def _apply(
+    spark: SparkSession, settings: dict[str, str] | dict[str, str | None]
+) -> dict[str, str | None]:
+    """Returns the earlier values of those settings that the platform let us change."""
+    earlier = {}
+    for name, value in settings.items():
+        with suppress(PySparkException):
+            before = spark.conf.get(name, None)
+            spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+            earlier[name] = before
+    return earlier
+
+
+def _is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def _ship_package(spark: SparkSession) -> None:
+    """Executors need not have auc-spark installed."""
+    target = spark if _is_connect(spark) else spark.sparkContext
+    if target in _shipped_to:
+        return
+    package = Path(__file__).parents[1]
+    if package.is_dir():
+        archive = _archive(package)
+        if _is_connect(spark):
+            spark.addArtifacts(archive, pyfile=True)
+        else:
+            spark.sparkContext.addPyFile(archive)
+    elif _is_connect(spark):
+        # Imported from a zip, which under spark-submit the executors have already.
+        spark.addArtifacts(str(package.parent), pyfile=True)
+    else:
+        _add_unless_known(spark, package.parent)
+    _shipped_to.add(target)
+
+
+def _add_unless_known(spark: SparkSession, archive: Path) -> None:
+    if archive.name not in spark.sparkContext.getConf().get("spark.submit.pyFiles", ""):
+        spark.sparkContext.addPyFile(str(archive))
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """Lasts as long as the process, since an executor that starts late fetches the archive late."""
+    return tempfile.TemporaryDirectory(prefix="auc-spark-")
+
+
+@functools.cache
+def _archive(package: Path) -> str:
+    sources = {
+        path.relative_to(package.parent): path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+    }
+    digest = hashlib.sha256(b"".join(sources.values())).hexdigest()[:12]
+    path = Path(_scratch().name) / f"auc_spark-{digest}.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, source in sources.items():
+            archive.writestr(zipfile.ZipInfo(name.as_posix()), source)
+    return str(path)

@@ -1,0 +1,80 @@
+"""Runs the engine on inline columns: inside Spark, or, for speed, with every step in this process."""
+
+from contextlib import ExitStack, contextmanager
+
+import pyarrow as pa
+
+import auc_spark
+from auc_spark.arrow import from_arrow
+from auc_spark.metrics.registry import METRICS
+from auc_spark.options import Options
+from auc_spark.ranking import engine
+from auc_spark.ranking.chunks import Reading
+from auc_spark.ranking.flow import DriverFlow, input_records
+from auc_spark.ranking.plan import Goal
+from auc_spark.ranking.tuning import Tuning
+from auc_spark.schema import TABLES
+
+ROLES = ("label", "model", "weight", "count", "positive_count", "unit")
+
+
+def canonical(table, options):
+    names = {role: getattr(options, role) for role in ROLES}
+    names |= {f"score_{i}": name for i, name in enumerate(options.scores)}
+    names |= {f"segment_{i}": name for i, name in enumerate(options.segment_columns)}
+    columns = {ours: table[theirs] for ours, theirs in names.items() if theirs}
+    return pa.table(
+        {k: v.cast(pa.float64()) if k.startswith("score") else v for k, v in columns.items()}
+    )
+
+
+def source(table, options, partitions=1):
+    table = canonical(pa.table(table), options)
+    size = -(-len(table) // partitions)
+    slices = (table.slice(i * size, size).to_batches() for i in range(partitions))
+    return DriverFlow([list(input_records(batches, i)) for i, batches in enumerate(slices)])
+
+
+def in_process(table, *, partitions=1, bucket_rows=2**19, fanout=2048, **given):
+    options = Options.of(given)
+    models = () if options.model else options.scores
+    reading = Reading(options, models, False, Tuning(bucket_rows, fanout))
+    flow = source(table, options, partitions)
+    return engine.run(flow, reading, Goal(METRICS, everything=True), ExitStack()).tables
+
+
+def in_spark(spark, table, *, partitions=1, bucket_rows=2**19, fanout=2048, **given):
+    frame = from_arrow(spark, pa.table(table)).repartition(partitions)
+    with spark_settings(spark, {"spark.auc.bucketRows": bucket_rows, "spark.auc.fanout": fanout}):
+        result = auc_spark.evaluate(frame, **given)
+    tables = {name: result.to_arrow(name) for name in TABLES}
+    result.unpersist()
+    return tables
+
+
+@contextmanager
+def spark_settings(spark, settings):
+    for name, value in settings.items():
+        spark.conf.set(name, str(value))
+    try:
+        yield
+    finally:
+        for name in settings:
+            spark.conf.unset(name)
+
+
+def labelled(positives, negatives, **columns):
+    return {
+        "y": [1] * len(positives) + [0] * len(negatives),
+        "s": pa.array([*positives, *negatives], pa.float64()),
+        **columns,
+    }
+
+
+def rows_of(table, **where):
+    return [row for row in table.to_pylist() if all(row[k] == v for k, v in where.items())]
+
+
+def row_of(table, **where):
+    (row,) = rows_of(table, **where)
+    return row
