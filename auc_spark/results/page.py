@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auc_spark.report import render_html
+from auc_spark.results.errors import source_changes_explained
 from auc_spark.results.gates import Verdict
 from auc_spark.results.past import trend
 from auc_spark.results.storage import Storage
@@ -19,6 +20,7 @@ class Context:
     verdicts: Sequence[Verdict] = ()
 
 
+@source_changes_explained()
 def render_page(result: Tables, context: Context) -> str:
     storage, date = context.storage, context.date
     return render_html(

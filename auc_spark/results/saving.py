@@ -1,6 +1,7 @@
 """Saves a result: stages it beside its folder, then swaps it in."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from auc_spark.inputs.secrets import redact
 from auc_spark.results.catalog import check_catalog, write_catalog
-from auc_spark.results.errors import OutputError
+from auc_spark.results.errors import OutputError, source_changes_explained
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates
 from auc_spark.results.layout import MANIFEST, REPORT, SPREADSHEET, Day, Slot, dates_among, iso_date
 from auc_spark.results.lease import new_token, turn
@@ -52,6 +53,7 @@ def check_output(
         check_catalog(spark, catalog, slot.date)
 
 
+@source_changes_explained()
 def save(
     result: Tables,
     output: Location,
@@ -150,10 +152,12 @@ def _write_table(result: Tables, name: str, storage: Storage, staged: str) -> in
         storage.write(f"{staged}/{name}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
         return len(table)
     held.write.parquet(storage.url(f"{staged}/{name}"))
-    # Executors that each write to a disk of their own report success all the same.
     parts = [storage.url(f"{staged}/{part}") for part in table_parts(storage.files(staged), name)]
-    rows = held.count()
-    if not parts or read_parts(storage.spark, parts).count() != rows:
+    rows = read_parts(storage.spark, parts).count() if parts else None
+    # Executors that each write to a disk of their own report success all the same.
+    on_one_machine = re.fullmatch(r"local(\[.*\])?", storage.spark.sparkContext.master)
+    maybe_unshared = storage.url("").startswith("file:") and not on_one_machine
+    if rows is None or (maybe_unshared and rows != held.count()):
         raise OutputError(
             f"The driver cannot see all that the executors wrote to {redact(storage.root)}. "
             "Choose an output folder on a file system that they share."

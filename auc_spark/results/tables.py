@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.options import Options
+from auc_spark.results.errors import source_changes_explained
 from auc_spark.session import get_session
 
 
@@ -49,6 +50,7 @@ class Tables:
             self._frames[name] = from_arrow(self.spark, held) if on_driver else held
         return self._frames[name]
 
+    @source_changes_explained()
     def to_arrow(self, name: str) -> pa.Table:
         """One whole table on the driver."""
         held = self.held[name]

@@ -91,3 +91,11 @@ def finished(process, folder, expect=0):
     log = (folder / "log.txt").read_text()
     assert code == expect, log[-8000:]
     return log
+
+
+def kill_executor(worker):
+    """Kills the executor of a worker that the test started, given the worker's process id."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    pairs = (map(int, line.split()) for line in listing.splitlines())
+    (executor,) = [process for process, parent in pairs if parent == worker]
+    os.kill(executor, signal.SIGKILL)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from auc_spark.inputs.secrets import redact
-from auc_spark.results.errors import NoResultError
+from auc_spark.results.errors import NoResultError, source_changes_explained
 from auc_spark.results.gates.gate import Gate, read_gates
 from auc_spark.results.gates.measures import measure
 from auc_spark.results.layout import Day, Slot, iso_date
@@ -23,6 +23,7 @@ _ROUNDING = 1e-12
 Verdict = dict[str, Any]
 
 
+@source_changes_explained()
 def judge(
     result: Tables,
     gates: Iterable[Gate | Mapping[str, Any]],

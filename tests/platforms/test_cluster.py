@@ -1,0 +1,134 @@
+"""A standalone master with two workers, whose Python has neither auc-spark nor PySpark."""
+
+import json
+import sys
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import auc_spark
+from benchmarks.cluster import SPARK_HOME, standalone_cluster
+from tests.platforms import changing_source
+from tests.platforms.support import (
+    CHECKOUT,
+    DAILY,
+    SPARK_SUBMIT,
+    assert_same_tables,
+    finished,
+    kill_executor,
+    run,
+    scores,
+    started,
+)
+
+pytestmark = pytest.mark.slow
+
+DATE = "2027-01-01"
+SETTINGS = {
+    "spark.auc.bucketRows": 2000,
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.scheduler.minRegisteredResourcesRatio": 1,
+    "spark.cores.max": 2,
+    "spark.locality.wait": 0,
+    "spark.sql.shuffle.partitions": 4,
+    "spark.shuffle.io.maxRetries": 0,
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+}
+FLAGS = [flag for name, value in SETTINGS.items() for flag in ("--conf", f"{name}={value}")]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with standalone_cluster(2, tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+def events(folder):
+    """Spark's event log so far, less a line that is still being written."""
+    lines = [
+        line for log in folder.glob("events/[!.]*") for line in log.read_text().split("\n")[:-1]
+    ]
+    return [json.loads(line) for line in lines]
+
+
+def kinds(folder):
+    return [event["Event"].removeprefix("SparkListener") for event in events(folder)]
+
+
+@pytest.mark.parametrize("kill", [False, True], ids=["undisturbed", "executor killed"])
+def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
+    spark, cluster, py_files, bare_python, tmp_path, kill
+):
+    table = scores(12_000)
+    (day := tmp_path / f"data/scores/date={DATE}").mkdir(parents=True)
+    for part in range(4):
+        pq.write_table(table.slice(3000 * part, 3000), day / f"{part}.parquet")
+    (tmp_path / "events").mkdir()
+    logging = {"enabled": "true", "dir": tmp_path / "events", "compress": "false"}
+    logging["rolling.enabled"] = "false"
+    command = [
+        *(SPARK_SUBMIT, "--master", cluster.url, *FLAGS),
+        *(f"--conf=spark.eventLog.{name}={value}" for name, value in logging.items()),
+        *("--properties-file", CHECKOUT / "conf/cluster.properties", "--py-files", py_files),
+        *(CHECKOUT / "jobs/compute_auc.py", "--config", CHECKOUT / "conf/daily.toml"),
+        *("--date", DATE),
+    ]
+
+    with started(command, tmp_path, SPARK_HOME=SPARK_HOME, PYSPARK_PYTHON=bare_python) as job:
+        while kill and job.poll() is None and kinds(tmp_path).count("JobEnd") < 4:
+            time.sleep(0.1)
+        if kill and job.poll() is None:
+            kill_executor(cluster.workers[0].pid)
+        finished(job, tmp_path)
+
+    tasks = [event["Task Info"] for event in events(tmp_path) if "Task End Reason" in event]
+    assert {task["Executor ID"] for task in tasks} >= {"0", "1"}
+    if kill:
+        happened = kinds(tmp_path)
+        assert "JobEnd" in happened[happened.index("ExecutorRemoved") :]
+    saved = auc_spark.load(tmp_path / "out/daily", DATE)
+    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY))
+    assert [verdict["passed"] for verdict in saved.verdicts] == [True] * 6
+    assert (
+        "Every country ranks well" in (tmp_path / f"out/daily/date={DATE}/report.html").read_text()
+    )
+
+
+def test_a_changing_source_and_a_lost_executor_never_give_a_wrong_result(
+    spark, cluster, bare_python, tmp_path
+):
+    """The client is pip-installed and passes no --py-files, so it must ship its own code."""
+    (tmp_path / "spark-defaults.conf").write_text(
+        "".join(f"{name} {value}\n" for name, value in SETTINGS.items())
+    )
+    client = f"import runpy, sys; sys.path.append({str(CHECKOUT)!r}); "
+    client += "runpy.run_module('tests.platforms.changing_source', run_name='__main__')"
+    command = [sys.executable, "-c", client, cluster.url, cluster.workers[1].pid]
+    run(command, tmp_path, PYSPARK_PYTHON=bare_python, SPARK_CONF_DIR=tmp_path)
+
+    rounds = list(tmp_path.glob("round-*"))
+    assert (tmp_path / "round-undisturbed/out").exists()
+    assert any(len(list(folder.glob("draw-*"))) > changing_source.PARTS for folder in rounds)
+    for folder in rounds:
+        if not (folder / "refused.txt").exists():
+            result = auc_spark.load(folder / "out")
+            one_read = pa.concat_tables(draws_behind(result, folder))
+            assert_same_tables(result, auc_spark.evaluate(one_read, **changing_source.OPTIONS))
+
+
+def draws_behind(result, folder):
+    """For each part of the source, the one draw that has the rank sum which the result gives."""
+    for row in result.to_arrow("metrics").to_pylist():
+        if row["model"] == "v2" and row["segmentation"] == "part":
+            part = row["segment"].removeprefix("part=")
+            draws = map(pq.read_table, folder.glob(f"draw-{part}-*.parquet"))
+            yield min(draws, key=lambda draw, row=row: abs(rank_sum(draw) - float(row["rank_sum"])))
+
+
+def rank_sum(draw):
+    frame = draw.to_pandas()
+    return frame["v2"].rank()[frame["y"]].sum()
