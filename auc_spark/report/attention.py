@@ -1,6 +1,7 @@
 """Which segments need attention, ranked by the shortfall that the data can prove."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
@@ -23,16 +24,32 @@ class Attention:
     def shortfall(self) -> np.ndarray:
         return np.maximum.reduce([self.inverted, self.weak, self.worse])
 
-    def ranked(self) -> np.ndarray:
-        """The flagged segments, worst first."""
-        ranked = worst_first(self.shortfall)
-        return ranked[ranked != OVERALL_ROW]
-
 
 def worst_first(evidence: np.ndarray) -> np.ndarray:
     """The segments where some model's evidence is above 0, by the largest."""
     worst = np.nan_to_num(evidence).max(axis=1)
     return np.argsort(-worst, kind="stable")[: np.count_nonzero(worst > 0)]
+
+
+def causes_first(run: Run, shortfall: np.ndarray) -> tuple[list[int], list[int]]:
+    """The segments that fall short in their own right, and those that a wider one accounts for.
+
+    When `country=BR` is weak, so is every `country=BR, device=...`; listing those first would
+    bury the next cause. Both lists are worst first.
+    """
+    segments = worst_first(shortfall * run.is_part).tolist()
+    values = [tuple(pairs) for pairs in run.metrics.of_segment("segment_values", segments)]
+    by_values = dict(zip(map(frozenset, values), segments, strict=True))
+    causes: list[int] = []
+    echoes: list[int] = []
+    for segment, pairs in zip(segments, values, strict=True):
+        # Each value alone, and all values but one.
+        wider = [*combinations(pairs, 1), *combinations(pairs, max(1, len(pairs) - 1))]
+        parents = {by_values.get(frozenset(part), segment) for part in wider} - {segment}
+        known = shortfall[list(parents)].max(axis=0, initial=0)
+        is_new = shortfall[segment] > np.where(known > 0, known + MATERIAL_GAP, 0)
+        (causes if is_new.any() else echoes).append(segment)
+    return causes, echoes
 
 
 def assess(run: Run) -> Attention:
@@ -43,10 +60,13 @@ def assess(run: Run) -> Attention:
     is_weak = run.judged & run.is_part & ~is_inverted & (gap > MATERIAL_GAP)
     # A significant drop always counts, even if its interval is missing or touches 0.
     least_drop = np.fmax(-run.comparisons["high"], np.finfo(float).tiny)
+    # A model that is worse overall is worse nearly everywhere: only a larger drop is news.
+    usual_drop = np.where(run.change[OVERALL_ROW] < 0, -run.comparisons["low"][OVERALL_ROW], 0)
+    is_worse = run.is_part & (run.change < 0) & (least_drop > np.nan_to_num(usual_drop))
     return Attention(
         inverted=np.where(is_inverted, np.fmax(overall, 0.5) - best_case, 0),
         weak=np.where(is_weak, gap, 0),
-        worse=np.where(run.change < 0, least_drop, 0),
+        worse=np.where(is_worse, least_drop, 0),
     )
 
 

@@ -52,9 +52,9 @@ def model_cards(run: Run, attention: Attention) -> list[ModelCard]:
     return cards
 
 
-def most_flagged(run: Run, attention: Attention) -> list[Flagged]:
+def most_flagged(run: Run, attention: Attention, segments: list[int]) -> list[Flagged]:
     shortfall, flagged = attention.shortfall, []
-    for segment in attention.ranked()[:MOST_FLAGGED_SHOWN]:
+    for segment in segments[:MOST_FLAGGED_SHOWN]:
         model = int(shortfall[segment].argmax())
         figures = _figures(run.metrics, segment, model, "auc auc_low auc_high rows")
         if attention.inverted[segment, model]:

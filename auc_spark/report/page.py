@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from auc_spark.report import overview, payload, wording
-from auc_spark.report.attention import assess
+from auc_spark.report.attention import assess, causes_first
 from auc_spark.report.charts import chart_rows, trend_rows
 from auc_spark.report.fetch import Table, collect
 from auc_spark.report.findings import findings_of
@@ -40,7 +40,8 @@ def render_html(
     run = Run(metrics, comparisons, breakdown, info)
     attention = assess(run)
     failed_gate = _failing_segments(run, gates)
-    ranked = attention.ranked().tolist()
+    causes, echoes = causes_first(run, attention.shortfall)
+    ranked = causes + echoes
     flagged = [index for index in dict.fromkeys(ranked + failed_gate) if index != OVERALL_ROW]
     selection = select(run, flagged, budget)
     date = None if date is None else str(date)
@@ -57,8 +58,9 @@ def render_html(
         date=date,
         gates=gates,
         cards=overview.model_cards(run, attention),
-        most_flagged=overview.most_flagged(run, attention),
+        most_flagged=overview.most_flagged(run, attention, causes),
         flagged=len(ranked),
+        causes=len(causes),
         findings=findings_of(run, attention, tables["curves"]),
         selection=selection,
         settings=settings,

@@ -75,7 +75,8 @@ class Grid:
 
     def of_segment(self, name: str, segments: Sequence[int] | np.ndarray) -> list:
         """A column that is the same for every model."""
-        return self.table[name].take(self._rows[segments].max(axis=1)).to_pylist()
+        rows = self._rows[np.asarray(segments, int)].max(axis=1)
+        return self.table[name].take(rows).to_pylist()
 
 
 class Run:

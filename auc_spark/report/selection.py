@@ -52,6 +52,8 @@ def select(run: Run, flagged: Sequence[int], budget: Budget) -> Selection:
     if points[:charted].sum() <= room * (budget.full_points + budget.thinned_points):
         return Selection(listed, charted, charted, 4 * options.bins)
     full = min(charted, len(wanted), _fitting(points, room * budget.full_points))
+    if points[0] > room * (budget.full_points + budget.thinned_points):
+        full = 0
     thinned_to = int(room * budget.thinned_points / (models * max(1, charted - full)))
     return Selection(listed, charted, full, max(2, thinned_to))
 

@@ -25,7 +25,7 @@ def whole(value: float) -> str:
 
 def percent(share: float) -> str:
     """One decimal, and more near 0% and 100% so that a rare class does not round away."""
-    edge = 100 * min(share, 1 - share)
+    edge = float(f"{100 * min(share, 1 - share):.2g}")
     digits = min(8, 1 - math.floor(math.log10(edge))) if 0 < edge < 1 else 1
     return f"{fixed(100 * share, digits)}%"
 

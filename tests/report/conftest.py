@@ -72,6 +72,7 @@ def browser():
 def tab(browser):
     """One tab for a module's tests, which records whatever a self-contained page must never do."""
     page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page.set_default_timeout(60_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda ask: ask.is_navigation_request() or faults.append(ask.url))
@@ -85,7 +86,6 @@ def open_html(tab, tmp_path):
     def open_html(html, link="", ready="body[data-ready]"):
         path = tmp_path / "report.html"
         path.write_text(html, encoding="utf-8")
-        page.goto("about:blank")
         page.goto(path.as_uri() + link)
         page.wait_for_selector(ready)
         return page

@@ -26,7 +26,10 @@ WORSE = {"model": "b", "difference": -0.05, "low": -0.07, "high": -0.03, "p_adju
 
 
 def row(segment="overall", **figures):
-    return {"model": "a", "segmentation": segment.split("=")[0], "segment": segment} | figures
+    values = [tuple(part.split("=")) for part in segment.split(", ") if "=" in part]
+    segmentation = ",".join(column for column, _ in values) or "overall"
+    keys = {"model": "a", "segmentation": segmentation, "segment": segment}
+    return keys | {"segment_values": values} | figures
 
 
 def findings(*metrics, comparisons=(), breakdown=(), curves=None, rate=0.3):
@@ -105,6 +108,12 @@ def test_weak_segments_rank_by_evidence_and_a_tiny_one_is_not_judged():
     assert "c=tiny (4 positives, 8 negatives)" in small.text
 
 
+def test_the_cells_of_a_weak_segment_do_not_bury_another_cause():
+    cells = [row(f"c=x, d={d}", auc=auc) for d, auc in enumerate([0.6, 0.59, 0.61, 0.52])]
+    [weak] = about("clearly below", findings(row("c=x", auc=0.6), row("c=y", auc=0.7), *cells))
+    assert (named(weak), weak.more) == (["c=x, d=3", "c=x", "c=y"], 3)
+
+
 def test_two_thousand_equally_good_segments_raise_no_alarm():
     aucs = np.random.default_rng(0).normal(0.8, 0.04, 2_000)
     found = findings(*(row(f"c={i}", auc=auc, auc_se=0.04) for i, auc in enumerate(aucs)))
@@ -179,7 +188,7 @@ def test_the_challenger_is_judged_by_its_test(comparison, headline):
 def test_a_drop_in_a_segment_counts_only_after_adjustment():
     lucky = WORSE | {"p_value": 0.01, "p_adjusted": 0.4}
     comparisons = [row(**BETTER), row("c=x", **WORSE), row("c=y", **lucky)]
-    [worse] = about("A challenger is worse", findings(comparisons=comparisons))
+    [worse] = about("b is worse", findings(comparisons=comparisons))
     assert "1 segment: c=x (b -0.0500)" in worse.text
 
 

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from auc_spark.report.attention import Attention
-from auc_spark.report.findings.finding import Finding, Severity, across_segments, model_names
+from auc_spark.report.findings.finding import (
+    Finding,
+    Severity,
+    across_segments,
+    by_cause,
+    model_names,
+)
 from auc_spark.report.run import OVERALL_ROW, Run
 from auc_spark.report.wording import fixed, listed, p_value, rate_span
 
@@ -36,13 +42,17 @@ def overall_verdicts(run: Run) -> Iterator[Finding]:
 
 def worse_segments(run: Run, attention: Attention) -> Iterator[Finding]:
     # A model that is worse overall has been named once; its segments would only repeat that.
+    drops = attention.worse * (run.change[OVERALL_ROW] >= 0)
+    losers = np.flatnonzero(drops.any(axis=0))
+    who = run.models[losers[0]] if len(losers) == 1 else "A challenger"
     yield from across_segments(
         run,
-        attention.worse * (run.change[OVERALL_ROW] >= 0),
+        drops,
         "warning",
-        lambda segments: f"A challenger is worse than {run.options.baseline} in {segments}",
+        lambda segments: f"{who} is worse than {run.options.baseline} in {segments}",
         lambda segment, models: listed([_difference(run, segment, model) for model in models]),
         "The drop holds after allowing for the number of segments tested.",
+        by_cause(run, drops),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from auc_spark.report.attention import worst_first
+from auc_spark.report.attention import causes_first, worst_first
 from auc_spark.report.run import Run
 from auc_spark.report.wording import counted, fixed, listed
 
@@ -43,19 +43,26 @@ def across_segments(
     headline: Callable[[str], str],
     note: Callable[[int, np.ndarray], str],
     advice: str,
+    segments: list[int] | None = None,
 ) -> Iterator[Finding]:
-    """One finding for all segments with evidence, naming those that have the most.
+    """One finding for all segments with evidence, naming the strongest or the first `segments`.
 
     `headline` gets "3 segments"; `note` gets a segment and the models with evidence in it.
     """
-    segments = worst_first(evidence * run.is_part)
-    if len(segments):
+    if segments is None:
+        segments = worst_first(evidence * run.is_part).tolist()
+    if segments:
         examples = tuple(
             Example(run.segments[segment], note(segment, np.flatnonzero(evidence[segment] > 0)))
             for segment in segments[:MOST_EXAMPLES]
         )
         title = headline(counted(len(segments), "segment"))
         yield Finding(severity, title, advice, examples, len(segments) - len(examples))
+
+
+def by_cause(run: Run, shortfall: np.ndarray) -> list[int]:
+    causes, echoes = causes_first(run, shortfall)
+    return causes + echoes
 
 
 def model_names(run: Run, models: np.ndarray) -> str:

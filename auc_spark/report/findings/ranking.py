@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auc_spark.report.attention import MATERIAL_GAP, Attention
+from auc_spark.report.attention import Attention
 from auc_spark.report.findings.finding import (
     Finding,
     Severity,
     across_segments,
+    by_cause,
     model_aucs,
     model_names,
 )
 from auc_spark.report.run import OVERALL_ROW, Run
-from auc_spark.report.wording import READINGS, RULE_OF_THUMB, fixed, listed, reading
+from auc_spark.report.wording import RULE_OF_THUMB, fixed, listed, reading
 
 READING_SEVERITY: dict[str, Severity] = {"weak": "warning", "needs rework": "problem"}
 # Below the overall AUC by this much, the ranking within segments tells another story.
-BETWEEN_SEGMENTS_GAP = 2.5 * MATERIAL_GAP
+BETWEEN_SEGMENTS_GAP = 0.05
 
 
 def inverted(run: Run, attention: Attention) -> Iterator[Finding]:
@@ -31,13 +32,15 @@ def inverted(run: Run, attention: Attention) -> Iterator[Finding]:
             f"Check that {run.info.positive} is the positive label, and that `lower_is_positive` "
             "names exactly the models whose low scores mean positive.",
         )
+    local = attention.inverted * ~everywhere
     yield from across_segments(
         run,
-        attention.inverted * ~everywhere,
+        local,
         "problem",
         lambda segments: f"A score looks inverted in {segments}",
         lambda segment, models: model_aucs(run, segment, models),
         "Negatives rank above positives there. Look for a flipped label or feature.",
+        by_cause(run, local),
     )
 
 
@@ -67,20 +70,26 @@ def weak_segments(run: Run, attention: Attention) -> Iterator[Finding]:
         lambda segments: f"The AUC is clearly below the overall one in {segments}",
         lambda segment, models: model_aucs(run, segment, models),
         "Check the features and the training data for these rows.",
+        by_cause(run, attention.weak),
     )
 
 
 def readings(run: Run, attention: Attention) -> Iterator[Finding]:
     readable = run.judged[OVERALL_ROW] & (attention.inverted[OVERALL_ROW] == 0)
     aucs = run.metrics["auc"][OVERALL_ROW]
-    for _, word in reversed(READINGS):
-        models = np.array([m for m in np.flatnonzero(readable) if reading(aucs[m]) == word])
-        if len(models):
-            yield Finding(
-                READING_SEVERITY.get(word, "note"),
-                f'The overall AUC reads as "{word}" ({model_aucs(run, OVERALL_ROW, models)})',
-                f"This is only a rule of thumb: {RULE_OF_THUMB}.",
-            )
+    by_reading: dict[str, list[int]] = {}
+    for model in sorted(np.flatnonzero(readable).tolist(), key=lambda model: aucs[model]):
+        by_reading.setdefault(reading(aucs[model]), []).append(model)
+    if by_reading:
+        groups = [
+            f'"{word}" ({model_aucs(run, OVERALL_ROW, np.array(models))})'
+            for word, models in by_reading.items()
+        ]
+        yield Finding(
+            READING_SEVERITY.get(next(iter(by_reading)), "note"),
+            f"The overall AUC reads as {listed(groups)}",
+            f"This is only a rule of thumb: {RULE_OF_THUMB}.",
+        )
 
 
 def mostly_between_segments(run: Run) -> Iterator[Finding]:

@@ -54,16 +54,25 @@ function drawRoc(curves) {
   plotCurves("roc", [guideTrace(chance, chance), ...lines, ...markers], ...axes);
 }
 
-function drawPrecisionRecall(curves) {
-  // Steps, as average precision sums them: a straight line between two points would flatter.
-  const lines = curves.map((curve) => {
-    const flagging = curve.points.filter((point) => point.share > 0);
-    const points = [{ ...flagging[0], recall: 0 }, ...flagging.map((p) => ({ ...p, recall: p.tpr }))];
-    return pointTrace(curve, points, "recall", "precision", {
-      line: { shape: "vh" },
-      hovertemplate: "Recall %{x}<br>Precision %{y}",
+/** Counts, not precision, run straight between two points (Davis and Goadrich, 2006). */
+function precisionLine({ model, points }) {
+  const line = points.slice(1).flatMap((to, index) => {
+    const from = points[index];
+    const steps = Math.max(1, Math.ceil(200 * (to.tpr - from.tpr)));
+    return Array.from({ length: steps }, (_, step) => {
+      const at = (name) => from[name] + ((to[name] - from[name]) * (step + 1)) / steps;
+      return { recall: at("tpr"), precision: at("tp") / (at("tp") + at("fp")) };
     });
   });
+  line.unshift({ ...line[0], recall: 0 });
+  return modelTrace(model, pluck(line, "recall"), pluck(line, "precision"), { hoverinfo: "skip" });
+}
+
+function drawPrecisionRecall(curves) {
+  // Only true points answer to the pointer, so they are a trace of their own, not drawn.
+  const look = { line: { width: 0 }, hovertemplate: "Recall %{x}<br>Precision %{y}" };
+  const points = curves.map((c) => pointTrace(c, c.points.slice(1), "tpr", "precision", look));
+  const lines = [...points, ...curves.map(precisionLine)];
   const guides = curves.map(({ baseRate }) => guideTrace([0, 1], [baseRate, baseRate]));
   plotCurves("pr", [...guides, ...lines], rateAxis("Recall (true positive rate)"), rateAxis("Precision"));
 }

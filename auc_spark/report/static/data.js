@@ -84,11 +84,14 @@ function flagsOf(segment) {
   const any = (test) => models.some((model) => test(slotOf(segment, model)));
   const { inverted, weak, worse, small_sample, auc, undefined_reason } = tables.metrics;
   const reasons = new Set(models.map((model) => undefined_reason[slotOf(segment, model)]));
-  return [
+  const gravest = [
     any((slot) => inverted[slot]) && ["inverted", "problem"],
-    tables.segments.failed_gate[segment] && ["failed a gate", "problem"],
     any((slot) => weak[slot]) && ["weak", "warning"],
     any((slot) => worse[slot]) && ["worse", "warning"],
+  ].find(Boolean);
+  return [
+    gravest,
+    tables.segments.failed_gate[segment] && ["failed a gate", "problem"],
     any((slot) => small_sample[slot] && !Number.isNaN(auc[slot])) && ["small sample", "note"],
     ...[...reasons].map((reason) => reason && [reason, "note"]),
   ].filter(Boolean);

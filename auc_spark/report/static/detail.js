@@ -62,6 +62,7 @@ function drawSegmentCharts() {
   const shown = models.filter((model) => !detail.hidden.has(model));
   const curves = shown.map((model) => curveOf(segment, model)).filter((curve) => curve.points.length);
   const defined = models.map((model) => metricsOf(segment, model)).filter((row) => !Number.isNaN(row.auc));
+  for (const legend of document.querySelectorAll(".legend")) legend.replaceChildren(...shown.map(modelName));
   byId("detail-charts").hidden = !curves.length;
   if (curves.length) showCurves(segment, curves);
   showTrend(segment, shown);

@@ -16,7 +16,7 @@ const span = (low, high, format) =>
 
 /** One decimal, and more near 0% and 100% so that a rare class does not round away. */
 const percent = known((share) => {
-  const edge = 100 * Math.min(share, 1 - share);
+  const edge = Number((100 * Math.min(share, 1 - share)).toPrecision(2));
   const digits = edge > 0 && edge < 1 ? Math.min(8, 1 - Math.floor(Math.log10(edge))) : 1;
   return `${(100 * share).toFixed(digits)}%`;
 });
