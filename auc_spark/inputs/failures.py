@@ -50,7 +50,8 @@ _CAUSES = [
         r"|ParquetDecodingException|can not read class org.apache.parquet|ChecksumException"
         r"|Unexpected end of input stream|not a gzip file|ZipException|incorrect header check"
         r"|invalid (?:stored block|distance|block type|code lengths)|gzip stream CRC failure",
-        "A file is truncated, corrupt or not in this format. Write it again, or leave it out.",
+        "A file is truncated, corrupt or in another format. Write it again, leave it out, "
+        "or set `input_format`.",
     ),
     (
         r"FileNotFoundException: ([^\n]*)|FILE_NOT_EXIST",

@@ -55,7 +55,8 @@ def _from_pandas(column: pd.Series) -> pa.Array:
             column = column.map(lambda vector: vector.toArray(), na_action="ignore")
     try:
         converted = pa.array(column, from_pandas=True)
-        if not isinstance(converted.type, pa.BaseExtensionType):
+        values = converted.dictionary if pa.types.is_dictionary(converted.type) else converted
+        if not isinstance(values.type, pa.BaseExtensionType):
             return converted
     except (pa.ArrowException, OverflowError):
         pass
@@ -69,10 +70,7 @@ def _of_spark_type(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array | 
     kind = column.type
     try:
         if pa.types.is_dictionary(kind):
-            values = kind.value_type
-            if isinstance(values, pa.BaseExtensionType):
-                return _from_pandas(column.to_pandas().astype(object))
-            column = column.cast(pa.dictionary(kind.index_type, _spark_type(values)))
+            column = column.cast(pa.dictionary(kind.index_type, _spark_type(kind)))
         return column.cast(_spark_type(kind), safe=not pa.types.is_timestamp(kind))
     except pa.ArrowException as error:
         raise InputError(f"Column {name!r} has type {kind}, which Spark cannot hold.") from error

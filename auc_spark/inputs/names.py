@@ -66,3 +66,8 @@ def required_names(options: Options | None) -> set[str]:
     if options is None:
         return set()
     return {folded(name) for _, name in named_columns(options)} - set(map(folded, options.derive))
+
+
+def used_names(options: Options) -> set[str]:
+    """The columns, folded, that the job may read."""
+    return required_names(options) | names_in_expressions(options)

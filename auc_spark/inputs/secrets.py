@@ -18,7 +18,8 @@ _IN_TEXT = [
         # scheme://user:SECRET@host. A port is no password, though an @ follows in the query.
         r"(://[^\s/:@;?]*:)(?!\d+[/;?])\S+(?=@)",
         r"(jdbc:oracle:\w+:[^\s/@]+/)\S+(?=@)",
-        rf"({_SECRET_NAME}[\w.-]{{0,60}}['\"]?\s*=\s*)(?:{_VALUE})",
+        rf"({_SECRET_NAME}(?:[_-]?key|\.[\w.-]{{1,80}})?['\"]?\s*=\s*)"
+        rf"(?!(?:true|false)\b)(?:{_VALUE})",
         rf"([?&;](?:sig|key|sas|pass|auth)=)(?:{_VALUE})",
         # OPTIONS (password 'SECRET') in SQL, and JSON.
         rf"({_SECRET_NAME}['\"]?(?:\s*:\s*|\s+))(?:'[^'\s]*'|\"[^\"\s]*\")",

@@ -1,0 +1,1 @@
+"""Readers for the file formats that get checks of their own."""
