@@ -17,6 +17,7 @@ from pyspark.sql import functions as F
 
 import auc_spark
 from auc_spark.report import render_html
+from auc_spark.session import get_session
 
 MODELS = ("v1", "v2", "v3")
 DEVICES = 4
@@ -102,9 +103,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the pages here")
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.segments in (None, case.segments)]
-    builder = SparkSession.builder.config("spark.ui.enabled", "false")
-    builder = builder.config("spark.ui.showConsoleProgress", "false")
-    spark = builder.config("spark.driver.memory", "3g").master("local[2]").getOrCreate()
+    spark = get_session()
     missed = 0
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)).resolve()
