@@ -85,7 +85,7 @@ def label(column: Given, positive: str | None) -> Cast:
         return Cast(column.cast("DOUBLE"))
     if not isinstance(column.type, _TEXTS):
         raise column.unfit("a label", "a boolean, a number or text")
-    words = spelling.NO_NUMBER_WORDS
+    words: tuple[str, ...] = spelling.NO_NUMBER_WORDS
     if positive is not None:
         words = tuple(word for word in spelling.MISSING_WORDS if word != positive.lower())
     value = column.text.without(words)

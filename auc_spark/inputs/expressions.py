@@ -28,7 +28,8 @@ def given_columns(frame: DataFrame, options: Options) -> tuple[DataFrame, dict[s
     if options.where:
         with explained_failures("`where`"):
             frame = frame.where(options.where)
-            frame.schema  # noqa: B018 - Spark Connect checks a plan only when asked about it
+            # Spark Connect checks a plan only when it must work out a new schema.
+            frame.selectExpr("1").schema  # noqa: B018
 
     known = [field.name for field, _ in kept]
     columns: dict[str, Given] = {}

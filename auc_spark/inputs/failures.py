@@ -9,12 +9,11 @@ from pyspark.errors import AnalysisException, ParseException, PySparkException
 
 from auc_spark.errors import AucSparkError, InputError, OptionError
 from auc_spark.inputs.secrets import redact
-
-REFUSAL_START, REFUSAL_END = "auc-spark refuses the input: ", " [end of refusal]"
+from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
 
 _LONGEST_DETAIL = 300
 _FILE = re.compile(
-    r"(?:reading file|CSV file:|footer for file:?|in file|Malformed ORC file|schema of file)\s+"
+    r"(?:reading file|CSV file:|footer for file:?|in file|ORC file|schema of file|Exception:)\s+"
     r"(?:\w*FileStatus\{path=)?(\w+:/[^\s;]*[^\s;.:,])"
 )
 # A pattern in Spark's message, and ours. {0} is the pattern's first group. The first match wins.

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from auc_spark.inputs.failures import REFUSAL_END, REFUSAL_START
-
+REFUSAL_START, REFUSAL_END = "auc-spark refuses the input: ", " [end of refusal]"
 # The reader adds this column, so that a message can name the file of a bad row.
 FILE_COLUMN = "_source_file"
 SHOWN_CHARACTERS = 80

@@ -16,13 +16,13 @@ EXPORTS = {
     ),
     "tabs, spaces and case": "LABEL \t Score\tCountry\n 1\t0.9 \tNA\n0\t 25%\t 007 \n1\tnull\t7\n",
     "titles and empty rows": (
-        "\ufeffScores for May\n,,\nlabel,score,country\n1,0.9,NA\n\n  \n,,\n0,0.25,007\n1,NA,7\n,,\n"
+        "\ufeffMay\n,,\nlabel,score,country\n1,0.9,NA\n\n  \n,,\n0,0.25,007\n1,NA,7\n,,\n"
     ),
     "index column and quoted text": (
         ",label,note,score,country\n"
         '0,1,"a, ""b""\nc",0.9,NA\n,,,,\n1,0,"C:\\",0.25,007\n2,1,5" disk,#N/A,7\n'
     ),
-    "empty columns and mixed line ends": "label|score|country||\r\n1|.9|NA||\n0|.25|007||\r\n1||7||",
+    "empty columns, mixed line ends": "label|score|country||\r\n1|.9|NA||\n0|.25|007||\r\n1||7||",
     "written by Spark": 'label,n,score,country\n1,"a \\"b\\", c",0.9,NA\n0,,0.25,007\n1,"",,7\n',
 }
 

@@ -18,7 +18,7 @@ from auc_spark.inputs.secrets import redact
 from auc_spark.options import Options
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
-_KINDS = [({bool}, "boolean"), ({int}, "whole"), ({int, float}, "number")]
+_KINDS: list[tuple[set[type], str]] = [({bool}, "boolean"), ({int}, "whole"), ({int, float}, "number")]
 
 
 def read_json_lines(listing: Listing, options: Options | None) -> DataFrame:
@@ -61,7 +61,7 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
 
 
 def _by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    samples = defaultdict(list)
+    samples: dict[str, list[Any]] = defaultdict(list)
     for record in records:
         for key, value in record.items():
             samples[key] += [] if value is None else [value]
