@@ -2,15 +2,25 @@
 
 from functools import cache
 
-from auc_spark.results import Result
+import numpy as np
+
+from auc_spark.options import Options
+from auc_spark.results import Result, RunInfo
 from auc_spark.schema import TABLES
-from benchmarks.report_tables import binormal_result
+from tests.engines import in_process
+
+OPTIONS = {"label": "y", "scores": ["v1", "v2"], "segments": ["part"], "baseline": "v1", "bins": 4}
 
 
 @cache
 def sample(segments):
-    """Results with different numbers of segments differ in every table."""
-    return Result(None, *binormal_result(segments, models=("v1", "v2"), points=5))
+    """Results with different numbers of segments differ in every table. Each AUC is near 0.8."""
+    random, rows = np.random.default_rng(segments), np.arange(100 * segments)
+    y = rows % 2
+    table = {"y": y, "part": (rows // 100).astype(str)}
+    table |= {model: random.normal(1.2 * y) for model in OPTIONS["scores"]}
+    info = RunInfo(Options.of(OPTIONS), ("v1", "v2"), "1", 0.5, len(rows))
+    return Result(None, in_process(table, **OPTIONS), info)
 
 
 def in_spark(spark, result):

@@ -164,7 +164,7 @@ def test_the_previous_date_is_the_latest_saved_before_this_one(tmp_path):
     assert [verdict["passed"] for verdict in first.verdicts] == [False, True]
     assert "no earlier date" in first.verdicts[0]["summary"]
     assert backfill.passed
-    assert "(2027-01-03)" in backfill.verdicts[0]["summary"]
+    assert "(against 2027-01-03)" in backfill.verdicts[0]["summary"]
 
 
 def test_without_a_date_a_gate_on_the_previous_one_never_passes(tmp_path):

@@ -80,13 +80,12 @@ def _verdict(result: Tables, gate: Gate, previous: pa.Table | None, first_date: 
         outcome = f"nothing was judged: all {not_judged:,} are small samples or have no value"
     else:
         outcome = "nothing was judged, as no segment matches"
-    demand = gate.demand
     if gate.max_drop_vs_previous is not None and previous and "date" in previous.column_names:
-        demand += f" ({previous['date'][0]})"
+        outcome += f" (against {previous['date'][0]})"
     return {
         "name": gate.title,
         "passed": not failed and (count > 0 or (first_date and gate.allow_first_date)),
-        "summary": f"{demand}: {outcome}",
+        "summary": f"{gate.demand}: {outcome}" if gate.name else outcome,
         "judged": count,
         "not_judged": not_judged,
         "failed": failed,

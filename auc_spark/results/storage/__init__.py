@@ -5,6 +5,7 @@ import re
 
 import pyarrow as pa
 from pyarrow import fs
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from auc_spark.inputs.secrets import redact
@@ -27,7 +28,7 @@ def open_storage(output: Location, spark: SparkSession | None = None) -> Storage
     path = os.fspath(output)
     if not path.strip():
         raise OutputError("The output folder's name is empty.")
-    spark = spark or SparkSession.getActiveSession()
+    spark = spark or _running_session()
     # Under spark-submit, a path with no scheme is on the cluster's default file system.
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if spark is None and not _LOCAL_SCHEME.match(path) and (submitted or _SCHEME.match(path)):
@@ -55,6 +56,14 @@ def resolve(path: str, spark: SparkSession | None) -> str:
         path = path if on_local_disk else qualified(classic, path)
     path = _LOCAL_SCHEME.sub("", path)
     return path.rstrip("/") if _SCHEME.match(path) else os.path.abspath(path)
+
+
+def _running_session() -> SparkSession | None:
+    """Also one that another thread started."""
+    try:
+        return SparkSession.active()
+    except PySparkRuntimeError:
+        return None
 
 
 def _if_classic(spark: SparkSession | None) -> SparkSession | None:

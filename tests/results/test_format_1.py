@@ -1,0 +1,46 @@
+"""format_1/ was saved by release 0.1.0, and every later release must load it. Never rewrite it.
+
+Its report.html is left out for its size. Its scores, as P(ositive) and N(egative):
+
+    country=FR   v1: P .35 .8; N .1 .4    v2: P .4 .8; N .1 .4
+    country=US   v1: P .8 .5; N .6 .7 .4  v2: P .9 .8; N .6 .7 .4
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import auc_spark
+from auc_spark.results.gates import read_verdicts
+from auc_spark.schema import TABLES
+
+SAVED = Path(__file__).parent / "format_1"
+DATE = "2027-01-01"
+
+
+@pytest.mark.core
+def test_format_1_loads(spark):
+    result = auc_spark.load(SAVED, DATE)
+
+    aucs = {(row.model, row.segment): row.auc for row in result.metrics.collect()}
+    assert [aucs[model, "country=FR"] for model in ("v1", "v2")] == [0.75, 0.875]
+    assert [aucs[model, "country=US"] for model in ("v1", "v2")] == [2 / 3, 1]
+    assert all(len(result.to_arrow(name)) for name in TABLES)
+    assert (result.info.models, result.info.options.baseline) == (("v1", "v2"), "v1")
+    assert auc_spark.history(SAVED).count() == 6
+
+
+def test_format_1_keeps_its_verdicts_and_its_report():
+    verdicts = read_verdicts(SAVED, DATE, run_id="fixture")
+    assert [verdict["passed"] for verdict in verdicts] == [True, False]
+    assert verdicts[1]["name"] in auc_spark.load(SAVED, DATE).to_html()
+
+
+def test_format_1_serves_as_the_previous_date_and_can_be_replaced(tmp_path):
+    output = shutil.copytree(SAVED, tmp_path / "out")
+    result = auc_spark.load(output, DATE)
+
+    assert result.save(output, date="2027-01-02", gates=[{"max_drop_vs_previous": 0}]).passed
+    result.save(output, date=DATE)
+    assert read_verdicts(output, DATE) == []
