@@ -1,6 +1,7 @@
 """Size, build time and opening time of the report: `python -m benchmarks.report`.
 
-Each case is a real run on synthetic scores; only the report is timed.
+Each case is a real run on synthetic scores; only the report is timed. At these sizes the curve
+tables are still in Spark, so that includes computing them and collecting the embedded part.
 """
 
 import argparse

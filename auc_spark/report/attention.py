@@ -53,30 +53,38 @@ def causes_first(run: Run, shortfall: np.ndarray) -> tuple[list[int], list[int]]
 
 
 def assess(run: Run) -> Attention:
-    best_case = _best_case_auc(run)
+    z = _critical_values(run)
+    best_case = run.metrics["auc"] + z * _standard_errors(run)
     overall = run.metrics["auc"][OVERALL_ROW]
-    is_inverted = run.judged & (best_case < 0.5)
+    below_chance = run.judged & (best_case < 0.5)
+    # A model that is inverted overall has one fault, not one in every segment.
+    in_question = run.is_part & ~below_chance[OVERALL_ROW]
+    is_inverted = below_chance & (in_question | ~run.is_part)
     gap = overall - best_case
-    is_weak = run.judged & run.is_part & ~is_inverted & (gap > MATERIAL_GAP)
+    is_weak = in_question & run.judged & ~below_chance & (gap > MATERIAL_GAP)
     # A significant drop always counts, even if its interval is missing or touches 0.
     least_drop = np.fmax(-run.comparisons["high"], np.finfo(float).tiny)
-    # A model that is worse overall is worse nearly everywhere: only a larger drop is news.
-    usual_drop = np.where(run.change[OVERALL_ROW] < 0, -run.comparisons["low"][OVERALL_ROW], 0)
-    is_worse = run.is_part & (run.change < 0) & (least_drop > np.nan_to_num(usual_drop))
+    # But a model that is worse overall is worse nearly everywhere: only a larger drop is news.
+    difference = run.comparisons["difference"]
+    is_news = (run.change[OVERALL_ROW] >= 0) | (
+        difference + z * run.comparisons["se"] < difference[OVERALL_ROW] - MATERIAL_GAP
+    )
     return Attention(
         inverted=np.where(is_inverted, np.fmax(overall, 0.5) - best_case, 0),
         weak=np.where(is_weak, gap, 0),
-        worse=np.where(is_worse, least_drop, 0),
+        worse=np.where(in_question & (run.change < 0) & is_news, least_drop, 0),
     )
 
 
-def _best_case_auc(run: Run) -> np.ndarray:
-    """The top of an interval widened (Bonferroni) so that 2,000 looks raise no false alarm."""
-    metrics = run.metrics
+def _critical_values(run: Run) -> np.ndarray:
+    """Widened (Bonferroni) in the segments, so that 2,000 looks raise no false alarm."""
     looks = max(1, int(np.count_nonzero(run.judged & run.is_part)))
     tail = (1 - run.options.confidence) / 2
-    z = -np.where(run.is_part, NormalDist().inv_cdf(tail / looks), NormalDist().inv_cdf(tail))
-    # A constant or exactly reversed score has no estimated variance: take the largest possible.
+    return -np.where(run.is_part, NormalDist().inv_cdf(tail / looks), NormalDist().inv_cdf(tail))
+
+
+def _standard_errors(run: Run) -> np.ndarray:
+    """A constant or exactly reversed score has no estimated variance: take the largest possible."""
+    metrics = run.metrics
     rarer_class = np.fmax(np.minimum(metrics["positives"], metrics["negatives"]), 1)
-    error = np.where(np.isnan(metrics["auc_se"]), 0.5 / np.sqrt(rarer_class), metrics["auc_se"])
-    return metrics["auc"] + z * error
+    return np.where(np.isnan(metrics["auc_se"]), 0.5 / np.sqrt(rarer_class), metrics["auc_se"])

@@ -27,7 +27,7 @@ def chart_rows(run: Run, tables: Mapping[str, Table], selection: Selection) -> d
     points = read("operating_points", "target threshold tp fp", rules=True)
     gains = read("gains", "score_from score_to rows positives cumulative_tpr cumulative_fpr")
     gains = in_order(gains, gains.pop("cumulative_fpr"), gains.pop("cumulative_tpr"))
-    costs = thin(costs, _along_cost(costs), selection.thinned_to // 2, first_thinned)
+    costs = thin(costs, _along_cost(costs), selection.thinned_to, first_thinned)
     return {
         "curves": thin(curves, along_roc(curves), selection.thinned_to, first_thinned),
         "costs": _for_drawing(costs, "probability_cost", "expected_cost"),

@@ -6,7 +6,7 @@ import numpy as np
 
 from auc_spark.report.attention import Attention
 from auc_spark.report.run import OVERALL_ROW, Grid, Run
-from auc_spark.report.wording import fixed, reading
+from auc_spark.report.wording import difference, fixed, reading
 
 MOST_FLAGGED_SHOWN = 6
 MODEL_FIGURES = (
@@ -63,7 +63,7 @@ def most_flagged(run: Run, attention: Attention, segments: list[int]) -> list[Fl
             gap = run.metrics["auc"][OVERALL_ROW, model] - figures["auc"]
             kind, reason = "weak", f"is {fixed(gap, run.digits)} below its overall AUC"
         else:
-            drop = fixed(-run.comparisons["difference"][segment, model], run.digits + 1)
+            drop = difference(-run.comparisons["difference"][segment, model], sign="")
             kind, reason = "worse", f"is {drop} below {run.options.baseline}"
         others = int(np.count_nonzero(shortfall[segment])) - 1
         flagged.append(Flagged(run.segments[segment], model, figures, kind, reason, others))

@@ -101,6 +101,7 @@ def _template() -> "Template":
     )
     environment.filters.update(
         fixed=wording.fixed,
+        difference=wording.difference,
         whole=wording.whole,
         percent=wording.percent,
         counted=wording.counted,

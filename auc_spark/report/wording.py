@@ -19,6 +19,11 @@ def fixed(value: float, digits: int, sign: str = "") -> str:
     return f"{Decimal(value).quantize(Decimal(10) ** -digits, ROUND_HALF_UP):{sign}f}"
 
 
+def difference(value: float, sign: str = "+") -> str:
+    """On billions of rows a difference in the fifth decimal can be significant."""
+    return fixed(value, 5 if abs(value) < 0.001 else 4, sign)
+
+
 def whole(value: float) -> str:
     return UNDEFINED if math.isnan(value) else f"{round(value):,}"
 
@@ -26,7 +31,7 @@ def whole(value: float) -> str:
 def percent(share: float) -> str:
     """One decimal, and more near 0% and 100% so that a rare class does not round away."""
     edge = float(f"{100 * min(share, 1 - share):.2g}")
-    digits = min(8, 1 - math.floor(math.log10(edge))) if 0 < edge < 1 else 1
+    digits = min(8, 1 - math.floor(math.log10(edge))) if 1e-9 < edge < 1 else 1
     return f"{fixed(100 * share, digits)}%"
 
 

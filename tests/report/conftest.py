@@ -3,11 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import pytest
-from playwright.sync_api import sync_playwright
 
 import auc_spark
 from auc_spark.report import render_html
-from benchmarks.report import launch_chromium
 
 ROWS = 12_000
 MODELS = ("<b>old</b> &amp; %{x}", "</script><a href=x>")
@@ -64,6 +62,11 @@ def tables(result):
 
 @pytest.fixture(scope="module")
 def browser():
+    # Imported here, because the Spark 3.5 environment runs only tests that need no browser.
+    from playwright.sync_api import sync_playwright
+
+    from benchmarks.report import launch_chromium
+
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)
 

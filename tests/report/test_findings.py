@@ -6,7 +6,9 @@ import pyarrow as pa
 import pytest
 
 from auc_spark.options import Options
+from auc_spark.report.attention import assess, worst_first
 from auc_spark.report.findings import find
+from auc_spark.report.run import Run
 from auc_spark.results.result import RunInfo
 from auc_spark.schema import table_schemas
 
@@ -32,7 +34,7 @@ def row(segment="overall", **figures):
     return keys | {"segment_values": values} | figures
 
 
-def findings(*metrics, comparisons=(), breakdown=(), curves=None, rate=0.3):
+def run_tables(*metrics, comparisons=(), breakdown=(), rate=0.3):
     """Rows name only what differs from a healthy segment; each model is healthy unless given."""
     models = ("a", "b") if comparisons else ("a",)
     options = Options(label="y", scores=models, baseline="a" if comparisons else None)
@@ -44,13 +46,16 @@ def findings(*metrics, comparisons=(), breakdown=(), curves=None, rate=0.3):
     def table(name, rows):
         return pa.Table.from_pylist(list(rows), table_schemas(options)[name])
 
-    return find(
+    return (
         table("metrics", rows.values()),
         table("comparisons", comparisons),
         table("breakdown", breakdown),
         RunInfo(options, models, "1", rate, 10_000),
-        curves=curves and table("curves", curves),
     )
+
+
+def findings(*metrics, curves=None, **others):
+    return find(*run_tables(*metrics, **others), curves=curves and pa.Table.from_pylist(curves))
 
 
 def about(word, found):
@@ -82,6 +87,13 @@ def test_an_inverted_score_is_reported_once_and_not_again_for_each_segment():
     assert finding.severity == "problem"
     assert "looks inverted" in finding.text
     assert "lower_is_positive" in finding.text
+
+
+def test_a_model_that_is_worse_overall_is_flagged_only_where_it_is_worse_still():
+    usual, deep = WORSE | {"se": 0.01}, WORSE | {"se": 0.01, "difference": -0.2, "high": -0.18}
+    comparisons = [row(**usual), row("c=x", **usual), row("c=y", **deep)]
+    run = Run(*run_tables(comparisons=comparisons))
+    assert [run.segments[index] for index in worst_first(assess(run).worse)] == ["c=y"]
 
 
 def test_an_exactly_reversed_score_is_inverted_though_it_has_no_interval():
@@ -135,8 +147,8 @@ def test_a_small_overall_sample_gets_no_reading():
 
 @pytest.mark.parametrize(("values", "words"), [(1, ["same score"]), (2, ["two values"]), (3, [])])
 def test_a_score_with_one_or_two_values_is_a_problem(values, words):
-    curves = [row()] * (values + 1) + [row("c=x")] * 3
-    problems = [f for f in findings(curves=curves) if f.severity == "problem"]
+    curves = [{"model": "a", "segment": s} for s in ["overall"] * (values + 1) + ["c=x"] * 3]
+    problems = [f for f in findings(row(auc=0.8, ks=0.6), curves=curves) if f.severity == "problem"]
     assert len(problems) == len(words)
     assert all(about(word, problems) for word in words)
 

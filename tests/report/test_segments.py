@@ -1,11 +1,8 @@
 import math
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from auc_spark.arrow import from_arrow
-from auc_spark.report import fetch, render_html
 from auc_spark.report.selection import Budget
 
 DASH = "\N{EN DASH}"
@@ -119,17 +116,3 @@ def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
     assert "fewer points" in notice
     assert "not in this file" in open_row(8)[2]
     assert not page.locator("#roc").is_visible()
-
-
-@pytest.mark.core
-@pytest.mark.parametrize("most_literals", [0, 100])
-def test_shuffled_spark_tables_give_the_same_page_as_arrow(
-    result, tables, monkeypatch, most_literals
-):
-    monkeypatch.setattr(fetch, "MOST_LITERALS", most_literals)
-    frames = {
-        name: from_arrow(result.spark, table.take(np.random.default_rng(0).permutation(len(table))))
-        for name, table in tables.items()
-    }
-    same = render_html(frames, result.info) == render_html(tables, result.info)
-    assert same

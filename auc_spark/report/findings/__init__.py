@@ -9,7 +9,7 @@ from auc_spark.report.attention import Attention, assess
 from auc_spark.report.fetch import Table, fetch
 from auc_spark.report.findings import comparison, ranking, sample
 from auc_spark.report.findings.finding import Finding, Severity
-from auc_spark.report.run import Run, RunFacts
+from auc_spark.report.run import OVERALL_ROW, Run, RunFacts
 from auc_spark.schema import OVERALL
 
 __all__ = ["Finding", "find", "findings_of"]
@@ -49,7 +49,9 @@ def findings_of(run: Run, attention: Attention, curves: Table | None) -> list[Fi
 
 def _thresholds_on_overall_curve(run: Run, curves: Table | None) -> np.ndarray:
     """A curve keeps every distinct score when there are few, after its point at the origin."""
-    if curves is None:
+    # A curve with one corner has |Gini| = KS. Any other spares us what may be a Spark job.
+    auc, ks = (run.metrics[name][OVERALL_ROW] for name in ("auc", "ks"))
+    if curves is None or not np.isclose(np.abs(2 * auc - 1), ks).any():
         return np.zeros(len(run.models))
     points = fetch(curves, [OVERALL], run.models, [])
     return np.bincount(points["slot"], minlength=len(run.models)) - 1

@@ -13,7 +13,7 @@ from auc_spark.report.findings.finding import (
     model_names,
 )
 from auc_spark.report.run import OVERALL_ROW, Run
-from auc_spark.report.wording import fixed, listed, p_value, rate_span
+from auc_spark.report.wording import difference, listed, p_value, rate_span
 
 VERDICTS: tuple[tuple[int, Severity, str], ...] = (
     (-1, "warning", "worse than"),
@@ -111,5 +111,4 @@ def crossings(run: Run) -> Iterator[Finding]:
 
 
 def _difference(run: Run, segment: int, model: int) -> str:
-    difference = run.comparisons["difference"][segment, model]
-    return f"{run.models[model]} {fixed(difference, run.digits + 1, '+')}"
+    return f"{run.models[model]} {difference(run.comparisons['difference'][segment, model])}"

@@ -29,18 +29,17 @@ def inverted(run: Run, attention: Attention) -> Iterator[Finding]:
             "problem",
             f"The score of {model_names(run, models)} looks inverted",
             f"It ranks negatives above positives (AUC: {model_aucs(run, OVERALL_ROW, models)}). "
-            f"Check that {run.info.positive} is the positive label, and that `lower_is_positive` "
+            f"Check that {run.info.positive} is the positive label, and that lower_is_positive "
             "names exactly the models whose low scores mean positive.",
         )
-    local = attention.inverted * ~everywhere
     yield from across_segments(
         run,
-        local,
+        attention.inverted,
         "problem",
         lambda segments: f"A score looks inverted in {segments}",
         lambda segment, models: model_aucs(run, segment, models),
         "Negatives rank above positives there. Look for a flipped label or feature.",
-        by_cause(run, local),
+        by_cause(run, attention.inverted),
     )
 
 

@@ -54,7 +54,7 @@ def imbalance(run: Run) -> Iterator[Finding]:
             "note",
             f"Negatives are rare ({percent(1 - rate)})",
             "Precision is high for any score. To read a useful precision-recall curve, make the "
-            "rare class the `positive` one.",
+            "rare class the positive one.",
         )
 
 
@@ -102,7 +102,7 @@ def undefined(run: Run) -> Iterator[Finding]:
         yield Finding(
             "problem",
             f"There is no overall AUC: {reasons(OVERALL_ROW, np.flatnonzero(missing[0]))}",
-            "An AUC needs both classes. Check the label, `positive` and `where`.",
+            "An AUC needs both classes. Check the label, its positive value and the row filter.",
         )
     yield from across_segments(
         run,

@@ -1,6 +1,7 @@
 // Everything about the chosen segment.
 
-const detail = { segment: OVERALL, hidden: new Set(models.slice(COLOURS)) };
+const baselineFirst = new Set([...models.filter((model) => !challengers.includes(model)), ...models]);
+const detail = { segment: OVERALL, hidden: new Set([...baselineFirst].slice(COLOURS)) };
 
 function modelSwitch(model) {
   const box = element("input", { type: "checkbox" });
@@ -48,7 +49,7 @@ function comparisonSentence(segment, model) {
     baseline: " Its curve is nowhere clearly ahead.",
     crossing: ` The curves cross: it is ahead at FPR ${leads}, and level or behind elsewhere.`,
   };
-  const text = ` is ${verdict} ${baseline}: ${gap} (${interval}${pValue(p_adjusted)}).`;
+  const text = ` is ${verdict} ${baseline}: ${gap} (${interval}${segment === OVERALL ? "" : "adjusted "}${pValue(p_adjusted)}).`;
   return [modelName(model), nameOf(text + (shape[dominance] ?? ""))];
 }
 
@@ -69,10 +70,10 @@ function drawSegmentCharts() {
   const charted = segment < settings.charted;
   notify(
     !defined.length && "There is no curve, because a curve needs both classes.",
-    defined.length && !charted && "The curves of this segment are not in this file. They are in the saved table curves.",
+    defined.length && !charted && "The curves of this segment are not in this file. They are in the result's curves table.",
     defined.some((row) => row.small_sample) && "A small sample: the curve is jagged, and the interval too narrow to trust.",
     curves.length && segment >= settings.full &&
-      "To keep this file small, these curves may be drawn through fewer points than the saved table curves has. Every point shown is exact.",
+      "To keep this file small, these curves may be drawn through fewer points than the result's curves table has. Every point shown is exact.",
     settings.dates.length && !hasTrend(segment) && "This file has no earlier date of this segment; auc_spark.history reads all that were saved.",
   );
 }

@@ -8,7 +8,7 @@ const whole = known(grouping({ maximumFractionDigits: 0 }));
 const significant = known(grouping({ maximumSignificantDigits: 4 }));
 const mass = (value) => (settings.weighted && value < 1000 ? significant(value) : whole(value));
 const metric = known((value) => value.toFixed(settings.digits));
-const signed = known((value) => (value < 0 ? "" : "+") + value.toFixed(settings.digits + 1));
+const signed = known((value) => (value < 0 ? "" : "+") + value.toFixed(Math.abs(value) < 0.001 ? 5 : 4));
 const times = known((value) => `${value.toFixed(2)}×`);
 const pValue = known((value) => (value < 0.001 ? "p < 0.001" : `p = ${value.toFixed(3)}`));
 const span = (low, high, format) =>
@@ -17,7 +17,7 @@ const span = (low, high, format) =>
 /** One decimal, and more near 0% and 100% so that a rare class does not round away. */
 const percent = known((share) => {
   const edge = Number((100 * Math.min(share, 1 - share)).toPrecision(2));
-  const digits = edge > 0 && edge < 1 ? Math.min(8, 1 - Math.floor(Math.log10(edge))) : 1;
+  const digits = edge > 1e-9 && edge < 1 ? Math.min(8, 1 - Math.floor(Math.log10(edge))) : 1;
   return `${(100 * share).toFixed(digits)}%`;
 });
 

@@ -77,10 +77,10 @@ function drawHeatMap() {
 
   const cut = [[down, rows], [across, columns]]
     .filter(([axis, shown]) => shown.length < axis.count)
-    .map(([axis, shown]) => `${shown.length} of ${whole(axis.count)} values of ${cross[axis.side]}`);
+    .map(([axis, shown]) => `${shown.length} values of ${cross[axis.side]}`);
   byId("heat-caption").textContent =
     `Red is below ${measure.meaning}, teal above. Hatched cells have too few rows to judge.` +
-    (cut.length ? ` Showing ${cut.join(" and ")}: the flagged first, then the largest.` : "") +
+    (cut.length ? ` Showing only ${cut.join(" and ")}: the flagged first, then the largest.` : "") +
     (settings.leftOut ? " A blank cell has no rows, or is not in this file." : "");
   const swatches = [-1, -0.66, -0.33, 0, 0.33, 0.66, 1].map((at) => element("i", { style: heatStyle(at) }));
   byId("heat-scale").replaceChildren(`−${measure.reach} `, ...swatches, ` +${measure.reach}`);

@@ -35,14 +35,14 @@ function drawModelTables({ model, marked }) {
     caught: (caught += band.positives) / positives,
   }));
   fillTable(byId("gains-table"), bands, [
-    ["Up to the top", (band) => percent(Math.min(1, band.share))],
+    ["Up to the top", (band) => percent(band.share)],
     ["Score from", (band) => score(band.score_from)],
     ["Score to", (band) => score(band.score_to)],
     [settings.weighted ? "Weight" : "Rows", (band) => mass(band.rows)],
     ["Positives", (band) => mass(band.positives)],
     ["Positive rate", (band) => percent(band.positives / band.rows)],
     ["Lift", (band) => times(((band.positives / band.rows) * (positives + negatives)) / positives)],
-    ["Caught so far", (band) => percent(Math.min(1, band.caught))],
+    ["Caught so far", (band) => percent(band.caught)],
   ]);
 }
 

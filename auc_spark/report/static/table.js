@@ -8,7 +8,7 @@ const nameOrder = new Intl.Collator("en", { numeric: true }).compare;
 function differenceCell(segment, model) {
   const { difference, change, low, high, p_adjusted } = comparisonOf(segment, model);
   const [mark, tone] = change > 0 ? ["▲ ", "good"] : change < 0 ? ["▼ ", "problem"] : ["", "quiet"];
-  const title = `${span(low, high, signed)}, ${pValue(p_adjusted)}`;
+  const title = `${span(low, high, signed)}, adjusted ${pValue(p_adjusted)}`;
   return element(`span.${tone}`, { title }, mark + signed(difference));
 }
 
