@@ -10,6 +10,7 @@ Card payments scored by three fraud models, with these faults planted for the re
 """
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ FRAUD_RATE = 0.025
 def score_table(rows: int = ROWS, seed: int = 2027) -> pa.Table:
     random = np.random.default_rng(seed)
 
-    def draw(values: dict[str, tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
+    def draw(values: Mapping[str, tuple[float, float]]) -> tuple[np.ndarray, np.ndarray]:
         shares, risks = np.array(list(values.values())).T
         codes = random.choice(len(values), rows, p=shares / shares.sum())
         return np.array(list(values))[codes], risks[codes]

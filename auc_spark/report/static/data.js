@@ -84,6 +84,7 @@ function flagsOf(segment) {
   const any = (test) => models.some((model) => test(slotOf(segment, model)));
   const { inverted, weak, worse, small_sample, auc, undefined_reason } = tables.metrics;
   const reasons = new Set(models.map((model) => undefined_reason[slotOf(segment, model)]));
+  const whose = reasons.size > 1 ? " for a model" : "";
   const gravest = [
     any((slot) => inverted[slot]) && ["inverted", "problem"],
     any((slot) => weak[slot]) && ["weak", "warning"],
@@ -93,6 +94,6 @@ function flagsOf(segment) {
     gravest,
     tables.segments.failed_gate[segment] && ["failed a gate", "problem"],
     any((slot) => small_sample[slot] && !Number.isNaN(auc[slot])) && ["small sample", "note"],
-    ...[...reasons].map((reason) => reason && [reason, "note"]),
+    ...[...reasons].map((reason) => reason && [reason + whose, "note"]),
   ].filter(Boolean);
 }
