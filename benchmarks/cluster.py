@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,9 @@ def standalone_cluster(
         yield cluster
 
 
-@contextmanager
-def _daemon(kind: str, arguments: list[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+def _daemon(
+    kind: str, arguments: list[str], folder: Path
+) -> AbstractContextManager[subprocess.Popen[bytes]]:
     folder.mkdir(exist_ok=True)
     # Executors inherit this environment, and must get our code from the job alone.
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -69,9 +70,17 @@ def _daemon(kind: str, arguments: list[str], folder: Path) -> Iterator[subproces
         "PYSPARK_PYTHON": sys.executable,
     }
     command = [str(SPARK_HOME / "bin/spark-class"), f"org.apache.spark.deploy.{kind}"]
+    return process_group([*command, "--host", HOST, *arguments], folder, environment)
+
+
+@contextmanager
+def process_group(
+    command: list[str], folder: Path, environment: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A process whose output is in folder/log.txt. It and its children end with the block."""
     with (folder / "log.txt").open("wb") as log:
         process = subprocess.Popen(
-            [*command, "--host", HOST, *arguments],
+            command,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -82,7 +91,6 @@ def _daemon(kind: str, arguments: list[str], folder: Path) -> Iterator[subproces
     try:
         yield process
     finally:
-        # The group holds the worker's executors too.
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()

@@ -155,7 +155,7 @@ def _write_table(result: Tables, name: str, storage: Storage, staged: str) -> in
     parts = [storage.url(f"{staged}/{part}") for part in table_parts(storage.files(staged), name)]
     rows = read_parts(storage.spark, parts).count() if parts else None
     # Executors that each write to a disk of their own report success all the same.
-    on_one_machine = re.fullmatch(r"local(\[.*\])?", storage.spark.sparkContext.master)
+    on_one_machine = re.fullmatch(r"local(\[.*\])?", storage.spark.sparkContext.master or "")
     maybe_unshared = storage.url("").startswith("file:") and not on_one_machine
     if rows is None or (maybe_unshared and rows != held.count()):
         raise OutputError(

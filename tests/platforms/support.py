@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from auc_spark.schema import TABLES
-from benchmarks.cluster import SPARK_HOME
+from benchmarks.cluster import SPARK_HOME, process_group
 
 CHECKOUT = Path(__file__).parents[2]
 SPARK_SUBMIT = SPARK_HOME / "bin/spark-submit"
@@ -60,25 +59,8 @@ def environment(**extra):
     return kept | {"SPARK_LOCAL_IP": "127.0.0.1"} | {k: str(v) for k, v in extra.items()}
 
 
-@contextmanager
 def started(command, folder, **extra):
-    """A process whose output is in folder/log.txt. It and its children end with the block."""
-    with (folder / "log.txt").open("w") as log:
-        process = subprocess.Popen(
-            list(map(str, command)),
-            cwd=folder,
-            env=environment(**extra),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    try:
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    return process_group(list(map(str, command)), folder, environment(**extra))
 
 
 def run(command, folder, expect=0, **extra):

@@ -1,0 +1,182 @@
+"""`airflow dags test`, through spark-submit and real Spark."""
+
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from tests.platforms.support import CHECKOUT, SPARK_HOME, SPARK_SUBMIT, run, scores
+from tests.results.samples import sample
+
+pytestmark = pytest.mark.slow
+
+SETTINGS = """
+[dags.auc]
+config = "job.toml"
+output = "{folder}/out $(x) {{{{ ds }}}}"
+py_files = "{py_files}"
+start_date = 2026-01-01
+timezone = "Asia/Tokyo"
+lag_days = 3
+retries = 1
+retry_minutes = 0
+
+[dags.auc.submit.conf]
+"spark.ui.enabled" = "false"
+"spark.driver.extraJavaOptions" = "-XX:TieredStopAtLevel=1"
+"""
+JOB = """
+input = "{folder}/scores-{{date}}.parquet"
+label = "clicked"
+scores = ["v1"]
+
+[[gates]]
+min = 0.7
+"""
+# Notes each submission. The first can go wrong as a cluster's would: by an error, or silently.
+SUBMIT = """#!/bin/bash
+printf '%s\\n' "$@" | grep -xE 'run|gate' >> {calls}
+if [ -n "$FIRST_SUBMISSION_EXITS" ] && [ "$(wc -l < {calls})" -eq 1 ]; then
+    exit "$FIRST_SUBMISSION_EXITS"
+fi
+exec {spark_submit} "$@"
+"""
+
+
+@dataclass
+class Airflow:
+    version: int
+    folder: Path
+    variables: dict
+
+    def __call__(self, *arguments, expect=0, **extra):
+        command = [CHECKOUT / f".venv-airflow{self.version}/bin/airflow", *arguments]
+        return run(command, self.folder, expect, **self.variables | extra)
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.folder / "airflow.db")) as database:
+            return database.execute(sql).fetchall()
+
+    def states(self):
+        return dict(self.query("SELECT task_id, state FROM task_instance ORDER BY try_number"))
+
+    def announced(self):
+        table = "asset_event" if self.version == 3 else "dataset_event"
+        return [json.loads(extra) for (extra,) in self.query(f"SELECT extra FROM {table}")]
+
+    def submissions(self):
+        return (self.folder / "calls").read_text().split()
+
+    @property
+    def output(self):
+        return self.folder / "out $(x) {{ ds }}"
+
+    def saved(self, date):
+        return json.loads((self.output / f"date={date}/run.json").read_text())
+
+
+def variables_of(folder):
+    return {
+        "AIRFLOW_HOME": folder,
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "300",
+        "AIRFLOW_CONN_SPARK_DEFAULT": '{"conn_type": "spark", "host": "local[2]"}',
+    }
+
+
+@pytest.fixture(scope="module", params=[3, 2], ids=["airflow3", "airflow2"])
+def installed(request, tmp_path_factory):
+    """An Airflow with an empty database and the DAG file linked into its folder."""
+    if not (CHECKOUT / f".venv-airflow{request.param}").is_dir():
+        pytest.fail("Airflow is not installed: run `make test-slow`.")
+    folder = tmp_path_factory.mktemp("airflow")
+    (folder / "dags").mkdir()
+    (folder / "dags/auc_spark_dag.py").symlink_to(CHECKOUT / "jobs/auc_spark_dag.py")
+    airflow = Airflow(request.param, folder, variables_of(folder))
+    airflow("db", "migrate")
+    return airflow
+
+
+@pytest.fixture
+def airflow(installed, tmp_path, py_files):
+    shutil.copytree(installed.folder / "dags", tmp_path / "dags", symlinks=True)
+    for path in installed.folder.glob("airflow.db*"):
+        shutil.copy(path, tmp_path)
+    (tmp_path / "dags.toml").write_text(SETTINGS.format(folder=tmp_path, py_files=py_files))
+    (tmp_path / "job.toml").write_text(JOB.format(folder=tmp_path))
+    submit = tmp_path / "bin/spark-submit"
+    submit.parent.mkdir()
+    paths = {"calls": tmp_path / "calls", "spark_submit": SPARK_SUBMIT}
+    submit.write_text(SUBMIT.format(**{k: shlex.quote(str(path)) for k, path in paths.items()}))
+    submit.chmod(0o755)
+    variables = {
+        "AUC_SPARK_DAGS": tmp_path / "dags.toml",
+        "PATH": f"{submit.parent}{os.pathsep}{os.environ['PATH']}",
+        "SPARK_HOME": SPARK_HOME,
+        "PYSPARK_PYTHON": sys.executable,
+    }
+    airflow = Airflow(installed.version, tmp_path, variables_of(tmp_path) | variables)
+    if airflow.version == 2:
+        # As its scheduler would. Airflow 2 drops the events of a dataset that it has not seen.
+        airflow("dags", "reserialize")
+    return airflow
+
+
+def test_a_crash_is_retried_and_a_result_that_passes_is_announced(airflow):
+    # 21:00 UTC on the 9th is 06:00 on the 10th in Tokyo, and the lag is three days.
+    pq.write_table(scores(1000), airflow.folder / "scores-2026-03-07.parquet")
+    airflow("dags", "test", "auc", "2026-03-09T21:00:00+00:00", FIRST_SUBMISSION_EXITS=1)
+
+    assert airflow.submissions() == ["run", "run", "gate"]
+    assert airflow.states() == {"compute": "success", "check_gates": "success"}
+    saved = airflow.saved("2026-03-07")
+    assert saved["passed"]
+    assert airflow.announced() == [{"date": "2026-03-07", "run_id": saved["run_id"]}]
+
+
+def test_a_failed_gate_fails_its_own_task_and_nothing_is_computed_again(airflow):
+    pq.write_table(scores(1000, signal=0), airflow.folder / "scores-2026-02-01.parquet")
+    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}', expect=1)
+
+    assert airflow.submissions() == ["run", "gate"]
+    assert airflow.states() == {"compute": "success", "check_gates": "failed"}
+    assert not airflow.saved("2026-02-01")["passed"]
+    assert airflow.announced() == []
+
+
+def test_an_earlier_verdict_does_not_pass_for_a_run_that_died_silently(airflow):
+    earlier = sample(2)
+    assert earlier.save(airflow.output, date="2026-02-01", gates=[{"min": 0}], run_id="x").passed
+
+    arguments = ("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}')
+    log = airflow(*arguments, expect=1, FIRST_SUBMISSION_EXITS=0)
+
+    assert "is not that of run" in log
+    assert airflow.states() == {"compute": "success", "check_gates": "failed"}
+    assert airflow.announced() == []
+
+
+def test_a_missing_connection_is_an_error_and_nothing_is_submitted(airflow):
+    settings = airflow.folder / "dags.toml"
+    settings.write_text(settings.read_text().replace("retries = 1", 'retries = 0\nconn_id = "no"'))
+
+    assert "`no` isn't defined" in airflow("dags", "test", "auc", expect=1)
+    assert not (airflow.folder / "calls").exists()
+
+
+def test_the_example_settings_make_a_dag_and_a_typing_error_is_named(airflow):
+    python = CHECKOUT / f".venv-airflow{airflow.version}/bin/python"
+    check = "import runpy, sys; print(runpy.run_path(sys.argv[1])['dag_auc_daily'].task_ids)"
+    command = [python, "-c", check, CHECKOUT / "jobs/auc_spark_dag.py"]
+    assert "['compute', 'check_gates']" in run(command, airflow.folder, AIRFLOW_HOME=airflow.folder)
+
+    (airflow.folder / "dags.toml").write_text("[dags.auc]\nlag_day = 2")
+    assert "Did you mean lag_days" in run(command, airflow.folder, 1, **airflow.variables)
