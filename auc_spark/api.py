@@ -7,19 +7,19 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from auc_spark.errors import OptionError, SourceChangedError
+from auc_spark.errors import OptionError
 from auc_spark.inputs.canonical import score_frame
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.metrics.metric import Metric
 from auc_spark.metrics.registry import METRICS
 from auc_spark.options import Options
 from auc_spark.ranking import engine
-from auc_spark.ranking.buckets import SOURCE_CHANGED
 from auc_spark.ranking.chunks import Reading
 from auc_spark.ranking.flow import SparkFlow
 from auc_spark.ranking.plan import Goal
 from auc_spark.ranking.spark_setup import prepared
 from auc_spark.results import Result, RunInfo
+from auc_spark.results.errors import source_changes_explained
 
 
 def evaluate(table: Any, **options: Any) -> Result:
@@ -75,12 +75,6 @@ def _run(
 ) -> tuple[SparkSession, engine.Outcome]:
     scores = score_frame(table, options)
     spark = scores.frame.sparkSession
-    with prepared(spark) as tuning, explained_failures():
+    with prepared(spark) as tuning, explained_failures(), source_changes_explained():
         reading = Reading(options, scores.models, scores.null_is_absent, tuning)
-        try:
-            return spark, engine.run(SparkFlow.of_rows(scores.frame), reading, goal, caches)
-        except Exception as error:
-            # Raised in a task, it arrives as text inside one of Spark's exceptions.
-            if SOURCE_CHANGED in str(error):
-                raise SourceChangedError(SOURCE_CHANGED) from None
-            raise
+        return spark, engine.run(SparkFlow.of_rows(scores.frame, tuning), reading, goal, caches)

@@ -18,6 +18,8 @@ def to_arrow(frame: DataFrame) -> pa.Table:
 
 
 def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
+    if not len(table):
+        return spark.createDataFrame([], from_arrow_schema(table.schema))
     if hasattr(DataFrame, "toArrow"):
         return spark.createDataFrame(table)
     # Spark 3.5 takes no Arrow table, and its pandas route turns a null into NaN.

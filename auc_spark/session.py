@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -34,7 +35,7 @@ def get_session(*, hive: bool = False) -> SparkSession:
     return spark
 
 
-def local_settings() -> dict[str, str]:
+def local_settings() -> dict[str, Any]:
     """Settings for Spark on this machine alone."""
     return {
         "spark.app.name": "auc-spark",

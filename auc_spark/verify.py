@@ -131,13 +131,12 @@ def _recompute(
     # Decimals keep products of counts exact. The 1 of each rank is added afterwards, since it
     # would swamp small weights.
     wide = "DOUBLE" if options.weight else "DECIMAL(18, 0)"
+    bounds = f"CAST({MASS} AS {wide}) * CAST({BELOW} + {THROUGH} AS {wide})"
     sums = to_arrow(
         ranked.groupBy(*keys).agg(
             F.expr(f"sum(IF(positive, {MASS}, 0)) AS positives"),
             F.expr(f"sum(IF(positive, 0, {MASS})) AS negatives"),
-            F.expr(
-                f"sum(IF(positive, CAST({MASS} AS {wide}) * CAST({BELOW} + {THROUGH} AS {wide}), 0)) AS bounds"
-            ),
+            F.expr(f"sum(IF(positive, {bounds}, 0)) AS bounds"),
             F.expr("double(count_if(positive)) * count_if(NOT positive) AS pairs"),
             F.expr("count(*) AS size"),
         )

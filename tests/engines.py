@@ -1,4 +1,4 @@
-"""Runs the engine on inline columns: inside Spark, or, for speed, with every step in this process."""
+"""Runs the engine on inline columns: in Spark, or, for speed, with every step in this process."""
 
 from contextlib import ExitStack, contextmanager
 
@@ -54,13 +54,14 @@ def in_spark(spark, table, *, partitions=1, bucket_rows=2**19, fanout=2048, **gi
 
 @contextmanager
 def spark_settings(spark, settings):
+    before = {name: spark.conf.get(name, None) for name in settings}
     for name, value in settings.items():
         spark.conf.set(name, str(value))
     try:
         yield
     finally:
-        for name in settings:
-            spark.conf.unset(name)
+        for name, value in before.items():
+            spark.conf.unset(name) if value is None else spark.conf.set(name, value)
 
 
 def labelled(positives, negatives, **columns):

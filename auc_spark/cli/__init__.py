@@ -1,5 +1,6 @@
 """The `auc-spark` command, which the jobs for spark-submit call too."""
 
+import logging
 import os
 import sys
 import traceback
@@ -17,10 +18,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     warnings.filterwarnings("ignore", module="pyspark")
     from auc_spark.cli import commands, terminal
     from auc_spark.inputs.secrets import redact
+    from auc_spark.results.errors import source_changes_explained
 
-    terminal.silence_pyspark()
+    # PySpark logs a failed query as JSON, with its stack trace, before it raises the error.
+    logging.disable(logging.ERROR)
     try:
-        return getattr(commands, arguments.pop("command"))(arguments)
+        with source_changes_explained():
+            return getattr(commands, arguments.pop("command"))(arguments)
     except AucSparkError as error:
         terminal.say_error(redact(str(error)))
         return FAILED if isinstance(error, SourceChangedError) else BAD_INPUT
@@ -33,3 +37,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception:
         print(redact(traceback.format_exc()), file=sys.stderr)
         return FAILED
+    finally:
+        logging.disable(logging.NOTSET)

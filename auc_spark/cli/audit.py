@@ -57,13 +57,15 @@ def _print_working(check: Check, options: Options) -> None:
     )
     m, n, rank_sum = map(_plain, (check.positives, check.negatives, check.rank_sum))
     concordant, tied = _plain(check.concordant or 0), _plain(check.tied or 0)
+    least_sum = _plain(check.positives * (check.positives + 1) / 2)
+    pairs = _plain(check.positives * check.negatives)
     print(
-        f"M = {m} positives, N = {n} negatives, rank sum of the positives = {rank_sum}",
+        f"M = {m} positives, N = {n} negatives, rank sum of the positives = {rank_sum}\n"
         "AUC = (rank sum - M(M+1)/2) / (MN)"
-        f" = ({rank_sum} - {_plain(check.positives * (check.positives + 1) / 2)}) / ({m} x {n}) = {check.from_ranks!r}",
-        f"Of {_plain(check.positives * check.negatives)} pairs, {concordant} are concordant and {tied} tied",
-        f"AUC = (concordant + tied/2) / (MN) = ({concordant} + {tied}/2) / ({m} x {n}) = {check.from_pairs!r}\n",
-        sep="\n",
+        f" = ({rank_sum} - {least_sum}) / ({m} x {n}) = {check.from_ranks!r}\n"
+        f"Of {pairs} pairs, {concordant} are concordant and {tied} tied\n"
+        "AUC = (concordant + tied/2) / (MN)"
+        f" = ({concordant} + {tied}/2) / ({m} x {n}) = {check.from_pairs!r}\n",
         flush=True,
     )
 

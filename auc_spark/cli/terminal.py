@@ -1,6 +1,5 @@
 """What a person reads on standard error: progress, the facts of the run, findings and verdicts."""
 
-import logging
 import sys
 import threading
 from contextlib import suppress
@@ -37,17 +36,11 @@ def say_error(message: str) -> None:
     say(message, "error: ", "red")
 
 
-def silence_pyspark() -> None:
-    """PySpark logs a failed query as JSON, with its stack trace, before it raises the error."""
-    logging.disable(logging.ERROR)
-
-
 def say_run(result: Result) -> None:
     info = result.info
     positive = f"{info.options.label} = {info.positive}" if info.options.label else info.positive
-    say(
-        f"{info.input_rows:,} rows. Positive: {positive} ({100 * info.positive_rate:.3g}% of the rows used)."
-    )
+    rate = f"{100 * info.positive_rate:.3g}% of the rows used"
+    say(f"{info.input_rows:,} rows. Positive: {positive} ({rate}).")
     metrics = result.to_arrow("metrics")
     for row in metrics.filter(pc.field("segmentation") == OVERALL).to_pylist():
         direction = "lower" if row["model"] in info.options.lower_is_positive else "higher"
@@ -62,8 +55,8 @@ def say_run(result: Result) -> None:
 
 
 def say_findings(result: Result) -> None:
-    tables = (result.to_arrow(name) for name in ("metrics", "comparisons", "breakdown"))
-    findings = find(*tables, result.info, curves=result.held["curves"])
+    metrics, comparisons, breakdown = map(result.to_arrow, ("metrics", "comparisons", "breakdown"))
+    findings = find(metrics, comparisons, breakdown, result.info, curves=result.held["curves"])
     if findings:
         say("")
     for finding in findings[:_MOST_FINDINGS]:
@@ -104,7 +97,8 @@ class Progress:
 
     def __exit__(self, *error: object) -> None:
         self._done.set()
-        self._bar.stop() if not self._bar.disable else None
+        if not self._bar.disable:
+            self._bar.stop()
 
     def say(self, doing: str) -> None:
         self._bar.update(self._task, description=doing)
@@ -116,7 +110,7 @@ class Progress:
         return spark
 
     def _follow(self, spark: SparkSession) -> None:
-        # Spark Connect has no tracker, and a session may stop at any time. The bar then just pulses.
+        # Spark Connect has no tracker, and a session may stop at any time. The bar then pulses.
         with suppress(Exception):
             tracker = spark.sparkContext.statusTracker()
             while not self._done.wait(0.25):

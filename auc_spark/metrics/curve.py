@@ -13,7 +13,7 @@ from auc_spark.metrics.keys import BEFORE_ALL
 
 @dataclass(frozen=True)
 class Rises:
-    """The points at which TP grows. Between them a curve is flat, so most metrics need no others."""
+    """The points at which TP grows. Between them a curve is flat, so metrics need few others."""
 
     groups: Groups
     at: Array

@@ -12,7 +12,7 @@ from auc_spark.ranking.chunks import Chunk
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Record
 
-SOURCE_CHANGED = (
+_SOURCE_CHANGED = (
     "Spark lost part of the score table, read it again, and got other rows or another order. "
     "Run again, or write the table to files first."
 )
@@ -29,7 +29,7 @@ def lane_rows(chunks: Iterable[Record], plan: Plan) -> Iterator[tuple[int, Colum
     """Each lane's rows in each chunk, with the shard of every row among the lane's own."""
     for _, _, chunk in chunks:
         if chunk.stamp not in plan.first_rows:
-            raise SourceChangedError(SOURCE_CHANGED)
+            raise SourceChangedError(_SOURCE_CHANGED)
         if not length(chunk.rows):
             continue
         common = _common_columns(chunk, plan)

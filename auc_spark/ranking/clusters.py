@@ -94,7 +94,7 @@ def _add_sums(partials: Partials, name: str, rows: Columns, lane: int, is_heavy:
 
 
 def _add_row_sums(partials: Partials, name: str, rows: Columns, lane: int) -> None:
-    wanted = {column: rows[column] for column in ("positive", "weight", "count") if column in rows}
+    wanted: Columns = {key: rows[key] for key in ("positive", "weight", "count") if key in rows}
     for segmentation in partials.plan.segmentations:
         wanted["placement"] = rows[f"placement_{segmentation}"]
         part = Segmented.of(rows, wanted, segmentation, lane, partials.plan)

@@ -56,7 +56,8 @@ def _operating_points(curves: Curves, overall: tuple[Array, Array], plan: Plan) 
     curve, lane = curves.curve, plan.layout.lane_of(curves.series)
     overall_keys, overall_targets = overall
     given = plan.given_thresholds(curves.series)
-    parts, rules = [], []
+    parts: list[Columns] = []
+    rules: list[str] = []
     for pick in operating_points.picks(
         curve, plan.options, (overall_keys[lane], overall_targets[lane]), given
     ):

@@ -74,8 +74,8 @@ def _comparisons(figures: Columns, curve: Curve, parts: dict[str, Columns], plan
     """Figures for the series that are compared with the baseline, named apart from their own."""
     layout, series = plan.layout, figures["series"]
     baseline_lane = np.full(len(layout.lanes), -1)
-    for lane, baseline in layout.comparisons:
-        baseline_lane[lane] = baseline
+    for comparison in layout.comparisons:
+        baseline_lane[comparison.lane] = comparison.baseline_lane
     lane = layout.lane_of(series)
     partner = series - lane + baseline_lane[lane]
     compared = np.flatnonzero((baseline_lane[lane] >= 0) & np.isin(partner, series))

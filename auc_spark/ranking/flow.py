@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from auc_spark.arrow import to_arrow
 from auc_spark.ranking import worker
 from auc_spark.ranking.records import PAGE_SCHEMA, Kind, Record, from_pages, to_pages
+from auc_spark.ranking.tuning import Tuning
 
 Step = Callable[..., Iterable[Record]]
 Batches = Iterable[pa.RecordBatch]
@@ -84,7 +85,9 @@ class SparkFlow(Flow):
     steps: tuple[tuple[Step, tuple[Any, ...]], ...] = ()
 
     @classmethod
-    def of_rows(cls, frame: DataFrame) -> Self:
+    def of_rows(cls, frame: DataFrame, tuning: Tuning) -> Self:
+        if tuning.most_readers:
+            frame = frame.coalesce(tuning.most_readers)
         return cls(frame, lambda batches: input_records(batches, _task_number()))
 
     def map(self, step: Step, *arguments: Any) -> Self:
@@ -120,7 +123,7 @@ class SparkFlow(Flow):
     def _run(self, write: Callable[[Iterable[Record]], Batches], schema: Any) -> DataFrame:
         read, steps = self.read, self.steps
 
-        def task(batches: Batches) -> Batches:
+        def task(batches: Batches) -> Iterator[pa.RecordBatch]:
             worker.prepare()
             records = read(batches)
             for step, arguments in steps:

@@ -1,6 +1,6 @@
 """Numbers the series of a run, and holds their totals.
 
-A lane is one ranking of the rows: a model's own, or, for a paired test, a model's over just the rows
+A lane is one ranking of the rows: a model's own, or, for a paired test, a model's over the rows
 that another model scored too. A series is a lane within a segment, numbered segment by segment.
 """
 

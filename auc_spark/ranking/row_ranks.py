@@ -96,7 +96,7 @@ def _survey(frame: DataFrame, group_hash: str) -> tuple[Splits, list[int]]:
     if rows <= bucket_rows:
         return Splits.of_sample(np.empty(0, np.int64), 1), []
     share = min(1.0, SAMPLES_PER_BUCKET / bucket_rows)
-    sample = to_arrow(frame.selectExpr(SCORE, group_hash).sample(share, seed=0).dropna())
+    sample = to_arrow(frame.selectExpr(SCORE, group_hash).sample(fraction=share, seed=0).dropna())
     scores, hashes = (column.to_numpy() for column in sample.columns)
     hashes, sizes = np.unique(hashes, return_counts=True)
     splits = Splits.of_sample(to_keys(scores, lower_is_positive=True), share * bucket_rows)

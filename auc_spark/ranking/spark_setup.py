@@ -3,6 +3,7 @@
 import collections
 import functools
 import hashlib
+import re
 import tempfile
 import threading
 import weakref
@@ -57,8 +58,11 @@ def tuning_of(spark: SparkSession) -> Tuning:
                 sizes[name] = whole(2, 2**24)(value)
             except ValueError as error:
                 raise OptionError(f"The Spark setting {setting}: {error}.") from None
-    cores = None if _is_connect(spark) else spark.sparkContext.defaultParallelism
-    return Tuning(**sizes, cores=cores)
+    if _is_connect(spark):
+        return Tuning(**sizes)
+    cores = spark.sparkContext.defaultParallelism
+    is_local = re.fullmatch(r"local(\[.*)?", spark.sparkContext.master)
+    return Tuning(**sizes, cores=cores, most_readers=2 * cores if is_local else None)
 
 
 def _apply(

@@ -82,7 +82,7 @@ def comparisons_table(figures: Columns, plan: Plan) -> pa.Table:
         "p_adjusted": np.vstack(
             [np.apply_along_axis(inference.holm, 0, p) for p in families]
         ).ravel(),
-        "dominance": np.where(is_undefined, None, ours["dominance"]),
+        "dominance": pa.array(ours["dominance"], pa.string(), mask=is_undefined),
         "ahead_fpr_ranges": pa.ListArray.from_arrays(
             np.append(0, np.cumsum(runs)), pairs, mask=pa.array(is_undefined)
         ),

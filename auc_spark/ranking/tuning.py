@@ -13,6 +13,8 @@ class Tuning:
     fanout: int = 2048
     # None where the platform does not tell.
     cores: int | None = None
+    # On one machine, more tasks than this would only add their start-up time.
+    most_readers: int | None = None
 
     @property
     def sample_stride(self) -> int:

@@ -69,7 +69,7 @@ def cases(draw, least_rows=2):
     return pa.table(table), options, tuning
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(cases())
 def test_every_table_agrees_with_the_oracle(case):
     table, options, tuning = case

@@ -1,0 +1,138 @@
+"""Times us beside the peers in one session, and checks that every answer agrees."""
+
+import math
+import os
+import statistics
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+
+import auc_spark
+from auc_spark.session import local_settings
+from benchmarks import data
+from benchmarks.peers import Answers
+
+OURS = "auc-spark"
+_REPEAT_BELOW_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    answers: Answers
+    # Why it gave no answer. `seconds` is then a lower bound.
+    stopped: str = ""
+
+
+@dataclass(frozen=True)
+class Bench:
+    spark: SparkSession
+    root: Path
+    rows: int
+    limit: float
+    repeats: int
+    with_peers: bool
+
+    def folder(self, kind: str, rows: int | None = None) -> str:
+        return data.table(kind, rows or self.rows, self.root)
+
+    def reader(self, kind: str, rows: int | None = None) -> Callable[[], DataFrame]:
+        folder = self.folder(kind, rows)
+        return lambda: self.spark.read.parquet(folder)
+
+    def contest(
+        self,
+        title: str,
+        ours: Callable[[], Answers],
+        peers: Mapping[str, Callable[[], Answers]] = {},
+    ) -> dict[str, Timing]:
+        # One untimed run compiles our code paths. A peer's first run is the one its median drops.
+        ours()
+        timings = {OURS: self.time(ours)}
+        print(f"\n{title}\n  {OURS:<34}{timings[OURS].seconds:9.2f} s", flush=True)
+        for name, peer in peers.items() if self.with_peers else ():
+            timing = timings[name] = self.time(peer)
+            bound = ">" if timing.stopped else " "
+            ratio = timing.seconds / timings[OURS].seconds
+            print(
+                f"  {name:<34}{f'{bound}{timing.seconds:.2f}':>9} s{f'{bound}{ratio:.2f}':>9}x"
+                f"  {timing.stopped}",
+                flush=True,
+            )
+            _check_agreement(name, timings[OURS].answers, timing.answers)
+        return timings
+
+    def time(self, work: Callable[[], Answers]) -> Timing:
+        runs = [self._once(work)]
+        while (
+            len(runs) < self.repeats
+            and runs[0].seconds < _REPEAT_BELOW_SECONDS
+            and not runs[0].stopped
+        ):
+            runs.append(self._once(work))
+        return Timing(
+            statistics.median(run.seconds for run in runs), runs[0].answers, runs[0].stopped
+        )
+
+    def _once(self, work: Callable[[], Answers]) -> Timing:
+        stopper = threading.Timer(self.limit, self.spark.sparkContext.cancelAllJobs)
+        stopper.start()
+        started = time.perf_counter()
+        try:
+            answers = work()
+            return Timing(time.perf_counter() - started, answers)
+        except Exception:
+            if time.perf_counter() - started < self.limit:
+                raise
+            self._wait_until_idle()
+            return Timing(self.limit, {}, "stopped")
+        finally:
+            stopper.cancel()
+
+    def _wait_until_idle(self) -> None:
+        """A cancelled sort runs on for a while, and would slow the next contender."""
+        cores = self.spark.sparkContext.defaultParallelism
+        self.spark.sparkContext.parallelize(range(cores), cores).barrier().mapPartitions(
+            list
+        ).count()
+
+
+def start_spark(settings: Mapping[str, str] = {}) -> SparkSession:
+    """The settings of `auc-spark run`, for us and the peers alike."""
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    chosen = local_settings() | {"spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1))}
+    spark = SparkSession.builder.config(map=chosen | dict(settings)).getOrCreate()
+    spark.sparkContext.setLogLevel("OFF")
+    return spark
+
+
+def evaluated(frame: DataFrame, figure: str = "auc", **options: Any) -> Answers:
+    """Runs `evaluate`, and computes every row of every table."""
+    result = auc_spark.evaluate(frame, label="label", **options)
+    for table in result.held.values():
+        if not isinstance(table, pa.Table):
+            consume(table)
+    result.unpersist()
+    metrics = result.to_arrow("metrics")
+    keys = zip(metrics["model"].to_pylist(), metrics["segment"].to_pylist(), strict=True)
+    return dict(zip(keys, metrics[figure].to_pylist(), strict=True))
+
+
+def consume(frame: DataFrame) -> Answers:
+    frame.write.format("noop").mode("append").save()
+    return {}
+
+
+def _check_agreement(name: str, ours: Answers, theirs: Answers) -> None:
+    for key, value in theirs.items():
+        if (value is None) != (ours[key] is None) or not math.isclose(
+            value or 0, ours[key] or 0, abs_tol=1e-9
+        ):
+            raise SystemExit(f"{name} disagrees on {key}: {value} against our {ours[key]}")

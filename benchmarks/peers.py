@@ -1,0 +1,153 @@
+"""The other ways to get an AUC, each as a competent user would write it. They compute AUC alone.
+
+Each returns the AUCs by model and segment name.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+from pyspark.ml.evaluation import BinaryClassificationEvaluator
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from auc_spark.ranking.spark_setup import prepared
+
+Answers = dict[tuple[str, str], float | None]
+Crosses = Sequence[Sequence[str]]
+
+_RANK_FORMULA = (
+    "(sum(label * average_rank) - sum(label) * (sum(label) + 1.0) / 2)"
+    " / nullif(sum(label) * 1.0 * sum(1 - label), 0)"
+)
+_GAUC = "sum(auc * size) / sum(CASE WHEN auc IS NOT NULL THEN size END)"
+
+
+def average_rank_sql(score: str, by: Sequence[str]) -> str:
+    """Both functions share one sort: a tie's first rank, and its last."""
+    over = f"OVER ({'PARTITION BY ' * bool(by)}{', '.join(by)} ORDER BY {score})"
+    return f"(rank() {over} + count(*) {over}) / 2"
+
+
+def mllib(frame: DataFrame, model: str) -> Answers:
+    evaluator = BinaryClassificationEvaluator(rawPredictionCol=model, numBins=0)
+    return {(model, "overall"): evaluator.evaluate(frame)}
+
+
+def spark_window(frame: DataFrame, models: Sequence[str], crosses: Crosses) -> Answers:
+    def query(model: str, cross: Sequence[str]) -> DataFrame:
+        return _window_aucs(frame, model, cross).selectExpr(f"'{model}'", _name_sql(cross), "auc")
+
+    # One query, so that the single-task sorts of the overall segments run side by side.
+    return _collected(query(model, cross) for cross in crosses for model in models)
+
+
+def spark_window_gauc(frame: DataFrame, model: str, unit: str) -> Answers:
+    return {(model, "overall"): _window_aucs(frame, model, [unit]).selectExpr(_GAUC).first()[0]}
+
+
+def spark_pandas(
+    frame: DataFrame, models: Sequence[str], crosses: Crosses, weight: str | None = None
+) -> Answers:
+    def query(cross: Sequence[str]) -> DataFrame:
+        def aucs(key: tuple[Any, ...], rows: pd.DataFrame) -> pd.DataFrame:
+            from sklearn.metrics import roc_auc_score
+
+            name = ", ".join(f"{c}={v}" for c, v in zip(cross, key, strict=False)) or "overall"
+            weights = rows[weight] if weight else None
+            two_classes = 0 < rows["label"].sum() < len(rows)
+            values = [
+                roc_auc_score(rows["label"], rows[m], sample_weight=weights)
+                if two_classes
+                else None
+                for m in models
+            ]
+            return pd.DataFrame({"model": models, "segment": name, "auc": values})
+
+        needed = frame.select("label", *models, *cross, *([weight] if weight else []))
+        groups = needed.groupBy(*cross or [F.lit("all")])
+        return groups.applyInPandas(aucs, "model string, segment string, auc double")
+
+    return _collected(map(query, crosses))
+
+
+def floor(frame: DataFrame, columns: Sequence[str]) -> Answers:
+    """Spark only handing the columns to Python, with the settings that make that fastest."""
+
+    def count(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+        yield pa.record_batch({"rows": [sum(len(batch) for batch in batches)]})
+
+    with prepared(frame.sparkSession):
+        cores = frame.sparkSession.sparkContext.defaultParallelism
+        frame.select(*columns).coalesce(cores).mapInArrow(count, "rows long").collect()
+    return {}
+
+
+def polars(folder: str, models: Sequence[str], crosses: Crosses) -> Answers:
+    columns = {"label", *models, *(column for cross in crosses for column in cross)}
+    table = pl.read_parquet(f"{folder}/*.parquet", columns=list(columns))
+    answers = {}
+    for cross in crosses:
+        aucs = [_polars_auc(model) for model in models]
+        for row in (table.group_by(cross).agg(aucs) if cross else table.select(aucs)).to_dicts():
+            name = ", ".join(f"{column}={row[column]}" for column in cross) or "overall"
+            answers |= {(model, name): row[model] for model in models}
+    return answers
+
+
+def polars_gauc(folder: str, model: str, unit: str) -> Answers:
+    units = pl.scan_parquet(f"{folder}/*.parquet").group_by(unit).agg(_polars_auc(model), pl.len())
+    mean = (pl.col(model) * pl.col("len")).sum() / pl.col("len").sum()
+    return {(model, "overall"): units.drop_nulls().select(mean).collect().item()}
+
+
+def duck(folder: str, models: Sequence[str], crosses: Crosses) -> Answers:
+    return {
+        (model, name): auc
+        for cross in crosses
+        for model in models
+        for name, auc in duckdb.sql(
+            f"SELECT {_name_sql(cross)}, auc FROM ({_duck_aucs(folder, model, cross)})"
+        ).fetchall()
+    }
+
+
+def duck_gauc(folder: str, model: str, unit: str) -> Answers:
+    (row,) = duckdb.sql(f"SELECT {_GAUC} FROM ({_duck_aucs(folder, model, [unit])})").fetchall()
+    return {(model, "overall"): row[0]}
+
+
+def _window_aucs(frame: DataFrame, model: str, by: Sequence[str]) -> DataFrame:
+    ranked = frame.selectExpr("label", *by, f"{average_rank_sql(model, by)} AS average_rank")
+    formula = _RANK_FORMULA.replace("1.0", "1.0D")
+    return ranked.groupBy(*by).agg(F.expr(f"{formula} AS auc"), F.expr("count(*) AS size"))
+
+
+def _duck_aucs(folder: str, model: str, by: Sequence[str]) -> str:
+    keys, files = "".join(f"{column}, " for column in by), folder.replace("'", "''")
+    ranked = f"SELECT {keys} label, {average_rank_sql(model, by)} AS average_rank"
+    return (
+        f"SELECT {keys} {_RANK_FORMULA} AS auc, count(*) AS size "
+        f"FROM ({ranked} FROM '{files}/*.parquet') GROUP BY ALL"
+    )
+
+
+def _polars_auc(model: str) -> pl.Expr:
+    positives = pl.col("label").sum().cast(pl.Float64)
+    wins = (pl.col(model).rank() * pl.col("label")).sum() - positives * (positives + 1) / 2
+    return (wins / (positives * (pl.len() - positives))).fill_nan(None).alias(model)
+
+
+def _name_sql(cross: Sequence[str]) -> str:
+    return " || ', ' || ".join(f"'{column}=' || {column}" for column in cross) or "'overall'"
+
+
+def _collected(queries: Iterable[DataFrame]) -> Answers:
+    return {
+        (model, name): auc
+        for model, name, auc in reduce(lambda a, b: a.union(b), queries).collect()
+    }

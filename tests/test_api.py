@@ -1,0 +1,58 @@
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyspark.sql import functions as F
+
+import auc_spark
+from auc_spark.schema import TABLES, table_schemas
+from tests.engines import labelled, row_of, spark_settings
+
+pytestmark = pytest.mark.core
+TABLE = labelled([0.35, 0.8], [0.1, 0.4])
+BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
+
+
+def test_spark_pandas_and_arrow_tables_give_one_auc(spark):
+    table = pa.table(TABLE)
+    for given in (spark.createDataFrame(table.to_pylist()), table.to_pandas(), table):
+        assert auc_spark.roc_auc(given, label="y", score="s") == 0.75
+    assert auc_spark.roc_auc(table, "y", "s", lower_is_positive=True) == 0.25
+    assert auc_spark.roc_auc(table, "y", "s", where="y = 1") is None
+
+
+@pytest.mark.parametrize("bucket_rows", [2, 1000])
+def test_every_table_is_a_spark_frame_with_the_documented_columns(spark, bucket_rows):
+    table = pa.table(TABLE | {"t": [1, 2, 3, 4], "g": ["a", None, "a", "b"]})
+    with spark_settings(spark, {"spark.auc.bucketRows": bucket_rows}):
+        result = auc_spark.evaluate(table, label="y", scores=["s", "t"], segments="g", baseline="s")
+    for name in TABLES:
+        assert getattr(result, name).columns == table_schemas(result.info.options)[name].names
+    found = result.metrics.where("model = 's' AND segment = 'g=null'").first()
+    assert (found.segment_values, found.auc, str(found.rank_sum)) == ({"g": None}, None, "1.0")
+    assert result.curves.where("model = 's' AND segment = 'overall'").count() == 5
+    assert (result.info.positive, result.info.positive_rate) == ("1", 0.5)
+    result.unpersist()
+
+
+def test_the_callers_settings_are_restored_even_after_an_error(spark):
+    with spark_settings(spark, {BATCH_ROWS: 77}):
+        with pytest.raises(auc_spark.InputError, match="'0', '1', '2'"):
+            auc_spark.evaluate(pd.DataFrame({"y": [0, 1, 2], "s": 1}), label="y", scores="s")
+        assert spark.conf.get(BATCH_ROWS) == "77"
+
+
+def test_a_filter_that_keeps_nothing_says_so(spark):
+    with pytest.raises(auc_spark.InputError, match=r"No row meets `where` \(s > 9\)"):
+        auc_spark.evaluate(pa.table(TABLE), label="y", scores="s", where="s > 9")
+
+
+def test_tables_agree_though_the_source_changes_on_each_read(spark):
+    # Unlike rand(), this is not seeded when the query is planned.
+    fresh = F.expr("double(java_method('java.lang.Math', 'random'))")
+    frame = spark.range(0, 3000, 1, 3).select((fresh < 0.5).alias("y"), fresh.alias("s"))
+    with spark_settings(spark, {"spark.auc.bucketRows": 200}):
+        result = auc_spark.evaluate(frame.where(fresh < 0.8), label="y", scores="s", bins=3000)
+    metrics, curve = row_of(result.to_arrow("metrics")), result.to_arrow("curves").to_pandas()
+    result.unpersist()
+    assert (curve.tp.max(), curve.fp.max()) == (metrics["positives"], metrics["negatives"])
+    assert (curve.fp.diff() * curve.tp).sum() == metrics["concordant_pairs"]
