@@ -16,6 +16,12 @@ _FILE = re.compile(
     r"(?:reading file|CSV file:|footer for file:?|in file|ORC file|schema of file|Exception:)\s+"
     r"(?:\w*FileStatus\{path=)?(\w+:/[^\s;]*[^\s;.:,])"
 )
+# These can pass on a retry, which a scheduler does not make after an InputError.
+_NOT_THE_INPUT = re.compile(
+    r"TimeoutException|timed out|Connection (?:refused|reset)|SocketException|UnknownHostException"
+    r"|OutOfMemoryError|No space left|Too many open files|FetchFailed|/blockmgr-|SlowDown"
+    r"|Status Code: 5\d\d|BlockMissingException|SQLTransient|SQLRecoverable"
+)
 # A pattern in Spark's message, and ours. {0} is the pattern's first group. The first match wins.
 _CAUSES = [
     (r"Path does not exist: (\S*[^\s.])", "The input {0} does not exist."),
@@ -29,7 +35,11 @@ _CAUSES = [
     ),
     (
         r"Header length: (\d+), schema size: (\d+)",
-        "The files differ in their columns: one has {0} and another {1}.",
+        "The files differ in their columns or delimiter: one has {0} column(s) and another {1}.",
+    ),
+    (
+        r"Relative path in absolute URI: \.?([^\n]*?)(?:\.crc)?\n",
+        "Spark cannot handle the colon in the file name '{0}'. Rename the file.",
     ),
     (
         r"column: \[([^\]]*)\], physicalType: (\w+), logicalType: ([\w(),<>]+)",
@@ -68,6 +78,11 @@ _CAUSES = [
         r"No suitable driver",
         "Spark has no JDBC driver for this URL. Add its jar with --jars or --packages.",
     ),
+    (
+        r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS",
+        "Spark cannot read the nanosecond timestamps in this Parquet file. Write it with "
+        "coerce_timestamps='us', or set spark.sql.legacy.parquet.nanosAsLong=true.",
+    ),
     (r"Conflicting (?:directory|partition)", "The input's folders are not partitioned alike."),
     (r"MALFORMED_RECORD_IN_PARSING[^\n]*?parsing: ([^\n]*)", "A row is malformed: {0}"),
     (
@@ -76,7 +91,7 @@ _CAUSES = [
         r" SQLSTATE|\n)",
         "An SQL expression failed on a row: {0}",
     ),
-    (r"\b\w*SQL\w*Exception: ([^\n]*)", "The database refused the read: {0}"),
+    (r"\b(?!Spark)\w*SQL\w*Exception: ([^\n]*)", "The database refused the read: {0}"),
     (r"FAILED_READ_FILE.*Caused by: ([^\n]*)", "A file cannot be read: {0}"),
 ]
 
@@ -102,7 +117,9 @@ def _explain(error: Exception, subject: str | None) -> AucSparkError | None:
     report = _whole_report(error)
     start, end = re.escape(REFUSAL_START), re.escape(REFUSAL_END)
     if refusal := re.search(f"{start}(.*?){end}", report, re.DOTALL):
-        return InputError(redact(refusal[1]))
+        return InputError(redact(re.sub(r"\r?\n", r"\\n", refusal[1])))
+    if _NOT_THE_INPUT.search(report):
+        return None
     for pattern, words in _CAUSES:
         if cause := re.search(pattern, report, re.DOTALL):
             details = (_shortened(group or "") for group in cause.groups())

@@ -80,7 +80,7 @@ class Text:
     def trimmed(self) -> str:
         return f"btrim({self.value}, {sql.literal(SPACES)})"
 
-    def is_missing(self, words: Iterable[str] = NO_NUMBER_WORDS) -> str:
+    def is_missing(self, words: Iterable[str]) -> str:
         return f"({self.value} IS NULL OR {sql.one_of(f'lower({self.trimmed})', words)})"
 
     def without(self, words: Iterable[str]) -> str:
@@ -104,13 +104,13 @@ class Text:
             text = f"replace({text}, ',', '.')"
         quick = f"if({' AND '.join(plain)}, try_cast({text} AS DOUBLE), NULL)"
         marks = ".," if self.decimal == UNSETTLED else self.decimal or "."
-        cases = [(self.is_missing(), "NULL"), (self._is_ambiguous, "NULL")]
+        cases = [(self._is_ambiguous, "NULL")]
         cases += [(self.matches(_number(mark)), self._spelt_with(mark)) for mark in marks]
         return f"coalesce({quick}, {sql.first_of(cases)})"
 
     def number_problems(self, number: str) -> Problems:
         """Why the text cannot be used, given the SQL of its `number()`."""
-        unread = f"{number} IS NULL AND NOT {self.is_missing()}"
+        unread = f"{number} IS NULL AND {self._is_present}"
         two_ways = (
             "which can be read as a whole number or as a fraction. "
             "Set `decimal` to the file's decimal mark, '.' or ','."
@@ -142,8 +142,14 @@ class Text:
             f"but `where` and `derive` take the column as {kind!r}. Set `column_types` "
             f"(--column-type {self.name}=...) to one of {', '.join(KINDS)}, or set `decimal`."
         )
-        refused = sql.unless_refused([(f"NOT {self.is_missing()}", unlike)], "NULL")
+        refused = sql.unless_refused([(self._is_present, unlike)], "NULL")
         return f"coalesce({value}, {refused})"
+
+    @property
+    def _is_present(self) -> str:
+        # One pattern, because a list of words for each of 200 models takes Spark long to plan.
+        words = "|".join(map(re.escape, NO_NUMBER_WORDS))
+        return f"NOT {self.matches(f'(?i){words}')}"
 
     @property
     def _signed(self) -> str:

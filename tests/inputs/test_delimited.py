@@ -23,6 +23,8 @@ EXPORTS = {
         '0,1,"a, ""b""\nc",0.9,NA\n,,,,\n1,0,"C:\\",0.25,007\n2,1,5" disk,#N/A,7\n'
     ),
     "empty columns, mixed line ends": "label|score|country||\r\n1|.9|NA||\n0|.25|007||\r\n1||7||",
+    "CRLF and then LF": 'label,score,country\r\n1,0.9,"NA"\r\n0,0.25,007\n1,,7\n',
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
     "written by Spark": 'label,n,score,country\n1,"a \\"b\\", c",0.9,NA\n0,,0.25,007\n1,"",,7\n',
 }
 
@@ -79,6 +81,14 @@ def test_a_row_of_the_wrong_length_is_refused_even_under_where(
     file = write(tmp_path / "s.csv", f"label,score,country\n1,0.9,US\n{row}\n")
     with pytest.raises(InputError, match=rf"header's 3 fields: '{row}'.*s\.csv$"):
         read_rows(spark, file, where="country = 'US'")
+
+
+def test_a_wide_table_is_checked_beyond_the_columns_that_are_used(spark, tmp_path, large_files):
+    rest = ",x" * 40
+    text = f"label,score,{','.join(f'c{i}' for i in range(40))}\n1,0.9{rest}\n{',' * 41}\n,{rest}\n"
+    assert read_rows(spark, write(tmp_path / "a.csv", text)) == [("1", 0.9), (None, None)]
+    with pytest.raises(InputError, match="header's 42 fields"):
+        read_rows(spark, write(tmp_path / "b.csv", f"{text}0,0,2{rest}\n"))
 
 
 @pytest.mark.parametrize("rest", ["0,0.2,b\n", '0,0.2,"b"\n'])

@@ -89,8 +89,9 @@ def test_sql_that_fails_on_a_row_is_explained_and_other_failures_pass(spark):
             rows_of(table, where="1 / score > 0")
     finally:
         spark.conf.set("spark.sql.ansi.enabled", before)
-    with pytest.raises(Exception, match="disk on fire") as raised, explained_failures():
-        table.selectExpr("raise_error('disk on fire')").collect()
+    full_disk = "FileNotFoundException: shuffle_0 (No space left on device)"
+    with pytest.raises(Exception, match="No space left") as raised, explained_failures():
+        table.selectExpr(f"raise_error('{full_disk}')").collect()
     assert not isinstance(raised.value, AucSparkError)
 
 

@@ -16,6 +16,7 @@ from auc_spark.options import Options
 
 # Spark would not split a file of this size anyway.
 SMALL_FILE_BYTES = 4 * 2**20
+_TELLING_COLUMNS = 16
 
 
 def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
@@ -30,7 +31,7 @@ def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
     stored = header if spark_checks_header else [f"__auc_field_{i}" for i in range(len(header))]
     fields = [sql.quoted(name) for name in stored]
 
-    skipped = f"coalesce({', '.join(fields)}) IS NULL"
+    skipped = f"coalesce({', '.join(_telling(listing, header, fields, options))}) IS NULL"
     if has_header and not spark_checks_header:
         above = {_bare(row[: len(header)]) for row in _rows_above_data(listing, layout, options)}
         bare = f"translate(concat_ws('', {', '.join(fields)}), {sql.literal(_UNSEEN)}, '')"
@@ -43,10 +44,15 @@ def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
         encoding=java_encoding(listing.spark, source.encoding or "utf-8"),
         multiLine=whole_files,
         enforceSchema=False,
+        # A parser that skips columns does not notice a row of the wrong length.
+        columnPruning=False,
         ignoreLeadingWhiteSpace=True,
         ignoreTrailingWhiteSpace=True,
         unescapedQuoteHandling="RAISE_ERROR",
     ).option("header", spark_checks_header)
+    if whole_files and "\n" in head.text and source.reader_option("lineSep") is None:
+        # Spark would expect every line to end as the first does. A CR is trimmed as a space.
+        reader = reader.option("lineSep", "\n")
     malformed = f"A row does not have the header's {len(header)} fields: '\0'."
     if not whole_files:
         malformed += " If a quoted field spans lines, set the reader option multiLine=true."
@@ -79,6 +85,21 @@ def _layout(listing: Listing, head: Head, options: Options | None) -> Layout | N
         rows = [*layout.titles, layout.header, *layout.rows]
         layout = replace(layout, titles=[], header=numbered, rows=rows)
     return layout
+
+
+def _telling(
+    listing: Listing, header: list[str], fields: list[str], options: Options | None
+) -> list[str]:
+    """The fields that tell an empty row. Loading all of a wide table's would triple the scan."""
+    # Spark 3.5.0 lacks `columnPruning`, and counts the fields only when all are loaded.
+    if options is None or listing.spark.version.startswith("3.5.0"):
+        return fields
+    used = names.used_names(options)
+    return [
+        field
+        for position, (name, field) in enumerate(zip(header, fields, strict=True))
+        if position < _TELLING_COLUMNS or names.folded(name) in used
+    ]
 
 
 def _is_plain(layout: Layout, head: Head) -> bool:

@@ -18,7 +18,11 @@ from auc_spark.inputs.secrets import redact
 from auc_spark.options import Options
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
-_KINDS: list[tuple[set[type], str]] = [({bool}, "boolean"), ({int}, "whole"), ({int, float}, "number")]
+_KINDS: list[tuple[set[type], str]] = [
+    ({bool}, "boolean"),
+    ({int}, "whole"),
+    ({int, float}, "number"),
+]
 
 
 def read_json_lines(listing: Listing, options: Options | None) -> DataFrame:

@@ -37,7 +37,11 @@ class Listing:
         lines = _lines(spark, source, [_as_glob(path) for path in source.input])
         files = sorted(lines.inputFiles())
         if not files:
-            raise InputError(redact(f"The input {', '.join(source.input)} holds no data files."))
+            raise InputError(
+                redact(f"The input {', '.join(source.input)} holds no data files. ")
+                + "Spark skips names that start with _ or a dot, and without the reader option "
+                "recursiveFileLookup=true, subfolders not named like day=2027-01-01."
+            )
         return cls(spark, source, lines, files, source.input_format or _format_of(source, files))
 
     def reader(self, **defaults: str | bool) -> DataFrameReader:
