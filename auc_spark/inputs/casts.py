@@ -91,7 +91,8 @@ def label(column: Given, positive: str | None) -> Cast:
     value = column.text.without(words)
     if column.decimal == ",":
         value = f"regexp_replace({value}, '^([+-]?[0-9]+),(0+)$', '$1.$2')"
-    return Cast(value)
+    # Trimming and folding the usual labels would add a quarter to the scan of a CSV file.
+    return Cast(f"if({column.value} IN ('0', '1', 'false', 'true'), {column.value}, {value})")
 
 
 def segment(column: Given) -> Cast:

@@ -49,6 +49,9 @@ def _needed(known: list[str], options: Options) -> list[int]:
 def _from_pandas(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if column.dtype == "float16":
+        # Older versions of Arrow cannot widen it.
+        column = column.astype("float32")
     if column.dtype == object:
         first = next(iter(column.dropna()), None)
         if hasattr(first, "toArray"):
