@@ -42,11 +42,13 @@ def local_settings() -> dict[str, Any]:
         # The rest is for the Python workers and the page cache.
         "spark.driver.memory": f"{min(max(_memory_bytes() // _GIB // 3, 1), 31)}g",
         "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC"
+        + " -XX:+UseTransparentHugePages" * (sys.platform == "linux"),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         # Scores hardly compress, and here they cross no network.
         "spark.shuffle.compress": "false",
+        "spark.shuffle.file.buffer": "1m",
     }
 
 

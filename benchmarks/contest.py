@@ -16,11 +16,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 import auc_spark
 from auc_spark.session import local_settings
-from benchmarks import data
+from benchmarks import data, peers
 from benchmarks.peers import Answers
 
 OURS = "auc-spark"
 _REPEAT_BELOW_SECONDS = 60
+_TUNED = ("spark.shuffle.", "spark.driver.extraJavaOptions")
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,23 @@ class Bench:
         folder = self.folder(kind, rows)
         return lambda: self.spark.read.parquet(folder)
 
+    def warm_up(self) -> None:
+        """On two cores the JVM takes several runs to compile our code paths and the peers'."""
+        read = self.reader("plain", self.rows // 10)
+        for _ in range(6):
+            evaluated(self.reader("plain", self.rows // 2)(), scores="v1")
+        for _ in range(2):
+            evaluated(read(), scores="v1", segments="country", unit="user_id")
+            if self.with_peers:
+                peers.spark_window(read(), ["v1"], [[]])
+                peers.spark_pandas(read(), ["v1"], [[]])
+
     def contest(
         self,
         title: str,
         ours: Callable[[], Answers],
         peers: Mapping[str, Callable[[], Answers]] = {},
     ) -> dict[str, Timing]:
-        # One untimed run compiles our code paths. A peer's first run is the one its median drops.
-        ours()
         timings = {OURS: self.time(ours)}
         print(f"\n{title}\n  {OURS:<34}{timings[OURS].seconds:9.2f} s", flush=True)
         for name, peer in peers.items() if self.with_peers else ():
@@ -104,10 +114,12 @@ class Bench:
         ).count()
 
 
-def start_spark(settings: Mapping[str, str] = {}) -> SparkSession:
+def start_spark(settings: Mapping[str, str] = {}, *, stock: bool = False) -> SparkSession:
     """The settings of `auc-spark run`, for us and the peers alike."""
     os.environ["PYSPARK_PYTHON"] = sys.executable
     chosen = local_settings() | {"spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1))}
+    if stock:
+        chosen = {k: v for k, v in chosen.items() if not k.startswith(_TUNED)}
     spark = SparkSession.builder.config(map=chosen | dict(settings)).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     return spark

@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
         options = Options.of({"label": "label"} | OPTIONS)
         return evaluated(read_source(bench.spark, Source.of({"input": folder}), options), **OPTIONS)
 
-    ours(parquet)
+    bench.warm_up()
     on_parquet = bench.time(lambda: ours(parquet))
     print(f"\nFormats, {rows:,} rows. On Parquet we take {on_parquet.seconds:.2f} s.")
     for name in ("orc", "csv", "json"):

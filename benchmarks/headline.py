@@ -15,6 +15,7 @@ FLOOR = "(floor: Spark hands over columns)"
 
 
 def run(bench: Bench) -> None:
+    bench.warm_up()
     folder, read = bench.folder("plain"), bench.reader("plain")
     a = bench.contest(
         "A: one model, overall",

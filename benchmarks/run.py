@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000_000)
     parser.add_argument("--limit", type=float, default=300, help="seconds until a peer is stopped")
     parser.add_argument("--repeats", type=int, default=3, help="runs, if one takes under a minute")
+    parser.add_argument("--stock", action="store_true", help="Spark's own settings, not ours")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--data", type=Path, default=Path("out/bench"), help="generated tables")
     given = parser.parse_args()
@@ -53,7 +54,7 @@ def main() -> None:
 
 def _run(suite: str, given: argparse.Namespace) -> None:
     warnings.filterwarnings("ignore", module="pyspark")
-    spark = start_spark(scale.CAPPED if suite in ("scale", "billions") else {})
+    spark = start_spark(scale.CAPPED if suite in ("scale", "billions") else {}, stock=given.stock)
     root = given.data.resolve()
     SUITES[suite](Bench(spark, root, given.rows, given.limit, given.repeats, not given.no_peers))
     spark.stop()

@@ -25,6 +25,7 @@ WORKER_CAP_BYTES = 2**30
 
 def past_memory(bench: Bench) -> None:
     print("\nA 2 GB heap; one segment of distinct scores")
+    replace(bench, with_peers=False).warm_up()
     seconds = []
     for rows in (bench.rows, 10 * bench.rows):
         read = bench.reader("one model", rows)

@@ -26,6 +26,7 @@ from benchmarks.peers import Answers
 
 
 def run(bench: Bench) -> None:
+    bench.warm_up()
     rows = bench.rows // 2
     print(f"\nOther inputs and interfaces, {rows:,} rows")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -107,7 +107,8 @@ class SparkFlow(Flow):
         return type(self)(pages.sortWithinPartitions("key", "record", "page"))
 
     def keep(self, until: ExitStack) -> Self:
-        pages = self._pages().persist()
+        # As fast as the heap, thanks to the page cache, and it evicts nothing of the caller's.
+        pages = self._pages().persist(StorageLevel.DISK_ONLY)
         until.callback(pages.unpersist)
         return type(self)(pages)
 

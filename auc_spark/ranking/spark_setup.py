@@ -22,7 +22,7 @@ from auc_spark.ranking.tuning import Tuning
 _SETTINGS = {
     # At exactly this value Spark 4 stops weighing the batch after every row that it sends.
     "spark.sql.execution.arrow.maxBytesPerBatch": "2147483647",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "16384",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "8192",
 }
 _TUNING = {"bucket_rows": "spark.auc.bucketRows", "fanout": "spark.auc.fanout"}
 
