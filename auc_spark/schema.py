@@ -15,6 +15,8 @@ TABLES = (
     "comparisons",
     "breakdown",
 )
+# The columns that count unused rows, and what such a row has.
+LEFT_OUT = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
 EXACT = pa.decimal128(38, 1)
 
 

@@ -46,6 +46,8 @@ def local_settings() -> dict[str, Any]:
         + " -XX:+UseTransparentHugePages" * (sys.platform == "linux"),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        # Otherwise Spark refuses a whole file of pandas's for one column of nanosecond times.
+        "spark.sql.legacy.parquet.nanosAsLong": "true",
         # Scores hardly compress, and here they cross no network.
         "spark.shuffle.compress": "false",
         "spark.shuffle.file.buffer": "1m",

@@ -14,12 +14,11 @@ from rich.text import Text
 from auc_spark.report.findings import find
 from auc_spark.results import Result
 from auc_spark.results.gates import Verdict
-from auc_spark.schema import OVERALL
+from auc_spark.schema import LEFT_OUT, OVERALL
 
 _MOST_FINDINGS = 6
 _MOST_FAILURES = 5
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
-_LEFT_OUT = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
 
 
 def printable(text: str) -> str:
@@ -45,7 +44,7 @@ def say_run(result: Result) -> None:
     for row in metrics.filter(pc.field("segmentation") == OVERALL).to_pylist():
         direction = "lower" if row["model"] in info.options.lower_is_positive else "higher"
         left_out = ", ".join(
-            f"{row[name]:,} with {why}" for name, why in _LEFT_OUT.items() if row.get(name)
+            f"{row[name]:,} with {why}" for name, why in LEFT_OUT.items() if row.get(name)
         )
         say(
             f"  {printable(row['model'])}: {direction} scores mean positive"

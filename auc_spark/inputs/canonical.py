@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from pyspark.sql import DataFrame
 
 from auc_spark.inputs import casts, pairing, sql
@@ -45,10 +44,8 @@ def score_frame(table: Any, options: Options) -> ScoreFrame:
 
     This runs no Spark job, except to list the models of a long table whose rows must be paired.
     """
-    # On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one.
-    in_spark = not isinstance(table, pd.DataFrame) and hasattr(table, "selectExpr")
     with explained_failures():
-        frame, given = given_columns(table if in_spark else to_spark(table, options), options)
+        frame, given = given_columns(to_spark(table, options), options)
     columns = _casts(given, options)
     frame = _select(frame, columns)
     if not options.model:

@@ -13,7 +13,11 @@ from auc_spark.options import Options
 from auc_spark.session import get_session
 
 
-def to_spark(table: Any, options: Options) -> DataFrame:
+def to_spark(table: Any, options: Options | None) -> DataFrame:
+    """With `options`, only the columns that they need. A Spark DataFrame passes as it is."""
+    # On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one.
+    if not isinstance(table, pd.DataFrame) and hasattr(table, "selectExpr"):
+        return table
     if isinstance(table, pd.DataFrame):
         levels = [name for name in table.index.names if name is not None and name not in table]
         table = table.reset_index(levels) if levels else table
@@ -35,7 +39,9 @@ def to_spark(table: Any, options: Options) -> DataFrame:
     return from_arrow(get_session(), pa.table(plain)).toDF(*(known[i] for i in columns))
 
 
-def _needed(known: list[str], options: Options) -> list[int]:
+def _needed(known: list[str], options: Options | None) -> list[int]:
+    if options is None:
+        return list(range(len(known)))
     required, in_sql = names.required_names(options), names.names_in_expressions(options)
     named = {
         names.position_of(name, known, option)

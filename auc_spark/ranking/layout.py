@@ -18,6 +18,7 @@ from auc_spark.metrics.groups import Groups
 from auc_spark.options import Options
 from auc_spark.ranking import segments
 from auc_spark.ranking.census import TALLIES, Census
+from auc_spark.schema import LEFT_OUT
 
 
 class Lane(NamedTuple):
@@ -149,6 +150,7 @@ def _weight_scale(totals: Columns, options: Options) -> float:
 
 
 def _why_unusable(tally: dict[str, int]) -> str:
-    causes = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
-    counts = ", ".join(f"{tally[name]:,} with {why}" for name, why in causes.items() if tally[name])
+    counts = ", ".join(
+        f"{tally[name]:,} with {why}" for name, why in LEFT_OUT.items() if tally[name]
+    )
     return f"The model {tally['model']!r} has no usable row: {counts}."

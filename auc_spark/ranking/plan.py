@@ -91,8 +91,10 @@ def make_plan(census: Census, layout: Layout, reading: Reading, goal: Goal, read
     tuning = replace(reading.tuning, cores=reading.tuning.cores or max(readers, 2))
     per_bucket = tuning.bucket_rows / tuning.sample_stride
     samples = {name: np.concatenate(parts) for name, parts in census.samples.items()}
+    # A bucket reports on each segment that it holds, so very many segments call for fewer buckets.
+    widening = min(4, 1 + layout.segments.num_rows // 25_000)
     by_model = {
-        model: Splits.of_sample(samples[model], per_bucket, tuning.cores or 1)
+        model: Splits.of_sample(samples[model], widening * per_bucket, tuning.cores or 1)
         for model in layout.models
     }
     score_splits = tuple(by_model[lane.model] for lane in layout.lanes)

@@ -5,9 +5,10 @@ over the buckets' counts, gives each the number of rows below it.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import to_arrow
@@ -15,6 +16,7 @@ from auc_spark.errors import OptionError
 from auc_spark.inputs import casts, sql
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.in_memory import to_spark
 from auc_spark.metrics.keys import to_keys, to_scores
 from auc_spark.options import Options
 from auc_spark.ranking.spark_setup import tuning_of
@@ -28,7 +30,7 @@ _CHANGED = "The table gave other rows when Spark read it again. Write it to file
 
 
 def with_average_rank(
-    table: DataFrame, score: str, by: str | Sequence[str] = (), *, name: str = "rank"
+    table: Any, score: str, by: str | Sequence[str] = (), *, name: str = "rank"
 ) -> DataFrame:
     """`table` plus a column of ranks from 1 by ascending score, within each group of `by`.
 
@@ -36,6 +38,7 @@ def with_average_rank(
     """
     groups = [by] if isinstance(by, str) else list(by or ())
     options = Options.of({"label": score, "scores": [score], "segments": [groups] * bool(groups)})
+    table = to_spark(table, None)
     if name.lower() in map(str.lower, table.columns):
         raise OptionError(
             f"The table has a column {name!r} already. Give the ranks another `name`."
@@ -60,19 +63,16 @@ def with_rank_bounds(frame: DataFrame, groups: list[str], *, by_mass: bool = Fal
         {key: F.expr(group) for key, group in zip(keys, groups, strict=True)}
         | {SCORE: F.expr(f"nanvl(double({SCORE}), NULL) + 0.0D")}
     )
+    mass = MASS if by_mass else "1L"
     group_hash = f"xxhash64({', '.join([*keys, *(f'{key} IS NULL' for key in keys), '0'])})"
     splits, large_groups = _survey(frame, group_hash)
-    frame = _with_bucket(
-        frame,
-        splits,
-        f"{group_hash} IN ({', '.join(map(str, large_groups))})" if large_groups else "false",
-    )
-
-    mass = MASS if by_mass else "1L"
-    ranked = _rank_within_buckets(frame, keys, splits, mass)
     if not large_groups:
-        return ranked.withColumns(_bounds("0", "__auc_local_below", "__auc_local_through"))
+        # Missing scores sort first, so they are ranked apart.
+        return frame.withColumns(_bounds("0", *_local_bounds([*keys, f"{SCORE} IS NULL"], mass)))
 
+    is_large = f"{group_hash} IN ({', '.join(f'{value}L' for value in large_groups)})"
+    frame = _with_bucket(frame, splits, is_large)
+    ranked = _rank_within_buckets(frame, keys, splits, mass)
     offsets = _offsets(frame, keys, mass)
     if len(large_groups) * len(splits.edges) <= _MOST_BROADCAST_OFFSETS:
         offsets = F.broadcast(offsets)
@@ -96,10 +96,11 @@ def _survey(frame: DataFrame, group_hash: str) -> tuple[Splits, list[int]]:
     if rows <= bucket_rows:
         return Splits.of_sample(np.empty(0, np.int64), 1), []
     share = min(1.0, SAMPLES_PER_BUCKET / bucket_rows)
-    sample = to_arrow(frame.selectExpr(SCORE, group_hash).sample(fraction=share, seed=0).dropna())
+    sample = to_arrow(frame.selectExpr(SCORE, group_hash).sample(fraction=share, seed=0))
     scores, hashes = (column.to_numpy() for column in sample.columns)
+    keys = to_keys(scores[~np.isnan(scores)], lower_is_positive=True)
     hashes, sizes = np.unique(hashes, return_counts=True)
-    splits = Splits.of_sample(to_keys(scores, lower_is_positive=True), share * bucket_rows)
+    splits = Splits.of_sample(keys, share * bucket_rows)
     return splits, hashes[sizes > share * bucket_rows].tolist()
 
 
@@ -122,20 +123,38 @@ def _rank_within_buckets(frame: DataFrame, keys: list[str], splits: Splits, mass
     tied_buckets = ", ".join(map(str, [-2, *np.flatnonzero(splits.tied)]))
     frame = frame.withColumn("__auc_tied", F.expr(f"__auc_bucket IN ({tied_buckets})"))
     # The rows of a huge tie need no sorting, so they stay spread over the tasks.
-    shard = ", ".join([*keys, "__auc_bucket", "__auc_shard"])
     frame = frame.withColumn("__auc_shard", F.expr("IF(__auc_tied, spark_partition_id(), 0)"))
-    ordered = f"PARTITION BY {shard} ORDER BY {SCORE}"
-    through = f"sum({mass}) OVER ({ordered} RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
-    tie = f"sum({mass}) OVER ({ordered} RANGE BETWEEN CURRENT ROW AND CURRENT ROW)"
-    whole = f"{ordered} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
-    # rank() has 32 bits, which is plenty within one bucket.
-    below = f"{through} - {tie}" if mass == MASS else f"bigint(rank() OVER ({ordered})) - 1"
+    place = [*keys, "__auc_bucket", "__auc_shard"]
+    cell = f"xxhash64({', '.join(place)})" if keys else "2147483648L * __auc_bucket + __auc_shard"
+    frame = frame.withColumn("__auc_cell", F.expr(cell)).repartition("__auc_cell")
+    # Spark sorts by one column with a radix sort, and by several far more slowly, unless the rows
+    # are in order already. The filter keeps the optimiser from dropping these sorts as needless.
+    for column in (SCORE, "__auc_cell")[: 2 if keys else 1]:
+        frame = frame.sortWithinPartitions(column).where("spark_partition_id() >= 0")
+    cells = ["__auc_cell", *(place if keys else [])]
+    below, through = _local_bounds(cells, mass)
+    whole = f"{_ordered(cells)} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
     return frame.selectExpr(
         "*",
         f"{below} AS __auc_local_below",
         f"{through} AS __auc_local_through",
         f"count(*) OVER ({whole}) AS __auc_size",
     )
+
+
+def _ordered(partition: list[str]) -> str:
+    return f"PARTITION BY {', '.join(partition)} ORDER BY {SCORE}"
+
+
+def _local_bounds(partition: list[str], mass: str) -> tuple[str, str]:
+    """SQL for the mass that scores below a row, and at most as high, among a bounded set of rows."""
+    ordered = _ordered(partition)
+    through = f"sum({mass}) OVER ({ordered} RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
+    if mass == MASS:
+        tie = f"sum({mass}) OVER ({ordered} RANGE BETWEEN CURRENT ROW AND CURRENT ROW)"
+        return f"{through} - {tie}", through
+    # rank() has 32 bits, which is plenty here.
+    return f"bigint(rank() OVER ({ordered})) - 1", through
 
 
 def _offsets(frame: DataFrame, keys: list[str], mass: str) -> DataFrame:
@@ -157,7 +176,7 @@ def _offsets(frame: DataFrame, keys: list[str], mass: str) -> DataFrame:
     )
 
 
-def _bounds(offset: str, below: str, through: str) -> dict:
+def _bounds(offset: str, below: str, through: str) -> dict[str, Column]:
     return {
         name: F.expr(f"IF({SCORE} IS NULL, NULL, {offset} + {local})")
         for name, local in ((BELOW, below), (THROUGH, through))

@@ -1,4 +1,5 @@
 import datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -33,6 +34,17 @@ def test_a_file_that_lacks_a_used_column_is_named(spark, tmp_path, save, lacking
     given = {"segments": "country", "where": "country = 'US'"}
     with pytest.raises(InputError, match=rf"lacks the column 'country'.*/{lacking}\.\w+$"):
         read_rows(spark, tmp_path, **given)
+
+
+@pytest.mark.parametrize("value", [True, Decimal("1.5"), datetime.datetime(2027, 1, 1)])
+def test_a_lacking_column_of_any_type_is_told_from_one_of_nulls(spark, tmp_path, save, value):
+    kind = pa.scalar(value).type
+    save("b", label=[1], score=[0.9], flag=pa.array([None], kind))
+    save("c", label=[1], score=[0.8], flag=[value])
+    assert len(read_rows(spark, tmp_path, segments="flag")) == 2
+    save("a", label=[0], score=[0.2])
+    with pytest.raises(InputError, match=r"lacks the column 'flag'.*/a\.\w+$"):
+        read_rows(spark, tmp_path, segments="flag")
 
 
 def test_a_lacking_column_matters_only_where_it_is_used(spark, tmp_path, save):

@@ -229,3 +229,11 @@ def test_importing_the_findings_loads_neither_jinja_nor_plotly():
     check = "import sys, auc_spark.report.findings; print({'jinja2', 'plotly'} & set(sys.modules))"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True)
     assert loaded.stdout.strip() == "set()", loaded.stderr
+
+
+@pytest.mark.parametrize("twin", ["CAFÉ", "cafe\u0301", '"café "'])
+def test_one_value_typed_in_two_ways_is_pointed_out(twin):
+    (finding,) = about("set apart", findings(row("shop=café"), row(f"shop={twin}"), row("shop=x")))
+    assert "shop=café" in finding.text
+    assert twin in finding.text
+    assert not about("set apart", findings(row("shop=007"), row("shop=7")))

@@ -1,6 +1,10 @@
 """Reads Parquet and ORC files, and notices a file that lacks a column."""
 
+from contextlib import suppress
+
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from auc_spark.inputs import names, sql
@@ -30,6 +34,12 @@ def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
         for field in fields
         if may_differ and field.dataType.simpleString() in _ABSENT and _is_used(field, options)
     }
+    unmarked = [
+        field
+        for field in fields
+        if may_differ and field.name not in absent and _is_used(field, options)
+        if options or isinstance(field.dataType, T.AtomicType)
+    ]
     schema = [
         T.StructField(field.name, field.dataType, metadata={"EXISTS_DEFAULT": absent[field.name]})
         if field.name in absent
@@ -39,29 +49,61 @@ def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
     frame = listing.load(listing.reader().schema(T.StructType(schema)))
     columns = [field.name for field in schema]
 
+    # Not `=`, into which Spark would substitute the 'US' of a `where country = 'US'`.
+    is_absent = {name: f"{sql.quoted(name)} IN ({mark}, NULL)" for name, mark in absent.items()}
+    is_absent |= _absent_by_file(listing, frame, unmarked, options)
+
     def lacking(name: str) -> list[tuple[str, str]]:
         words = (
             f"A file lacks the column {name!r}. Leave it out, or set the reader option "
             "mergeSchema=true to read the column as missing there."
         )
-        why = sql.message(words, file=file_path(columns))
-        # Not `=`, into which Spark would substitute the 'US' of a `where country = 'US'`.
-        return [(f"{sql.quoted(name)} IN ({absent[name]}, NULL)", why)]
+        return [(is_absent[name], sql.message(words, file=file_path(columns)))]
 
-    if options and absent:
+    if options and is_absent:
         # A filter leaves the columns bare, so that `where` still skips row groups.
-        problems = [problem for name in absent for problem in lacking(name)]
+        problems = [problem for name in is_absent for problem in lacking(name)]
         frame = frame.where(sql.unless_refused(problems, "true"))
     own_file = [] if sql.FILE_COLUMN in columns else [file_column(columns)]
-    if options or not absent:
+    if options or not is_absent:
         return frame.selectExpr("*", *own_file)
     # Which columns matter is not known yet, so each carries its check, and is pruned with it.
     checked = [
-        f"{sql.unless_refused(lacking(name) if name in absent else [], sql.quoted(name))} "
+        f"{sql.unless_refused(lacking(name) if name in is_absent else [], sql.quoted(name))} "
         f"AS {sql.quoted(name)}"
         for name in columns
     ]
     return frame.selectExpr(*checked, *own_file)
+
+
+def _absent_by_file(
+    listing: Listing, frame: DataFrame, fields: list[T.StructField], options: Options | None
+) -> dict[str, str]:
+    """For types with no value to spare, such as boolean: SQL that is true in a file that lacks one.
+
+    A file whose statistics show no null is passed over, so clean columns cost only the footers.
+    """
+    if not fields:
+        return {}
+    if options and options.where:
+        # It may need `derive`, and is only here to skip partitions.
+        with suppress(PySparkException):
+            kept = frame.where(options.where)
+            frame = kept if kept.schema else frame
+    file, values = file_path(frame.columns), [sql.quoted(field.name) for field in fields]
+    with_nulls = frame.where(" OR ".join(f"{value} IS NULL" for value in values))
+    suspects = [row[0] for row in with_nulls.selectExpr(file).distinct().collect()]
+    if not suspects:
+        return {}
+    counts = frame.where(sql.one_of(file, suspects)).groupBy(F.expr(file))
+    lacking: dict[str, list[str]] = {}
+    for path, *present in counts.agg(*map(F.count, values)).collect():
+        if not all(present):
+            held = set(map(str.lower, listing.reader().load(only(path)).columns))
+            for field in fields:
+                if field.name.lower() not in held:
+                    lacking.setdefault(field.name, []).append(path)
+    return {name: sql.one_of(file, paths) for name, paths in lacking.items()}
 
 
 def _is_used(field: T.StructField, options: Options | None) -> bool:

@@ -31,6 +31,7 @@ def find(
 def findings_of(run: Run, attention: Attention, curves: Table | None) -> list[Finding]:
     findings = [
         *ranking.few_values(run, _thresholds_on_overall_curve(run, curves)),
+        *sample.look_alike_segments(run),
         *ranking.inverted(run, attention),
         *comparison.overall_verdicts(run),
         *ranking.readings(run, attention),

@@ -1,5 +1,6 @@
 """Findings on the rows themselves: too few, lopsided, left out, or of one class."""
 
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from auc_spark.report.findings.finding import Finding, across_segments, model_names
 from auc_spark.report.run import OVERALL_ROW, Run
 from auc_spark.report.wording import counted, listed, percent, whole
+from auc_spark.schema import LEFT_OUT
 
 RARE_CLASS_SHARE = 0.05
 NOTABLE_MISSING_SHARE = 0.01
 HEAVY_MISSING_SHARE = 0.2
+_UNSEEN = str.maketrans("\u2018\u2019\u2013\u2014", "''--", '"\u200b\ufeff\u201c\u201d')
 
 
 def too_few_rows(run: Run) -> Iterator[Finding]:
@@ -62,10 +65,9 @@ def rows_left_out(run: Run) -> Iterator[Finding]:
     metrics = run.metrics
     missing = metrics["missing_label"] + metrics["missing_score"]
     share = missing / np.fmax(missing + metrics["rows"], 1)
-    reasons = {"missing_label": "no label", "missing_score": "no score", "zero_weight": "weight 0"}
     parts = [
         part
-        for column, reason in reasons.items()
+        for column, reason in LEFT_OUT.items()
         if column in metrics
         for part in _left_out(run, metrics[column][OVERALL_ROW], reason)
     ]
@@ -111,6 +113,25 @@ def undefined(run: Run) -> Iterator[Finding]:
         lambda segments: f"The AUC is undefined in {segments}",
         reasons,
         "An AUC needs both classes.",
+    )
+
+
+def look_alike_segments(run: Run) -> Iterator[Finding]:
+    """Values are compared exactly, so one that was typed in two ways makes two segments."""
+    first_spelling: dict[str, int] = {}
+    twins = {}
+    for segment, name in enumerate(run.segments):
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().translate(_UNSEEN).split())
+        if first_spelling.setdefault(plain, segment) != segment:
+            twins[segment] = first_spelling[plain]
+    yield from across_segments(
+        run,
+        np.ones(run.defined.shape),
+        "warning",
+        lambda segments: f"Only case, spaces or the form of a character set apart {segments}",
+        lambda segment, _: f"beside {run.segments[twins[segment]]}",
+        "If they are the same, merge them with `derive`.",
+        list(twins),
     )
 
 
