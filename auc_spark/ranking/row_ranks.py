@@ -147,7 +147,7 @@ def _ordered(partition: list[str]) -> str:
 
 
 def _local_bounds(partition: list[str], mass: str) -> tuple[str, str]:
-    """SQL for the mass that scores below a row, and at most as high, among a bounded set of rows."""
+    """SQL for the mass that scores below a row, and at most as high, within its partition."""
     ordered = _ordered(partition)
     through = f"sum({mass}) OVER ({ordered} RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
     if mass == MASS:
