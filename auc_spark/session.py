@@ -35,6 +35,11 @@ def get_session(*, hive: bool = False) -> SparkSession:
     return spark
 
 
+def is_on_one_machine(spark: SparkSession) -> bool:
+    """For a classic session."""
+    return bool(re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master or ""))
+
+
 def local_settings() -> dict[str, Any]:
     """Settings for Spark on this machine alone."""
     return {

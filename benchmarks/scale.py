@@ -38,6 +38,11 @@ def past_memory(bench: Bench) -> None:
         )
     print(f"  {seconds[1] / seconds[0]:.2f}x the time for 10x the rows")
 
+    bench.spark.conf.set("spark.auc.fanout", "32")
+    relayed = replace(bench, repeats=1).time(lambda: evaluated(read(), **A))
+    bench.spark.conf.unset("spark.auc.fanout")
+    print(f"  the same through relays, as past a billion rows: {relayed.seconds:.2f} s", flush=True)
+
     tied = bench.reader("tied")
     with _worker_memory() as peak:
         timing = replace(bench, repeats=1).time(

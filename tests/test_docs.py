@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from auc_spark.cli import main
 from auc_spark.cli.job import Delivery
 from auc_spark.inputs.source import Source
 from auc_spark.options import Options
@@ -28,27 +27,21 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("auc-spark ")]
 
 
-@pytest.fixture(scope="module")
-def demo_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    shutil.copytree(ROOT / "conf", folder / "conf")
-    generate = [sys.executable, "-m", "benchmarks.demo_data", str(folder / "out/demo/scores")]
-    subprocess.run(generate, cwd=ROOT, check=True)
-    return folder
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "python") or commands(p)], ids=lambda p: p.name
-)
-def test_the_examples_run(page, demo_folder):
+def test_the_examples_run(tmp_path):
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    generate = [sys.executable, "-m", "benchmarks.demo_data", str(tmp_path / "out/demo/scores")]
+    subprocess.run(generate, cwd=ROOT, check=True)
+    script = ["from auc_spark.cli import main"]
+    # The examples of that page are for platforms that the tests do not have.
+    for page in (page for page in PAGES if page.name != "clusters.md"):
+        script += [f"assert main({command!r}) == 0, {page.name!r}" for command in commands(page)]
+        script += [f"exec({''.join(blocks(page, 'python'))!r}, {{}})"]
     # A process of its own, since Spark resolves a relative path against the folder it started in.
-    calls = [f"assert main({command!r}) == 0" for command in commands(page)]
-    script = "\n".join([f"from {main.__module__} import main", *calls, *blocks(page, "python")])
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=demo_folder, capture_output=True, text=True, check=False
-    )
+    run = [sys.executable, "-c", "\n".join(script)]
+    done = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr[-3000:]
+    assert (tmp_path / "out/mine/latest/report.html").is_file()
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,15 @@
 """One function for each command. It takes the flags and returns the exit code."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 from pyspark.errors import AnalysisException
+from pyspark.sql import SparkSession
 
 from auc_spark.api import evaluate_with
 from auc_spark.cli import audit, job, printing, terminal
 from auc_spark.cli.job import Delivery
+from auc_spark.declare import several, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
@@ -27,16 +28,11 @@ DONE, MISMATCH, GATE_FAILED = 0, 1, 3
 
 def run(flags: dict[str, Any]) -> int:
     given = job.settings(flags)
-    source, delivery, gates = (
-        Source.among(given),
-        Delivery.among(given),
-        read_gates(given.get("gates", ())),
-    )
+    source, delivery = Source.among(given), Delivery.among(given)
+    gates = read_gates(given.get("gates", ()))
     options = with_gate_targets(Options.among(given), gates)
     with terminal.Progress() as progress:
-        spark = progress.watch(
-            get_session(hive=bool(source.table or source.sql or delivery.catalog))
-        )
+        spark = progress.watch(_session(source, delivery.catalog))
         if delivery.output:
             check_output(spark, delivery.output, delivery.date, source.input, delivery.catalog)
         result = evaluate_with(read_source(spark, source, options), options)
@@ -70,7 +66,7 @@ def verify(flags: dict[str, Any]) -> int:
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
     options = result.info.options if result else Options.among(given)
     with terminal.Progress() as progress:
-        spark = progress.watch(get_session(hive=bool(source.table or source.sql)))
+        spark = progress.watch(_session(source))
         table = read_source(spark, source, options)
         checks = check_result(table, result or evaluate_with(table, options))
     audit.print_checks(checks, options)
@@ -80,18 +76,17 @@ def verify(flags: dict[str, Any]) -> int:
 def rank(flags: dict[str, Any]) -> int:
     folder, by, name = flags.pop("folder"), flags.pop("by", []), flags.pop("name", "rank")
     given = job.settings(flags)
-    source, chosen = (
-        Source.among(given),
-        {key: given.get(key) for key in ("scores", "derive", "where")},
-    )
-    # Ranks need no label, so any column serves as one.
-    options = Options.of(chosen | {"label": "none"})
-    if len(options.scores) != 1:
+    source, scores = Source.among(given), several(text)(given.get("scores", ()))
+    if len(scores) != 1:
         raise OptionError("`rank` ranks one column: give --score once.")
-    (score,) = options.scores
+    (score,) = scores
+    # Ranks need no label, so the score stands in for one.
+    options = Options.of(
+        {"label": score, "scores": scores} | {key: given.get(key) for key in ("derive", "where")}
+    )
     with terminal.Progress() as progress:
-        spark = progress.watch(get_session(hive=bool(source.table or source.sql)))
-        table, _ = given_columns(read_source(spark, source), Options.of(chosen | {"label": score}))
+        spark = progress.watch(_session(source))
+        table, _ = given_columns(read_source(spark, source), options)
         ranked = with_average_rank(table, score, by, name=name)
         ours = [column for column in ranked.columns if column.startswith("__auc_")]
         with explained_failures():
@@ -120,8 +115,12 @@ def report(flags: dict[str, Any]) -> int:
         result.to_html(path)
     except OSError as error:
         raise OptionError(f"Cannot write {path}: {error.strerror}.") from None
-    print(path, file=sys.stdout)
+    print(path)
     return DONE
+
+
+def _session(source: Source, catalog: str | None = None) -> SparkSession:
+    return get_session(hive=bool(source.table or source.sql or catalog))
 
 
 def _exit_code(verdicts: list[Verdict]) -> int:

@@ -10,19 +10,13 @@ import pyarrow.compute as pc
 from auc_spark import limits
 from auc_spark.errors import AucSparkError, LimitError
 from auc_spark.inputs.labels import Labels
-from auc_spark.metrics.columns import Array, Columns, sum_by
+from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
 from auc_spark.ranking import amounts
 from auc_spark.ranking.flow import Flow
 from auc_spark.ranking.records import Kind, Record
 from auc_spark.ranking.segments import segmentation_name
-
-# What became of a row, for one model.
-FATES = ("negatives", "positives", "missing_label", "missing_score", "zero_weight", "absent")
-NEGATIVE, POSITIVE, MISSING_LABEL, MISSING_SCORE, ZERO_WEIGHT, ABSENT = map(np.uint8, range(6))
-TALLIES = (*FATES[:-1], "missing_unit", "negative_mass", "positive_mass")
-# Any value would do, but a real unit must not have it.
-NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+from auc_spark.ranking.tallies import TALLIES
 
 # A chunk's task, its number in the task, and a checksum of its rows.
 Stamp = tuple[int, int, int]
@@ -32,8 +26,7 @@ Stamp = tuple[int, int, int]
 class Census:
     options: Options
     labels: Labels
-    # By segmentation, the overall one first. A row holds a segment's `TALLIES` for one `model`:
-    # of all its rows, or, if `shared`, of those that the baseline scored too.
+    # The sums of what `tallies.tally` gives for each chunk.
     tallies: dict[int, pa.Table] = field(default_factory=dict)
     # Score keys by model, and units under None.
     samples: dict[str | None, list[Array]] = field(default_factory=dict)
@@ -97,30 +90,6 @@ def take_census(ingested: Flow, options: Options) -> tuple[Census, int]:
         raise whole.value.problem
     whole.value.labels.check(final=True)
     return whole.value, len(reports)
-
-
-def tally(codes: Array | None, size: int, fate: Array, rows: Columns) -> Columns:
-    """The `TALLIES` of each segment of a chunk."""
-    cells = fate if codes is None else codes.astype(np.intp) * len(FATES) + fate
-
-    def by_fate(values: Array | None) -> Array:
-        return sum_by(cells, values, size * len(FATES)).reshape(size, len(FATES))
-
-    count = rows.get("count")
-    counts = by_fate(count)
-    masses = by_fate(mass_of(rows)) if "weight" in rows else counts
-    missing_unit = np.zeros(size, np.int64)
-    if "unit" in rows and (no_unit := rows["unit"] == NO_UNIT).any():
-        missing_unit = by_fate(no_unit * rows.get("count", 1))[:, : POSITIVE + 1].sum(axis=1)
-    values = [*counts.T[:-1], missing_unit, masses[:, NEGATIVE], masses[:, POSITIVE]]
-    return dict(zip(TALLIES, values, strict=True))
-
-
-def mass_of(rows: Columns) -> Array | None:
-    """What a row adds to its class, or None if every row adds 1."""
-    if "weight" in rows and "count" in rows:
-        return rows["weight"] * rows["count"]
-    return rows.get("weight", rows.get("count"))
 
 
 def check_limits(options: Options, segments: list[int], models: int) -> None:

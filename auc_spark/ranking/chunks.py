@@ -11,15 +11,13 @@ import pyarrow.compute as pc
 
 from auc_spark.errors import AucSparkError, InputError
 from auc_spark.inputs.labels import Labels
-from auc_spark.metrics.columns import Array, Columns, length, narrow, take
+from auc_spark.metrics.columns import Columns, length, narrow, take
 from auc_spark.metrics.keys import NO_SCORE, to_keys
 from auc_spark.options import Options
-from auc_spark.ranking import amounts, segments
-from auc_spark.ranking import census as counting
-from auc_spark.ranking.census import Census, Stamp
+from auc_spark.ranking import amounts, segments, tallies
+from auc_spark.ranking.census import Census, Stamp, check_limits
 from auc_spark.ranking.records import Kind, Record
 from auc_spark.ranking.tuning import Tuning
-from auc_spark.schema import OVERALL
 
 _PROBE_ROWS = 4096
 
@@ -87,7 +85,7 @@ def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk
         yield _chunk(table, reading.models, reading, census)
         return
     model = table["model"].dictionary_encode().combine_chunks()
-    counting.check_limits(reading.options, [], len(model.dictionary))
+    check_limits(reading.options, [], len(model.dictionary))
     table = table.drop_columns("model").combine_chunks()
     for number, name in enumerate(model.dictionary.to_pylist()):
         yield _chunk(table.filter(pc.equal(model.indices, number)), (name,), reading, census)
@@ -96,71 +94,33 @@ def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk
 def _chunk(table: pa.Table, models: tuple[str, ...], reading: Reading, census: Census) -> Chunk:
     options = reading.options
     encoded = segments.encode(table, options)
-    counting.check_limits(options, [len(values) for _, values in encoded], len(models))
-    positive, unlabelled = census.labels.classify(table["label"])
-    rows = {"positive": positive}
-    rows |= {f"segment_{i}": codes for i, (codes, _) in enumerate(encoded, start=1)}
-    for i, model in enumerate(models):
-        rows[f"key_{i}"] = to_keys(
-            table[f"score_{i}"].to_numpy(), model in options.lower_is_positive
-        )
+    described = [values for _, values in encoded]
+    check_limits(options, [len(values) for values in described], len(models))
+    rows = {f"segment_{i}": codes for i, (codes, _) in enumerate(encoded, start=1)}
+    rows["positive"], unlabelled = census.labels.classify(table["label"])
     if options.count:
         rows["count"] = narrow(table["count"].to_numpy())
     if options.weight:
         rows["weight"] = amounts.weights(table, options)
     if options.unit:
-        rows["unit"] = narrow(table["unit"].fill_null(counting.NO_UNIT).to_numpy())
+        rows["unit"] = narrow(table["unit"].fill_null(tallies.NO_UNIT).to_numpy())
 
     fates = {}
     for i, model in enumerate(models):
-        fate = fates[model] = positive.astype(np.uint8)
-        if options.weight:
-            fate[rows["weight"] == 0] = counting.ZERO_WEIGHT
-        fate[rows[f"key_{i}"] == NO_SCORE] = counting.MISSING_SCORE
-        fate[unlabelled] = counting.MISSING_LABEL
-        if reading.null_is_absent:
-            fate[table[f"score_{i}"].is_null().to_numpy()] = counting.ABSENT
-        census.samples.setdefault(model, [])
+        scores = table[f"score_{i}"]
+        key = rows[f"key_{i}"] = to_keys(scores.to_numpy(), model in options.lower_is_positive)
+        absent = scores.is_null().to_numpy() if reading.null_is_absent else None
+        fates[model] = tallies.fate_of(rows, key, unlabelled, absent)
     census.input_rows += int(rows["count"].sum(dtype=np.int64)) if options.count else len(table)
     amounts.check_total(census.input_rows)
-    census.add_tallies(_tallies(encoded, fates, rows, options))
+    counts = tallies.tally(rows, fates, described, options)
 
-    used = np.minimum.reduce(list(fates.values())) <= counting.POSITIVE
+    used = np.minimum.reduce(list(fates.values())) <= tallies.POSITIVE
     rows = _collapsed(rows if used.all() else take(rows, used))
     census.has_counts |= "count" in rows
     _sample(rows, models, reading.tuning.sample_stride, census)
-    return Chunk(rows, models, [values["segment"].combine_chunks() for _, values in encoded])
-
-
-def _tallies(
-    encoded: list[tuple[Array, pa.Table]], fates: dict[str, Array], rows: Columns, options: Options
-) -> dict[int, pa.Table]:
-    by_lane = {(model, False): fate for model, fate in fates.items()}
-    if options.pairs_rows and options.baseline in fates:
-        baseline = fates[options.baseline]
-        by_lane |= {(model, True): np.maximum(fate, baseline) for model, fate in fates.items()}
-    first = next(iter(by_lane.values()))
-    # Models nearly always score the same rows, and then one count serves them all.
-    alike = {lane: np.array_equal(fate, first) for lane, fate in by_lane.items()}
-    tallies = {}
-    for number, (codes, values) in enumerate([(None, pa.table({"segment": [OVERALL]})), *encoded]):
-        usual = counting.tally(codes, len(values), first, rows)
-        tables = []
-        for (model, shared), fate in by_lane.items():
-            counts = (
-                usual if alike[model, shared] else counting.tally(codes, len(values), fate, rows)
-            )
-            lane = {
-                "model": pa.repeat(model, len(values)),
-                "shared": pa.repeat(shared, len(values)),
-            }
-            tables.append(
-                pa.table(
-                    dict(zip(values.column_names, values.columns, strict=True)) | lane | counts
-                )
-            )
-        tallies[number] = pa.concat_tables(tables)
-    return tallies
+    census.add_tallies(counts)
+    return Chunk(rows, models, [values["segment"].combine_chunks() for values in described])
 
 
 def _collapsed(rows: Columns) -> Columns:
@@ -172,9 +132,8 @@ def _collapsed(rows: Columns) -> Columns:
         return pa.table(some).group_by(keys, use_threads=False).aggregate([total])
 
     probe = take(rows, slice(None, None, max(1, length(rows) // _PROBE_ROWS)))
-    if 2 * len(np.unique(probe["key_0"])) >= length(probe) or 2 * len(distinct(probe)) >= length(
-        probe
-    ):
+    half = length(probe) / 2
+    if len(np.unique(probe["key_0"])) >= half or len(distinct(probe)) >= half:
         return rows
     table = distinct(rows)
     (count,) = table.drop_columns(keys).columns
@@ -188,7 +147,8 @@ def _sample(rows: Columns, models: tuple[str, ...], stride: int, census: Census)
     at += random.integers(stride, size=len(at))
     sample = take(rows, at[at < length(rows)])
     for i, model in enumerate(models):
-        census.samples[model].append(sample[f"key_{i}"][sample[f"key_{i}"] != NO_SCORE])
+        keys = sample[f"key_{i}"]
+        census.samples.setdefault(model, []).append(keys[keys != NO_SCORE])
     if "unit" in sample:
         census.samples.setdefault(None, []).append(sample["unit"].astype(np.int64))
 

@@ -11,11 +11,11 @@ import numpy as np
 from auc_spark.metrics import delong, gauc
 from auc_spark.metrics.columns import Array, Columns, length, sort_by, take
 from auc_spark.metrics.groups import Groups
-from auc_spark.ranking.census import NO_UNIT
 from auc_spark.ranking.exchange import arrivals
 from auc_spark.ranking.partials import Partials, Segmented, with_mass
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Record
+from auc_spark.ranking.tallies import NO_UNIT
 
 
 def needs_rows(lane: int, plan: Plan) -> bool:

@@ -17,7 +17,8 @@ from auc_spark.metrics.columns import Array, Columns
 from auc_spark.metrics.groups import Groups
 from auc_spark.options import Options
 from auc_spark.ranking import segments
-from auc_spark.ranking.census import TALLIES, Census
+from auc_spark.ranking.census import Census
+from auc_spark.ranking.tallies import TALLIES
 from auc_spark.schema import LEFT_OUT
 
 

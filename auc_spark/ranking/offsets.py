@@ -13,11 +13,11 @@ from pyspark.sql import DataFrame
 from auc_spark.metrics.columns import Array, Columns, concat, length, sort_by, sum_by
 from auc_spark.metrics.groups import total_by
 from auc_spark.ranking.buckets import lane_rows
-from auc_spark.ranking.census import mass_of
 from auc_spark.ranking.exchange import arrivals
 from auc_spark.ranking.flow import DriverFlow, Flow, SparkFlow
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Kind, Record
+from auc_spark.ranking.tallies import mass_of
 
 # `tp` and `fp` are the counts at the end of the bucket. Of a tie's shards, one `leads`.
 _FIELDS = ("series", "tp_above", "fp_above", "tp", "fp", "leads")

@@ -8,9 +8,9 @@ import numpy as np
 
 from auc_spark.metrics.columns import Array, Columns, concat, length, narrow, stable_order, take
 from auc_spark.metrics.groups import Groups
-from auc_spark.ranking.census import mass_of
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Record
+from auc_spark.ranking.tallies import mass_of
 
 
 @dataclass(frozen=True)

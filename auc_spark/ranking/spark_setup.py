@@ -3,7 +3,6 @@
 import collections
 import functools
 import hashlib
-import re
 import tempfile
 import threading
 import weakref
@@ -18,6 +17,7 @@ from pyspark.sql import SparkSession
 from auc_spark.declare import whole
 from auc_spark.errors import OptionError
 from auc_spark.ranking.tuning import Tuning
+from auc_spark.session import is_on_one_machine
 
 _SETTINGS = {
     # At exactly this value Spark 4 stops weighing the batch after every row that it sends.
@@ -61,8 +61,9 @@ def tuning_of(spark: SparkSession) -> Tuning:
     if _is_connect(spark):
         return Tuning(**sizes)
     cores = spark.sparkContext.defaultParallelism
-    is_local = re.fullmatch(r"local(\[.*)?", spark.sparkContext.master)
-    return Tuning(**sizes, cores=cores, most_readers=2 * cores if is_local else None)
+    return Tuning(
+        **sizes, cores=cores, most_readers=2 * cores if is_on_one_machine(spark) else None
+    )
 
 
 def _apply(

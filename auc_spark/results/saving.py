@@ -1,7 +1,6 @@
 """Saves a result: stages it beside its folder, then swaps it in."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.stored import read_parts, table_parts
 from auc_spark.results.swap import refuse_foreign_folder, swap_in
 from auc_spark.results.tables import Tables
+from auc_spark.session import is_on_one_machine
 
 
 @dataclass(frozen=True)
@@ -155,8 +155,7 @@ def _write_table(result: Tables, name: str, storage: Storage, staged: str) -> in
     parts = [storage.url(f"{staged}/{part}") for part in table_parts(storage.files(staged), name)]
     rows = read_parts(storage.spark, parts).count() if parts else None
     # Executors that each write to a disk of their own report success all the same.
-    on_one_machine = re.fullmatch(r"local(\[.*\])?", storage.spark.sparkContext.master or "")
-    maybe_unshared = storage.url("").startswith("file:") and not on_one_machine
+    maybe_unshared = storage.url("").startswith("file:") and not is_on_one_machine(storage.spark)
     if rows is None or (maybe_unshared and rows != held.count()):
         raise OutputError(
             f"The driver cannot see all that the executors wrote to {redact(storage.root)}. "

@@ -10,6 +10,10 @@ import pytest
 from auc_spark import verify
 from auc_spark.cli import main
 
+RUN = [
+    sys.executable,
+    *["-m", "auc_spark", "run", "--input", "scores.csv", "--label", "y", "--score", "s"],
+]
 SCORES = """y,s,t,g,day,n,w
 1,0.8,1,a,2027-01-01,2,0.5
 1,0.7,2,a,2027-01-01,1,1
@@ -125,20 +129,8 @@ def test_rank_writes_the_table_with_its_ranks_and_replaces_nothing(flags, tmp_pa
     ],
 )
 def test_a_mistake_in_the_options_exits_2_before_java_starts(arguments, message):
-    command = [
-        sys.executable,
-        "-m",
-        "auc_spark",
-        "run",
-        "--input",
-        "x",
-        "--label",
-        "y",
-        "--score",
-        "s",
-    ]
     done = subprocess.run(
-        [*command, *arguments], capture_output=True, text=True, env={"PATH": ""}, check=False
+        [*RUN, *arguments], capture_output=True, text=True, env={"PATH": ""}, check=False
     )
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
@@ -148,19 +140,7 @@ def test_a_mistake_in_the_options_exits_2_before_java_starts(arguments, message)
 @pytest.mark.slow
 def test_a_mistake_in_the_data_is_one_line_without_spark_noise(tmp_path):
     (tmp_path / "scores.csv").write_text("y,s\n1,0.5\n0,high\n")
-    command = [
-        sys.executable,
-        "-m",
-        "auc_spark",
-        "run",
-        "--input",
-        "scores.csv",
-        "--label",
-        "y",
-        "--score",
-        "s",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    done = subprocess.run(RUN, capture_output=True, text=True, cwd=tmp_path, check=False)
     assert (done.returncode, done.stdout) == (2, "")
     (line,) = done.stderr.splitlines()
     assert all(word in line for word in ("'s'", "high", "scores.csv"))
