@@ -42,13 +42,16 @@ def is_on_one_machine(spark: SparkSession) -> bool:
 
 def local_settings() -> dict[str, Any]:
     """Settings for Spark on this machine alone."""
+    is_linux = sys.platform == "linux"
+    huge_pages = "-XX:+UseTransparentHugePages" if is_linux else ""
     return {
         "spark.app.name": "auc-spark",
         # The rest is for the Python workers and the page cache.
         "spark.driver.memory": f"{min(max(_memory_bytes() // _GIB // 3, 1), 31)}g",
         "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC"
-        + " -XX:+UseTransparentHugePages" * (sys.platform == "linux"),
+        "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {huge_pages}",
+        # Elsewhere, the temporary folder's path can be too long for a socket.
+        "spark.python.unix.domain.socket.enabled": str(is_linux).lower(),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         # Otherwise Spark refuses a whole file of pandas's for one column of nanosecond times.

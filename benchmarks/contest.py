@@ -21,7 +21,7 @@ from benchmarks.peers import Answers
 
 OURS = "auc-spark"
 _REPEAT_BELOW_SECONDS = 60
-_TUNED = ("spark.shuffle.", "spark.driver.extraJavaOptions")
+_TUNED = ("spark.shuffle.", "spark.python.", "spark.driver.extraJavaOptions")
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,14 @@ class Bench:
     def warm_up(self) -> None:
         """On two cores the JVM takes several runs to compile our code paths and the peers'."""
         read = self.reader("plain", self.rows // 10)
-        for _ in range(6):
-            evaluated(self.reader("plain", self.rows // 2)(), scores="v1")
-        for _ in range(2):
-            evaluated(read(), scores="v1", segments="country", unit="user_id")
+        for _ in range(3):
+            evaluated(read(), scores=data.MODELS, segments=["country", "device"])
+            evaluated(read(), scores="v1", unit="user_id")
             if self.with_peers:
                 peers.spark_window(read(), ["v1"], [[]])
                 peers.spark_pandas(read(), ["v1"], [[]])
+        for _ in range(6):
+            evaluated(self.reader("plain")(), scores="v1")
 
     def contest(
         self,

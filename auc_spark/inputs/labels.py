@@ -23,7 +23,7 @@ class Labels:
 
     def classify(self, labels: pa.ChunkedArray) -> tuple[Array, Array]:
         """Marks the positive rows, and those without a label."""
-        present = pc.invert(pc.is_null(labels, nan_is_null=True))
+        labels = labels.combine_chunks()
         values = pc.unique(labels)
         values = values.filter(pc.invert(pc.is_null(values, nan_is_null=True)))
         positives = []
@@ -39,7 +39,8 @@ class Labels:
             positive = pc.equal(labels, pa.scalar(positives[0], labels.type)).fill_null(False)
         else:
             positive = pc.is_in(labels, pa.array(positives, labels.type))
-        return positive.to_numpy(), ~present.to_numpy()
+        missing = pc.is_null(labels, nan_is_null=True)
+        return positive.to_numpy(zero_copy_only=False), missing.to_numpy(zero_copy_only=False)
 
     @property
     def positive(self) -> str:

@@ -39,6 +39,7 @@ def run(source: Flow, reading: Reading, goal: Goal, result_caches: ExitStack) ->
     with ExitStack() as caches:
         ingested = source.map(ingest, reading).keep(caches)
         census, readers = take_census(ingested, reading.options)
+        source.source_was_read()
         layout = lay_out(census, reading.models)
         plan = make_plan(census, layout, reading, goal, readers)
 

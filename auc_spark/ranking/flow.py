@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from auc_spark.arrow import to_arrow
 from auc_spark.ranking import worker
 from auc_spark.ranking.records import PAGE_SCHEMA, Kind, Record, from_pages, to_pages
+from auc_spark.ranking.spark_setup import expect_pages
 from auc_spark.ranking.tuning import Tuning
 
 Step = Callable[..., Iterable[Record]]
@@ -46,6 +47,9 @@ class Flow(ABC):
     @abstractmethod
     def table(self, schema: pa.Schema) -> pa.Table | DataFrame:
         """The rows of records that are Arrow tables."""
+
+    def source_was_read(self) -> None:  # noqa: B027 - only Spark has anything to do
+        """From here on, only pages go to Python."""
 
     def on_driver(self) -> "DriverFlow":
         return DriverFlow([self.collect()])
@@ -117,6 +121,9 @@ class SparkFlow(Flow):
 
     def table(self, schema: pa.Schema) -> DataFrame:
         return self._run(_table_batches, from_arrow_schema(schema))
+
+    def source_was_read(self) -> None:
+        expect_pages(self.source.sparkSession)
 
     def _pages(self) -> DataFrame:
         return self._run(to_pages, PAGE_SCHEMA) if self.steps else self.source

@@ -116,7 +116,12 @@ def _count(blocks: Iterable[tuple[int, Columns, Array]], plan: Plan) -> Iterator
     """The positives and negatives of each series in each shard, summed over a task's blocks."""
     waiting: list[Columns] = []
     for lane, rows, shard in blocks:
-        waiting += [_count_block(lane, rows, shard, number, plan) for number in plan.segmentations]
+        counts = [_count_block(lane, rows, shard, n, plan) for n in plan.segmentations[1:] or [0]]
+        if len(plan.segmentations) > 1:
+            # Any segmentation's counts add up to the overall ones.
+            overall = counts[0] | {"series": np.full(length(counts[0]), lane)}
+            counts.append(total_by(overall, "series", "bucket", "shard"))
+        waiting += counts
         if sum(map(length, waiting)) > plan.tuning.bucket_rows:
             yield _summed(waiting)
             waiting = []

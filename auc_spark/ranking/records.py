@@ -1,7 +1,7 @@
 """What travels between the steps of the engine, and its form inside Spark.
 
 Spark moves a few large records far faster than many rows. A record is cut into small pages all the
-same, because Spark bounds a batch for Python by its rows and not by its bytes.
+same, because Spark 3.5 bounds a batch for Python by its rows and not by its bytes.
 """
 
 import enum
@@ -38,7 +38,7 @@ class Record(NamedTuple):
     value: Any
 
 
-PAGE_BYTES = 2048
+PAGE_BYTES = 8192
 PAGE_SCHEMA = "kind tinyint, key int, record bigint, page int, bytes binary"
 _FLUSH_BYTES = 2**21
 

@@ -24,6 +24,8 @@ _SETTINGS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "2147483647",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "8192",
 }
+# Once the source is read, rows are pages, and small batches of them stay in the processor's cache.
+_PAGE_SETTINGS = {"spark.sql.execution.arrow.maxBytesPerBatch": "1m"}
 _TUNING = {"bucket_rows": "spark.auc.bucketRows", "fanout": "spark.auc.fanout"}
 
 _lock = threading.Lock()
@@ -37,8 +39,7 @@ _earlier: dict[SparkSession, dict[str, str | None]] = {}
 def prepared(spark: SparkSession) -> Iterator[Tuning]:
     with _lock:
         _ship_package(spark)
-        if not _runs[spark]:
-            _earlier[spark] = _apply(spark, _SETTINGS)
+        _earlier.setdefault(spark, _apply(spark, _SETTINGS))
         _runs[spark] += 1
     try:
         yield tuning_of(spark)
@@ -48,6 +49,11 @@ def prepared(spark: SparkSession) -> Iterator[Tuning]:
             if not _runs[spark]:
                 del _runs[spark]
                 _apply(spark, _earlier.pop(spark))
+
+
+def expect_pages(spark: SparkSession) -> None:
+    """Within `prepared`. Another thread's run that still reads its source just gets slower."""
+    _apply(spark, _PAGE_SETTINGS)
 
 
 def tuning_of(spark: SparkSession) -> Tuning:

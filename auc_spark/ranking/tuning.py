@@ -21,7 +21,7 @@ class Tuning:
         return max(1, self.bucket_rows // SAMPLES_PER_BUCKET)
 
     def chunk_rows(self, models: int) -> int:
-        return max(1, 2 * self.bucket_rows // min(max(1, models // 3), 8))
+        return max(1, 2 * self.bucket_rows // min(max(1, (models + 1) // 2), 8))
 
     def tasks(self, destinations: int) -> int:
         """Whole waves of the cores, with enough work in each task to repay its start."""

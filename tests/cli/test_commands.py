@@ -10,10 +10,7 @@ import pytest
 from auc_spark import verify
 from auc_spark.cli import main
 
-RUN = [
-    sys.executable,
-    *["-m", "auc_spark", "run", "--input", "scores.csv", "--label", "y", "--score", "s"],
-]
+RUN = [sys.executable, "-m", "auc_spark", "run", "--input=scores.csv", "--label=y", "--score=s"]
 SCORES = """y,s,t,g,day,n,w
 1,0.8,1,a,2027-01-01,2,0.5
 1,0.7,2,a,2027-01-01,1,1
