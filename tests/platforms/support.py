@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -79,5 +80,9 @@ def kill_executor(worker):
     """Kills the executor of a worker that the test started, given the worker's process id."""
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
     pairs = (map(int, line.split()) for line in listing.splitlines())
-    (executor,) = [process for process, parent in pairs if parent == worker]
-    os.kill(executor, signal.SIGKILL)
+    # The executor of the application before may still be on its way out.
+    executors = [process for process, parent in pairs if parent == worker]
+    assert executors
+    for executor in executors:
+        with suppress(ProcessLookupError):
+            os.kill(executor, signal.SIGKILL)
