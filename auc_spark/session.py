@@ -29,7 +29,7 @@ def get_session(*, hive: bool = False) -> SparkSession:
     if not shutil.which("java") and "JAVA_HOME" not in os.environ:
         raise AucSparkError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    with _jvm_kept_quiet():
+    with jvm_kept_quiet():
         spark = builder.config(map=local_settings()).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     return spark
@@ -87,7 +87,7 @@ def _memory_bytes() -> int:
 
 
 @contextmanager
-def _jvm_kept_quiet() -> Iterator[None]:
+def jvm_kept_quiet() -> Iterator[None]:
     """A JVM started inside writes its log to a scratch file, which is shown if it cannot start."""
     sys.stderr.flush()
     terminal = os.dup(2)

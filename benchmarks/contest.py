@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 import auc_spark
-from auc_spark.session import local_settings
+from auc_spark.session import jvm_kept_quiet, local_settings
 from benchmarks import data, peers
 from benchmarks.peers import Answers
 
@@ -121,7 +121,8 @@ def start_spark(settings: Mapping[str, str] = {}, *, stock: bool = False) -> Spa
     chosen = local_settings() | {"spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1))}
     if stock:
         chosen = {k: v for k, v in chosen.items() if not k.startswith(_TUNED)}
-    spark = SparkSession.builder.config(map=chosen | dict(settings)).getOrCreate()
+    with jvm_kept_quiet():
+        spark = SparkSession.builder.config(map=chosen | dict(settings)).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     return spark
 

@@ -20,6 +20,8 @@ from auc_spark.ranking.spark_setup import prepared
 Answers = dict[tuple[str, str], float | None]
 Crosses = Sequence[Sequence[str]]
 
+duckdb.sql("SET enable_progress_bar = false")
+
 _RANK_FORMULA = (
     "(sum(label * average_rank) - sum(label) * (sum(label) + 1.0) / 2)"
     " / nullif(sum(label) * 1.0 * sum(1 - label), 0)"
