@@ -53,7 +53,8 @@ def past_memory(bench: Bench) -> None:
         flush=True,
     )
 
-    ways = {PANDAS: peers.spark_pandas, WINDOW: peers.spark_window}
+    # The window goes first, since the other one's swollen worker lingers.
+    ways = {WINDOW: peers.spark_window, PANDAS: peers.spark_pandas}
     for name, way in ways.items() if bench.with_peers else ():
         with _worker_memory(bench.spark.sparkContext.cancelAllJobs) as peak:
             try:

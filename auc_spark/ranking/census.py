@@ -48,7 +48,8 @@ class Census:
                     [(name, "sum") for name in TALLIES]
                 )
                 names = [name.removesuffix("_sum") for name in sums.column_names]
-                table = sums.rename_columns(names).select(table.column_names)
+                # The result is slices of one buffer, which pickle would write once for each.
+                table = sums.rename_columns(names).select(table.column_names).combine_chunks()
             self.tallies[number] = table
         if tallies:
             sizes = [pc.count_distinct(t["segment"]).as_py() for t in self.tallies.values()]

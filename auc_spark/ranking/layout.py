@@ -5,7 +5,6 @@ that another model scored too. A series is a lane within a segment, numbered seg
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,11 +59,9 @@ class Layout:
     def masses(self, series: Array) -> tuple[Array, Array]:
         return self.totals["positive_mass"][series], self.totals["negative_mass"][series]
 
-    @cached_property
-    def names(self) -> list[pa.Array]:
-        """The segment names of each segmentation."""
-        names, bounds = self.segments["segment"].combine_chunks(), self.segmentations
-        return [names[start:end] for start, end in zip(bounds.starts, bounds.ends, strict=True)]
+    def names(self, segmentation: int) -> pa.Array:
+        start, end = self.segmentations.starts[segmentation], self.segmentations.ends[segmentation]
+        return self.segments["segment"][start:end].combine_chunks()
 
     def keys(self, series: Array) -> dict[str, pa.Array]:
         """The columns that key a result table."""

@@ -1,5 +1,7 @@
 """Tables long enough that buckets thin their curves, against scikit-learn and SciPy."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,9 +11,13 @@ from sklearn import metrics as sk
 
 from auc_spark import LimitError, SourceChangedError
 from auc_spark.metrics.columns import length
+from auc_spark.options import Options
 from auc_spark.ranking import clusters, engine, scan
+from auc_spark.ranking.chunks import Reading, ingest
 from auc_spark.ranking.exchange import arrivals
-from tests.engines import in_process, row_of, rows_of
+from auc_spark.ranking.records import Kind
+from auc_spark.ranking.tuning import Tuning
+from tests.engines import in_process, row_of, rows_of, source
 
 
 def columns_of(rows, *names):
@@ -188,6 +194,16 @@ def test_a_hundred_thousand_segments_work():
         table, label="y", scores="s", segments="shop", bucket_rows=10**5, partitions=12
     )["metrics"]
     assert metrics["auc"][1:].to_pylist() == [0.5] * 100_000
+
+
+def test_a_census_travels_at_the_size_of_its_tallies():
+    options = Options.of({"label": "y", "scores": "s", "segments": "shop"})
+    i = np.arange(400_000)
+    rows = source({"y": i % 2, "s": i, "shop": i % 200_000}, options)
+    ingested = rows.map(ingest, Reading(options, ("s",), False, Tuning(bucket_rows=100_000)))
+    (report,) = ingested.only(Kind.CENSUS).collect()
+    assert len(report.value.tallies[1]) == 200_000
+    assert len(pickle.dumps(report.value)) < 1.2 * report.value.tallies[1].nbytes
 
 
 def test_segmenting_by_a_request_id_is_refused():
