@@ -62,6 +62,15 @@ def sum_by(codes: Array, values: Array | None, size: int) -> Array:
     return spread
 
 
+def renumbered(codes: Array, size: int) -> tuple[Array, Array]:
+    """Codes below `size` as numbers without gaps, and the code that each number stands for."""
+    if size > len(codes):
+        return pd.factorize(codes)
+    is_used = np.zeros(size, bool)
+    is_used[codes] = True
+    return narrow(np.cumsum(is_used) - is_used).take(codes), np.flatnonzero(is_used)
+
+
 def stable_order(values: Array) -> Array:
     """A stable argsort of integers, several times faster than NumPy's for wide ones."""
     if values.itemsize <= 2 or len(values) < 2:

@@ -48,7 +48,7 @@ def lane_rows(chunks: Iterable[Record], plan: Plan) -> Iterator[tuple[int, Colum
 
 def _common_columns(chunk: Chunk, plan: Plan) -> Columns:
     rows = {name: values for name, values in chunk.rows.items() if not name.startswith("key_")}
-    for number, names in enumerate(chunk.segment_names, start=1):
+    for number, names in chunk.segment_names.items():
         codes = narrow(pc.index_in(names, plan.layout.names(number)).to_numpy())
         rows[f"segment_{number}"] = codes.take(rows[f"segment_{number}"])
     if "weight" in rows:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,8 +14,8 @@ from auc_spark.options import Options
 from auc_spark.ranking import amounts
 from auc_spark.ranking.flow import Flow
 from auc_spark.ranking.records import Kind, Record
-from auc_spark.ranking.segments import segmentation_name
-from auc_spark.ranking.tallies import TALLIES
+from auc_spark.ranking.segments import crosses, segmentation_name
+from auc_spark.ranking.tallies import TALLIES, summed
 
 # A chunk's task, its number in the task, and a checksum of its rows.
 Stamp = tuple[int, int, int]
@@ -43,17 +42,11 @@ class Census:
         for number, table in tallies.items():
             if number in self.tallies:
                 keys = [name for name in table.column_names if name not in TALLIES]
-                both = pa.concat_tables([self.tallies[number], table])
-                sums = both.group_by(keys, use_threads=False).aggregate(
-                    [(name, "sum") for name in TALLIES]
-                )
-                names = [name.removesuffix("_sum") for name in sums.column_names]
-                # The result is slices of one buffer, which pickle would write once for each.
-                table = sums.rename_columns(names).select(table.column_names).combine_chunks()
+                table = summed(pa.concat_tables([self.tallies[number], table]), keys)
             self.tallies[number] = table
         if tallies:
-            sizes = [pc.count_distinct(t["segment"]).as_py() for t in self.tallies.values()]
-            check_limits(self.options, sizes[1:], len(self.models))
+            sizes = {n: pc.count_distinct(t["segment"]).as_py() for n, t in self.tallies.items()}
+            check_limits(self.options, sizes, len(self.models))
 
     def merge(self, other: "Census") -> None:
         self.problem = self.problem or other.problem
@@ -93,14 +86,15 @@ def take_census(ingested: Flow, options: Options) -> tuple[Census, int]:
     return whole.value, len(reports)
 
 
-def check_limits(options: Options, segments: list[int], models: int) -> None:
+def check_limits(options: Options, segments: dict[int, int], models: int) -> None:
+    """`segments` holds the sizes of some segmentations, by their numbers."""
     if models > limits.MAX_MODELS:
         raise LimitError(
             f"The column {options.model!r} names over {limits.MAX_MODELS} models, the limit."
         )
     most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // max(models, 1))
-    if sum(segments) > most:
-        name = segmentation_name(options.segments[int(np.argmax(segments))])
+    if sum(size for number, size in segments.items() if number) > most:
+        name = segmentation_name(crosses(options)[max(segments, key=segments.__getitem__)])
         raise LimitError(
             f"Segmenting by {name!r} gives too many segments: the limit is {most:,} in all. "
             "For an AUC per user, request or query, pass that column as `unit` (--unit)."

@@ -34,12 +34,12 @@ class Reading:
 
 @dataclass
 class Chunk:
-    # `positive`, a `key_N` for each of `models`, a `segment_N` for each segmentation, and, where
-    # there are any, `count`, `weight` and `unit`.
+    # `positive`, a `key_N` for each of `models`, a `segment_N` for each carrier, and, where there
+    # are any, `count`, `weight` and `unit`.
     rows: Columns = field(default_factory=dict)
     models: tuple[str, ...] = ()
-    # For each segmentation, the names that the chunk's own segment numbers stand for.
-    segment_names: list[pa.Array] = field(default_factory=list)
+    # For each carrier, the names that the chunk's own codes stand for.
+    segment_names: dict[int, pa.Array] = field(default_factory=dict)
     stamp: Stamp = (0, 0, 0)
 
 
@@ -85,7 +85,7 @@ def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk
         yield _chunk(table, reading.models, reading, census)
         return
     model = table["model"].dictionary_encode().combine_chunks()
-    check_limits(reading.options, [], len(model.dictionary))
+    check_limits(reading.options, {}, len(model.dictionary))
     table = table.drop_columns("model").combine_chunks()
     for number, name in enumerate(model.dictionary.to_pylist()):
         yield _chunk(table.filter(pc.equal(model.indices, number)), (name,), reading, census)
@@ -94,9 +94,9 @@ def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk
 def _chunk(table: pa.Table, models: tuple[str, ...], reading: Reading, census: Census) -> Chunk:
     options = reading.options
     encoded = segments.encode(table, options)
-    described = [values for _, values in encoded]
-    check_limits(options, [len(values) for values in described], len(models))
-    rows = {f"segment_{i}": codes for i, (codes, _) in enumerate(encoded, start=1)}
+    seen = {number: values for number, (_, values) in encoded.items()}
+    check_limits(options, {number: len(values) for number, values in seen.items()}, len(models))
+    rows = {f"segment_{number}": codes for number, (codes, _) in encoded.items()}
     rows["positive"], unlabelled = census.labels.classify(table["label"])
     if options.count:
         rows["count"] = narrow(table["count"].to_numpy())
@@ -113,14 +113,15 @@ def _chunk(table: pa.Table, models: tuple[str, ...], reading: Reading, census: C
         fates[model] = tallies.fate_of(rows, key, unlabelled, absent)
     census.input_rows += int(rows["count"].sum(dtype=np.int64)) if options.count else len(table)
     amounts.check_total(census.input_rows)
-    counts = tallies.tally(rows, fates, described, options)
+    counts = tallies.tally(rows, fates, seen, options)
 
     used = np.minimum.reduce(list(fates.values())) <= tallies.POSITIVE
     rows = _collapsed(rows if used.all() else take(rows, used))
     census.has_counts |= "count" in rows
     _sample(rows, models, reading.tuning.sample_stride, census)
     census.add_tallies(counts)
-    return Chunk(rows, models, [values["segment"].combine_chunks() for values in described])
+    names = {number: values["segment"].combine_chunks() for number, values in seen.items()}
+    return Chunk(rows, models, names)
 
 
 def _collapsed(rows: Columns) -> Columns:
@@ -157,6 +158,6 @@ def _checksum(chunk: Chunk) -> int:
     checksum = zlib.crc32(repr(chunk.models).encode())
     for values in chunk.rows.values():
         checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
-    for names in chunk.segment_names:
+    for names in chunk.segment_names.values():
         checksum = zlib.crc32(names.buffers()[2], checksum)
     return checksum

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
-from auc_spark.metrics.columns import Array, Columns
+from auc_spark.metrics.columns import Array, Columns, narrow, sum_by
 from auc_spark.metrics.groups import Groups
 from auc_spark.options import Options
 from auc_spark.ranking import segments
-from auc_spark.ranking.census import Census
-from auc_spark.ranking.tallies import TALLIES
+from auc_spark.ranking.census import Census, check_limits
+from auc_spark.ranking.tallies import TALLIES, summed
 from auc_spark.schema import LEFT_OUT
 
 
@@ -40,15 +40,22 @@ class Layout:
     # `segmentation`, `segment` and `segment_values` of every segment, and which are whose.
     segments: pa.Table
     segmentations: Groups
+    # For each segmentation, its carrier, and its own code for each of the carrier's.
+    carriers: list[int]
+    own_codes: list[Array]
     # `TALLIES` for each series. Weights are multiplied by `weight_scale`, a power of two that keeps
     # their squares within a double.
     totals: Columns
     weight_scale: float
 
-    def series(self, segmentation: int, codes: Array, lane: int) -> Array:
-        return (self.segmentations.starts[segmentation] + codes.astype(np.int64)) * len(
-            self.lanes
-        ) + lane
+    def series(self, segmentation: int, codes: Array, lane: Array | int) -> Array:
+        segment = self.segmentations.starts[segmentation] + codes.astype(np.int64)
+        return segment * len(self.lanes) + lane
+
+    def codes(self, rows: Columns, segmentation: int) -> Array:
+        carrier = self.carriers[segmentation]
+        carried = rows[f"segment_{carrier}"]
+        return carried if carrier == segmentation else self.own_codes[segmentation].take(carried)
 
     def segment_of(self, series: Array) -> Array:
         return series // len(self.lanes)
@@ -80,26 +87,39 @@ def lay_out(census: Census, models: tuple[str, ...]) -> Layout:
         raise InputError(emptied or "The input has no rows.")
     models = models or tuple(sorted(census.models))
     options.check_models(models)
-    overall = {(row["model"], row["shared"]): row for row in census.tallies[0].to_pylist()}
+    crosses, carriers = segments.crosses(options), segments.carriers(options)
+    tallies = [census.tallies[carrier] for carrier in carriers]
+    by_lane = summed(tallies[0], ["model", "shared"]).to_pylist()
+    overall = {(row["model"], row["shared"]): row for row in by_lane}
     used = {lane: row["positives"] + row["negatives"] for lane, row in overall.items()}
     for model in models:
         if not used[model, False]:
             raise InputError(_why_unusable(overall[model, False]))
 
     lanes, comparisons = _lanes(models, used, options)
-    crosses = [(), *options.segments]
-    described = [segments.describe(cross, census.tallies[i]) for i, cross in enumerate(crosses)]
-    parts = [
-        _totals(census.tallies[i], table["segment"], lanes, options)
-        for i, table in enumerate(described)
+    described, codes = [], []
+    for cross, carrier, tally in zip(crosses, carriers, tallies, strict=True):
+        seen = segments.coarsened(tally, crosses[carrier], cross)
+        described.append(segments.describe(cross, seen))
+        names = described[-1]["segment"].combine_chunks()
+        codes.append(narrow(pc.index_in(seen["segment"], names).to_numpy()))
+    sizes = [len(table) for table in described]
+    check_limits(options, dict(enumerate(sizes)), len(models))
+    own_codes = [
+        own[np.unique(codes[carrier], return_index=True)[1]]
+        for own, carrier in zip(codes, carriers, strict=True)
     ]
+
+    parts = [_totals(*each, lanes, options) for each in zip(tallies, codes, sizes, strict=True)]
     totals = {name: np.concatenate([part[name] for part in parts]) for name in TALLIES}
     scale = _weight_scale(totals, options)
     if options.weight:
         totals |= {name: totals[name] * scale for name in ("positive_mass", "negative_mass")}
-    sizes = Groups.of_sizes(np.array([len(table) for table in described]))
     all_segments = pa.concat_tables(described).combine_chunks()
-    return Layout(models, lanes, comparisons, all_segments, sizes, totals, scale)
+    groups = Groups.of_sizes(np.array(sizes))
+    return Layout(
+        models, lanes, comparisons, all_segments, groups, carriers, own_codes, totals, scale
+    )
 
 
 def _lanes(
@@ -123,18 +143,17 @@ def _lanes(
 
 
 def _totals(
-    tallies: pa.Table, names: pa.ChunkedArray, lanes: tuple[Lane, ...], options: Options
+    tallies: pa.Table, segment: Array, size: int, lanes: tuple[Lane, ...], options: Options
 ) -> Columns:
-    segment = pc.index_in(tallies["segment"], names.combine_chunks()).to_numpy()
     shared = tallies["shared"].to_numpy()
     values = {name: tallies[name].to_numpy() for name in TALLIES}
-    totals = {name: np.zeros((len(names), len(lanes)), values[name].dtype) for name in TALLIES}
+    totals = {name: np.zeros((size, len(lanes)), values[name].dtype) for name in TALLIES}
     for number, (model, other) in enumerate(lanes):
         # Shared rows are tallied under the model that is not the baseline.
         owner = other if other is not None and model == options.baseline else model
         rows = pc.equal(tallies["model"], owner).to_numpy() & (shared == (other is not None))
         for name in TALLIES:
-            totals[name][segment[rows], number] = values[name][rows]
+            totals[name][:, number] = sum_by(segment[rows], values[name][rows], size)
     return {name: matrix.ravel() for name, matrix in totals.items()}
 
 

@@ -10,15 +10,17 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from auc_spark.metrics.columns import Array, Columns, concat, length, sort_by, sum_by
+from auc_spark.metrics.columns import Array, Columns, concat, length, sort_by, sum_by, take
 from auc_spark.metrics.groups import total_by
 from auc_spark.ranking.buckets import lane_rows
 from auc_spark.ranking.exchange import arrivals
 from auc_spark.ranking.flow import DriverFlow, Flow, SparkFlow
+from auc_spark.ranking.layout import Layout
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Kind, Record
 from auc_spark.ranking.tallies import mass_of
 
+_KEYS = ("series", "bucket", "shard")
 # `tp` and `fp` are the counts at the end of the bucket. Of a tie's shards, one `leads`.
 _FIELDS = ("series", "tp_above", "fp_above", "tp", "fp", "leads")
 
@@ -40,7 +42,7 @@ def count_buckets(runs: Iterable[Record], plan: Plan) -> Iterator[Record]:
 def with_offsets(counts: Flow, plan: Plan) -> Flow:
     """Records for the shards, which `decoded` reads."""
     mass = pa.float64() if plan.options.weight else pa.int64()
-    keys = [(name, pa.int64()) for name in ("series", "bucket", "shard")]
+    keys = [(name, pa.int64()) for name in _KEYS]
     table = counts.table(pa.schema([*keys, ("positives", mass), ("negatives", mass)]))
     if isinstance(table, pa.Table):
         return _window_on_driver(table.to_pandas())
@@ -79,9 +81,9 @@ def _window_in_spark(counts: DataFrame, plan: Plan) -> SparkFlow:
     cells = min(plan.lane_rows, plan.by_score.destinations * plan.layout.segments.num_rows)
     offsets = (
         counts.repartition(plan.tuning.tasks(1 + cells // 30_000), "series")
-        .groupBy("series", "bucket", "shard")
+        .groupBy(*_KEYS)
         .sum("positives", "negatives")
-        .toDF("series", "bucket", "shard", "positives", "negatives")
+        .toDF(*_KEYS, "positives", "negatives")
         .selectExpr(
             f"tinyint({Kind.OFFSETS}) AS kind",
             "int(shard) AS key",
@@ -94,7 +96,7 @@ def _window_in_spark(counts: DataFrame, plan: Plan) -> SparkFlow:
 
 
 def _window_on_driver(counts: pd.DataFrame) -> DriverFlow:
-    shards = counts.groupby(["series", "bucket", "shard"]).sum()
+    shards = counts.groupby(list(_KEYS)).sum()
     through = shards.groupby(["series", "bucket"]).sum().groupby("series").cumsum()
     above = through.groupby("series").shift(fill_value=0)
     buckets = shards.index.droplevel("shard")
@@ -116,17 +118,12 @@ def _count(blocks: Iterable[tuple[int, Columns, Array]], plan: Plan) -> Iterator
     """The positives and negatives of each series in each shard, summed over a task's blocks."""
     waiting: list[Columns] = []
     for lane, rows, shard in blocks:
-        counts = [_count_block(lane, rows, shard, n, plan) for n in plan.segmentations[1:] or [0]]
-        if len(plan.segmentations) > 1:
-            # Any segmentation's counts add up to the overall ones.
-            overall = counts[0] | {"series": np.full(length(counts[0]), lane)}
-            counts.append(total_by(overall, "series", "bucket", "shard"))
-        waiting += counts
+        waiting += [_count_block(lane, rows, shard, n, plan) for n in set(plan.layout.carriers)]
         if sum(map(length, waiting)) > plan.tuning.bucket_rows:
-            yield _summed(waiting)
+            yield _summed(waiting, plan.layout)
             waiting = []
     if waiting:
-        yield _summed(waiting)
+        yield _summed(waiting, plan.layout)
 
 
 def _count_block(lane: int, rows: Columns, shard: Array, segmentation: int, plan: Plan) -> Columns:
@@ -158,5 +155,15 @@ def _count_block(lane: int, rows: Columns, shard: Array, segmentation: int, plan
     }
 
 
-def _summed(counts: list[Columns]) -> Record:
-    return Record(Kind.TABLE, 0, pa.table(total_by(concat(counts), "series", "bucket", "shard")))
+def _summed(blocks: list[Columns], layout: Layout) -> Record:
+    """The carriers' counts add up to those of the coarser segmentations."""
+    counts = total_by(concat(blocks), *_KEYS)
+    segment, parts = layout.segment_of(counts["series"]), [counts]
+    for number, carrier in enumerate(layout.carriers):
+        if number != carrier:
+            first, end = layout.segmentations.starts[carrier], layout.segmentations.ends[carrier]
+            rows = slice(*segment.searchsorted([first, end]))
+            codes = layout.own_codes[number].take(segment[rows] - first)
+            series = layout.series(number, codes, layout.lane_of(counts["series"][rows]))
+            parts.append(total_by(take(counts, rows) | {"series": series}, *_KEYS))
+    return Record(Kind.TABLE, 0, pa.table(concat(parts)))

@@ -27,8 +27,9 @@ class Segmented:
         """`rows` says which segment each row is in, and `wanted` holds the columns to arrange."""
         if not segmentation:
             return cls(wanted, Groups.of_sizes(np.array([length(rows)])), np.array([lane]), None)
-        order = stable_order(rows[f"segment_{segmentation}"])
-        codes = rows[f"segment_{segmentation}"].take(order)
+        codes = plan.layout.codes(rows, segmentation)
+        order = stable_order(codes)
+        codes = codes.take(order)
         groups = Groups.of(codes)
         series = plan.layout.series(segmentation, codes[groups.starts], lane)
         return cls(take(wanted, order), groups, series, order)

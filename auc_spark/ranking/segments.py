@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.metrics.columns import Array, narrow
+from auc_spark.metrics.columns import Array, narrow, renumbered
 from auc_spark.options import Options
 from auc_spark.schema import OVERALL
 
@@ -15,25 +14,45 @@ from auc_spark.schema import OVERALL
 _AMBIGUOUS = rf'^(null|{OVERALL}|)$|[,="]|^\s|\s$'
 
 
-def encode(table: pa.Table, options: Options) -> list[tuple[Array, pa.Table]]:
-    """For each segmentation: each row's segment number, and each number's values and name."""
+def crosses(options: Options) -> list[tuple[str, ...]]:
+    """The columns of each segmentation. Number 0, with none, is the whole table."""
+    return [(), *options.segments]
+
+
+def carriers(options: Options) -> list[int]:
+    """For each segmentation, the finest one that determines it. Rows carry only their codes."""
+    columns = [set(cross) for cross in crosses(options)]
+    return [
+        columns.index(max((other for other in columns if own <= other), key=len)) for own in columns
+    ]
+
+
+def encode(table: pa.Table, options: Options) -> dict[int, tuple[Array, pa.Table]]:
+    """For each carrier but the whole table: each row's code, and the segments that they number."""
     columns = {}
     for i, name in enumerate(options.segment_columns):
         encoded = table[f"segment_{i}"].dictionary_encode("encode").combine_chunks()
-        columns[name] = narrow(encoded.indices.to_numpy()), encoded.dictionary
-    segmentations = []
-    for cross in options.segments:
+        columns[name] = encoded.indices.to_numpy(), encoded.dictionary
+    segmentations = {}
+    for number in sorted(set(carriers(options)) - {0}):
+        cross = crosses(options)[number]
         codes, first_values = columns[cross[0]]
         values = [first_values]
         for more_codes, more_values in (columns[name] for name in cross[1:]):
-            codes, pairs = pd.factorize(codes.astype(np.int64) * len(more_values) + more_codes)
+            pair = np.multiply(codes, len(more_values), dtype=np.int64)
+            pair += more_codes
+            codes, pairs = renumbered(pair, len(values[0]) * len(more_values))
             left, right = np.divmod(pairs, len(more_values))
             values = [*(column.take(left) for column in values), more_values.take(right)]
-        described = {f"value_{i}": column for i, column in enumerate(values)}
-        segmentations.append(
-            (narrow(codes), pa.table({"segment": names(cross, values)} | described))
-        )
+        segmentations[number] = narrow(codes), _named(cross, values, len(values[0]))
     return segmentations
+
+
+def coarsened(seen: pa.Table, fine: Sequence[str], coarse: Sequence[str]) -> pa.Table:
+    """The segment of the cross `coarse` that each of `seen`, of the cross `fine`, lies in."""
+    if fine == coarse:
+        return seen
+    return _named(coarse, [seen[f"value_{fine.index(column)}"] for column in coarse], len(seen))
 
 
 def segmentation_name(cross: Sequence[str]) -> str:
@@ -73,6 +92,11 @@ def names(cross: Sequence[str], values: list[pa.Array]) -> pa.Array:
         for name, column in zip(_quoted(pa.array(cross)), values, strict=True)
     ]
     return pc.binary_join_element_wise(*parts, ", ")
+
+
+def _named(cross: Sequence[str], values: list[pa.Array], size: int) -> pa.Table:
+    segment = names(cross, values) if cross else pa.repeat(OVERALL, size)
+    return pa.table({"segment": segment} | {f"value_{i}": v for i, v in enumerate(values)})
 
 
 def _quoted(texts: pa.Array) -> pa.Array:

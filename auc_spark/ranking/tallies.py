@@ -35,9 +35,9 @@ def mass_of(rows: Columns) -> Array | None:
 
 
 def tally(
-    rows: Columns, fates: dict[str, Array], segments: list[pa.Table], options: Options
+    rows: Columns, fates: dict[str, Array], segments: dict[int, pa.Table], options: Options
 ) -> dict[int, pa.Table]:
-    """A table for each segmentation, the overall one first.
+    """A table for each of the `segments`, or else one for the whole chunk.
 
     A row holds a segment's `TALLIES` for one `model`: of all its rows, or, if `shared`, of those
     that the baseline scored too.
@@ -51,7 +51,7 @@ def tally(
     unusual = {lane for lane, fate in by_lane.items() if not np.array_equal(fate, usual_fate)}
 
     tallies = {}
-    for number, described in enumerate([pa.table({"segment": [OVERALL]}), *segments]):
+    for number, described in (segments or {0: pa.table({"segment": [OVERALL]})}).items():
         codes, size = rows.get(f"segment_{number}"), len(described)
         values = dict(zip(described.column_names, described.columns, strict=True))
         usual = _count(rows, usual_fate, codes, size)
@@ -64,8 +64,18 @@ def tally(
     return tallies
 
 
+def summed(tallies: pa.Table, keys: list[str]) -> pa.Table:
+    sums = tallies.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in TALLIES])
+    names = [name.removesuffix("_sum") for name in sums.column_names]
+    # The result is slices of one buffer, which pickle would write once for each.
+    return sums.rename_columns(names).select([*keys, *TALLIES]).combine_chunks()
+
+
 def _count(rows: Columns, fate: Array, codes: Array | None, size: int) -> Columns:
-    cells = fate if codes is None else codes.astype(np.intp) * len(_FATES) + fate
+    cells = fate
+    if codes is not None:
+        cells = np.multiply(codes, len(_FATES), dtype=np.min_scalar_type(-size * len(_FATES)))
+        cells += fate.view(np.int8)
 
     def by_fate(values: Array | None) -> Array:
         return sum_by(cells, values, size * len(_FATES)).reshape(size, len(_FATES))
