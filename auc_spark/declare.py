@@ -30,17 +30,19 @@ class OptionGroup:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         """Checked options from what a user gave. None stands for the default."""
-        refuse_unknown(given, cls.names())
-        values = {}
-        for field in dataclasses.fields(cls):
-            if given.get(field.name) is not None:
-                try:
-                    values[field.name] = field.metadata["read"](given[field.name])
-                except (ValueError, TypeError) as error:
-                    raise OptionError(f"Option `{field.name}`: {error}.") from None
-        group = cls(**values)
+        group = cls(**cls.read(given))
         group.check()
         return group
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The normal form of each value, whether or not they fit together."""
+        refuse_unknown(given, cls.names())
+        return {
+            field.name: read_option(field.name, field.metadata["read"], given[field.name])
+            for field in dataclasses.fields(cls)
+            if given.get(field.name) is not None
+        }
 
     @classmethod
     def among(cls, given: Mapping[str, Any]) -> Self:
@@ -49,6 +51,13 @@ class OptionGroup:
 
     def check(self) -> None:
         """Raises OptionError where options do not fit together."""
+
+
+def read_option(name: str, read: Reader, value: Any) -> Any:
+    try:
+        return read(value)
+    except (ValueError, TypeError) as error:
+        raise OptionError(f"Option `{name}`: {error}.") from None
 
 
 def refuse_unknown(given: Iterable[str], known: list[str]) -> None:

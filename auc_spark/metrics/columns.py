@@ -86,10 +86,12 @@ def stable_order(values: Array) -> Array:
     packed <<= np.uint64(position_bits)
     packed |= np.arange(len(values), dtype=np.uint64)
     packed.sort()
-    packed &= np.uint64((1 << position_bits) - 1)
+    positions = np.uint64((1 << position_bits) - 1)
+    # Values that differ only in the dropped bits may still be out of order.
+    is_unsure = dropped_bits and (packed[1:] ^ packed[:-1]).min() <= positions
+    packed &= positions
     order = packed.view(np.int64)
-    if dropped_bits:
-        # Values that differ only in the dropped bits may still be out of order.
+    if is_unsure:
         nearly_sorted = values.take(order)
         if (nearly_sorted[1:] < nearly_sorted[:-1]).any():
             return order.take(nearly_sorted.argsort(kind="stable"))

@@ -133,9 +133,7 @@ def trace(
     fp = series.running_sum(~positive if mass is None else mass * ~positive, fp_above)
     positives, negatives = totals or (tp[series.lasts], fp[series.lasts])
 
-    closes_point = np.empty(len(key), bool)
-    np.not_equal(key[1:], key[:-1], out=closes_point[:-1])
-    closes_point[series.lasts] = True
+    closes_point = series.changes_after(key)
     if closes_point.all():
         return Curve(series, key, tp, fp, tp_above, fp_above, positives, negatives), None
     at = np.flatnonzero(closes_point)
@@ -143,7 +141,7 @@ def trace(
     return Curve(series.among(at), key.take(at), *counts), np.diff(at, prepend=-1)
 
 
-def join(series: Array, points: Columns, totals: tuple[Array, Array] | None = None) -> Curve:
+def join(series: Array, points: Columns) -> Curve:
     """Whole curves from points in any order. Each starts at an origin that flags nothing."""
     origins = {"series": series, "key": np.full(len(series), BEFORE_ALL)}
     points = sort_by(concat([origins, points]), "series", "key")
@@ -154,5 +152,5 @@ def join(series: Array, points: Columns, totals: tuple[Array, Array] | None = No
         tp, fp = (groups.running_max(values) for values in (tp, fp))
     else:
         tp, fp = tp.astype(np.int64), fp.astype(np.int64)
-    totals = totals or (tp[groups.lasts], fp[groups.lasts])
+    totals = tp[groups.lasts], fp[groups.lasts]
     return Curve(groups, points["key"], tp, fp, tp[groups.starts], fp[groups.starts], *totals)

@@ -49,12 +49,16 @@ class Groups:
         """The same groups, over the elements at these ascending positions only."""
         return type(self)(positions.searchsorted(self.starts), positions.searchsorted(self.ends))
 
-    def split_by(self, values: Array) -> Self:
-        """Smaller groups, which also end wherever `values` changes."""
+    def changes_after(self, values: Array) -> Array:
+        """Marks the last element of each group, and of each stretch of equal `values`."""
         last = np.empty(len(values), bool)
         np.not_equal(values[1:], values[:-1], out=last[:-1])
         last[self.lasts] = True
-        bounds = np.append(0, np.flatnonzero(last) + 1)
+        return last
+
+    def split_by(self, values: Array) -> Self:
+        """Smaller groups, which also end wherever `values` changes."""
+        bounds = np.append(0, np.flatnonzero(self.changes_after(values)) + 1)
         return type(self)(bounds[:-1], bounds[1:])
 
     def spread(self, per_group: Array) -> Array:

@@ -9,10 +9,9 @@ from auc_spark.metrics.groups import Groups
 
 def vertices(curve: Curve) -> Array:
     """The ascending positions of the vertices of each series' hull, both ends included."""
-    candidate = np.zeros(len(curve.tp), bool)
-    for positions in (curve.rises.at, curve.points.starts, curve.points.lasts):
-        candidate[positions] = True
-    at = np.flatnonzero(candidate)
+    at = np.concatenate([curve.rises.at, curve.points.starts, curve.points.lasts])
+    at.sort(kind="stable")
+    at = at[np.diff(at, prepend=-1) > 0]
     series = curve.points.among(at)
     x, y = curve.fp.take(at).astype(float), curve.tp.take(at).astype(float)
 
@@ -30,7 +29,7 @@ def vertices(curve: Curve) -> Array:
 
 def _above_chords(series: Groups, x: Array, y: Array, reach: int) -> Array:
     if reach == 1:
-        dx, dy = np.diff(x), np.diff(y)
+        dx, dy = x[1:] - x[:-1], y[1:] - y[:-1]
         above = np.ones(len(x), bool)
         np.greater(dy[:-1] * dx[1:], dx[:-1] * dy[1:], out=above[1:-1])
     else:

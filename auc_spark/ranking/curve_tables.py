@@ -6,8 +6,8 @@ import numpy as np
 
 from auc_spark.metrics import binning, cost_curve, gains, operating_points
 from auc_spark.metrics.columns import Array, Columns, concat, sort_by, take
+from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.keys import to_scores
-from auc_spark.ranking.finish import Curves
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Kind, Record
 from auc_spark.ranking.summary_tables import as_table
@@ -21,13 +21,19 @@ def curve_table(
     records: Iterable[Record], name: str, overall: tuple[Array, Array], plan: Plan
 ) -> Iterator[Record]:
     for _, finisher, curves in records:
-        curve = curves.curve
+        curve = curves.widened()
         shown = plan.layout.lane_of(curves.series) < len(plan.layout.models)
-        if name == "operating_points":
-            rows = _operating_points(curves, overall, plan)
-        else:
+        match name:
+            case "curves":
+                rows = _binned(curve, curves.distinct_scores, plan)
+            case "operating_points":
+                rows = _operating_points(curve, curves.series, overall, plan)
+            case "gains":
+                rows = gains.bands(curve, plan.options)
+            case "cost_curves":
+                rows = cost_curve.corners(curve)
+        if name != "operating_points":
             shown &= (curve.positives > 0) & (curve.negatives > 0)
-            rows = {"curves": _binned, "gains": _gains, "cost_curves": _costs}[name](curves, plan)
         rows = rows if shown.all() else take(rows, shown[rows["series"]])
         series = curves.series[rows["series"]]
         for column in rows.keys() & _KEY_COLUMNS:
@@ -37,30 +43,23 @@ def curve_table(
         yield Record(Kind.TABLE, finisher, as_table(name, plan.layout.keys(series) | rows, plan))
 
 
-def _binned(curves: Curves, plan: Plan) -> Columns:
-    curve = curves.curve
-    at = np.flatnonzero(binning.binned(curve, curves.distinct_scores, plan.options.bins))
+def _binned(curve: Curve, distinct_scores: Array, plan: Plan) -> Columns:
+    at = np.flatnonzero(binning.binned(curve, distinct_scores, plan.options.bins))
     series = curve.points.among(at).numbers()
     return {"series": series, "threshold": curve.key[at]} | curve.rates(series, at)
 
 
-def _gains(curves: Curves, plan: Plan) -> Columns:
-    return gains.bands(curves.curve, plan.options)
-
-
-def _costs(curves: Curves, plan: Plan) -> Columns:
-    return cost_curve.corners(curves.curve)
-
-
-def _operating_points(curves: Curves, overall: tuple[Array, Array], plan: Plan) -> Columns:
-    curve, lane = curves.curve, plan.layout.lane_of(curves.series)
-    overall_keys, overall_targets = overall
-    given = plan.given_thresholds(curves.series)
+def _operating_points(
+    curve: Curve, numbers: Array, overall: tuple[Array, Array], plan: Plan
+) -> Columns:
+    # The lanes past the models' own are not shown, so any thresholds do for them.
+    keys, targets = (
+        values.take(plan.layout.lane_of(numbers), 0, mode="clip") for values in overall
+    )
+    given = plan.given_thresholds(numbers)
     parts: list[Columns] = []
     rules: list[str] = []
-    for pick in operating_points.picks(
-        curve, plan.options, (overall_keys[lane], overall_targets[lane]), given
-    ):
+    for pick in operating_points.picks(curve, plan.options, (keys, targets), given):
         applies = np.broadcast_to(pick.applies, pick.at.shape)
         series, at = np.nonzero(applies)[0], pick.at[applies]
         parts.append(

@@ -14,7 +14,7 @@ from auc_spark.ranking.census import take_census
 from auc_spark.ranking.chunks import Reading, ingest
 from auc_spark.ranking.clusters import sum_clusters
 from auc_spark.ranking.curve_tables import CURVE_TABLES, curve_table
-from auc_spark.ranking.finish import finish, overall_thresholds
+from auc_spark.ranking.finish import finish
 from auc_spark.ranking.flow import Flow
 from auc_spark.ranking.layout import lay_out
 from auc_spark.ranking.plan import Goal, Plan, make_plan
@@ -50,14 +50,13 @@ def run(source: Flow, reading: Reading, goal: Goal, result_caches: ExitStack) ->
         if plan.unit_splits:
             scanned = partials.keep(caches)
             units = plan.by_unit.deliver(scanned.only(Kind.ROWS))
-            partials = scanned.only(Kind.PARTIAL, Kind.OVERALL).union(units.map(sum_clusters, plan))
+            partials = scanned.only(Kind.PARTIAL).union(units.map(sum_clusters, plan))
 
-        is_small = plan.expected_points <= 4 * plan.tuning.bucket_rows
-        partials = partials.on_driver() if is_small else partials.keep(caches)
-        by_segment = plan.by_segment.deliver(partials.only(Kind.PARTIAL))
-        finished = by_segment.map(finish, plan).keep(result_caches)
+        if plan.expected_points <= 4 * plan.tuning.bucket_rows:
+            partials = partials.on_driver()
+        finished = plan.by_segment.deliver(partials).map(finish, plan).keep(result_caches)
         figures = summary.all_figures(finished.only(Kind.FIGURES).collect(), plan)
-        tables = _tables(figures, finished, partials, plan) if goal.everything else {}
+        tables = _tables(figures, finished, plan) if goal.everything else {}
     return Outcome(layout.models, census.labels.positive, census.input_rows, figures, tables)
 
 
@@ -77,10 +76,8 @@ def _bucketed(chunks: Flow, plan: Plan, caches: ExitStack) -> Flow:
     return runs.union(offsets.with_offsets(counts, plan)).shuffle(exchange.tasks)
 
 
-def _tables(
-    figures: Columns, finished: Flow, partials: Flow, plan: Plan
-) -> dict[str, pa.Table | DataFrame]:
-    overall = overall_thresholds(partials.only(Kind.OVERALL).collect(), plan)
+def _tables(figures: Columns, finished: Flow, plan: Plan) -> dict[str, pa.Table | DataFrame]:
+    (overall,) = finished.only(Kind.OVERALL).collect()
     curves, schemas = finished.only(Kind.CURVES), table_schemas(plan.options)
     tables = {
         "metrics": summary.metrics_table(figures, plan),
@@ -88,5 +85,5 @@ def _tables(
         "breakdown": summary.breakdown_table(figures, plan),
     }
     for name in CURVE_TABLES:
-        tables[name] = curves.map(curve_table, name, overall, plan).table(schemas[name])
+        tables[name] = curves.map(curve_table, name, overall.value, plan).table(schemas[name])
     return {name: tables[name] for name in TABLES}

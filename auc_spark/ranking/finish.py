@@ -1,12 +1,13 @@
 """Step 7: adds up each series' partial results, and joins its points into a thinned exact curve."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from auc_spark.metrics import auc, delong, dominance, gauc, operating_points
-from auc_spark.metrics.columns import Array, Columns, concat, sort_by, take
+from auc_spark.metrics.columns import Array, Columns, concat, narrow, sort_by, take
 from auc_spark.metrics.curve import Curve, join
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.ranking.exchange import arrivals
@@ -15,9 +16,15 @@ from auc_spark.ranking.records import Kind, Record
 
 
 class Curves(NamedTuple):
+    """Whole curves as they are cached, with their counts in few bytes."""
+
     series: Array
-    curve: Curve
+    narrowed: Curve
     distinct_scores: Array
+
+    def widened(self) -> Curve:
+        curve, wide = self.narrowed, self.narrowed.positives.dtype
+        return replace(curve, tp=curve.tp.astype(wide), fp=curve.fp.astype(wide))
 
 
 def finish(records: Iterable[Record], plan: Plan) -> Iterator[Record]:
@@ -26,19 +33,21 @@ def finish(records: Iterable[Record], plan: Plan) -> Iterator[Record]:
         figures = _figures(series, parts, plan)
         if plan.goal.everything:
             curve = join(series, parts.pop("points"))
-            yield Record(Kind.CURVES, finisher, Curves(series, curve, figures["distinct_scores"]))
+            narrowed = replace(curve, tp=narrow(curve.tp), fp=narrow(curve.fp))
+            curves = Curves(series, narrowed, figures["distinct_scores"])
+            yield Record(Kind.CURVES, finisher, curves)
+            if not finisher:
+                yield Record(Kind.OVERALL, finisher, _overall_thresholds(series, curve, plan))
             if plan.layout.comparisons:
                 yield Record(Kind.FIGURES, finisher, _comparisons(figures, curve, parts, plan))
         yield Record(Kind.FIGURES, finisher, figures)
 
 
-def overall_thresholds(candidates: list[Record], plan: Plan) -> tuple[Array, Array]:
-    """Each lane's threshold key for each FPR target, and that target: NaN if it has one class."""
-    lanes = np.arange(len(plan.layout.lanes))
-    positives, negatives = plan.layout.masses(lanes)
-    curve = join(lanes, concat([record.value for record in candidates]), (positives, negatives))
-    defined = (positives > 0) & (negatives > 0)
-    keys = curve.key[operating_points.best_within_fpr(curve, plan.options)]
+def _overall_thresholds(series: Array, curve: Curve, plan: Plan) -> tuple[Array, Array]:
+    """Each model's threshold key for each FPR target, and that target: NaN if it has one class."""
+    overall = curve.only(series < len(plan.layout.models))
+    defined = (overall.positives > 0) & (overall.negatives > 0)
+    keys = curve.key[operating_points.best_within_fpr(overall, plan.options)]
     return keys, np.where(defined[:, None], plan.options.fpr_targets, np.nan)
 
 

@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from auc_spark.arrow import to_arrow
 from auc_spark.ranking import worker
 from auc_spark.ranking.records import PAGE_SCHEMA, Kind, Record, from_pages, to_pages
+from auc_spark.ranking.scratch import put_aside
 from auc_spark.ranking.spark_setup import expect_pages
 from auc_spark.ranking.tuning import Tuning
 
@@ -84,6 +85,8 @@ class DriverFlow(Flow):
 @dataclass(frozen=True)
 class SparkFlow(Flow):
     source: DataFrame
+    # A folder that every task can reach, if there is one.
+    scratch: str | None = None
     read: Callable[[Batches], Iterable[Record]] = from_pages
     # Consecutive steps run in one Python call.
     steps: tuple[tuple[Step, tuple[Any, ...]], ...] = ()
@@ -92,29 +95,29 @@ class SparkFlow(Flow):
     def of_rows(cls, frame: DataFrame, tuning: Tuning) -> Self:
         if tuning.most_readers:
             frame = frame.coalesce(tuning.most_readers)
-        return cls(frame, lambda batches: input_records(batches, _task_number()))
+        return cls(frame, tuning.scratch, lambda batches: input_records(batches, _task_number()))
 
     def map(self, step: Step, *arguments: Any) -> Self:
         return replace(self, steps=(*self.steps, (step, arguments)))
 
     def only(self, *kinds: Kind) -> Self:
-        return type(self)(self._pages().where(f"kind IN ({', '.join(map(str, kinds))})"))
+        return self._of(self._pages().where(f"kind IN ({', '.join(map(str, kinds))})"))
 
     def union(self, other: Self) -> Self:
-        return type(self)(self._pages().union(other._pages()))
+        return self._of(self._pages().union(other._pages()))
 
     def shuffle(self, tasks: int) -> Self:
         pages = self._pages()
         # Dealing keys out in turn balances better than hashing them, but needs Spark 4.1.
         dealt = hasattr(type(pages), "repartitionById")
         pages = (pages.repartitionById if dealt else pages.repartition)(tasks, F.col("key"))
-        return type(self)(pages.sortWithinPartitions("key", "record", "page"))
+        return self._of(pages.sortWithinPartitions("key", "record", "page"))
 
     def keep(self, until: ExitStack) -> Self:
         # As fast as the heap, thanks to the page cache, and it evicts nothing of the caller's.
         pages = self._pages().persist(StorageLevel.DISK_ONLY)
         until.callback(pages.unpersist)
-        return type(self)(pages)
+        return self._of(pages)
 
     def collect(self) -> list[Record]:
         return list(from_pages(to_arrow(self._pages()).to_batches()))
@@ -125,8 +128,14 @@ class SparkFlow(Flow):
     def source_was_read(self) -> None:
         expect_pages(self.source.sparkSession)
 
+    def _of(self, pages: DataFrame) -> Self:
+        return type(self)(pages, self.scratch)
+
     def _pages(self) -> DataFrame:
-        return self._run(to_pages, PAGE_SCHEMA) if self.steps else self.source
+        if not self.steps:
+            return self.source
+        flow = self.map(put_aside, self.scratch) if self.scratch else self
+        return flow._run(to_pages, PAGE_SCHEMA)
 
     def _run(self, write: Callable[[Iterable[Record]], Batches], schema: Any) -> DataFrame:
         read, steps = self.read, self.steps

@@ -12,7 +12,7 @@ from auc_spark.ranking import clusters, offsets
 from auc_spark.ranking.exchange import arrivals
 from auc_spark.ranking.partials import Partials, Segmented, with_mass
 from auc_spark.ranking.plan import Plan
-from auc_spark.ranking.records import Kind, Record
+from auc_spark.ranking.records import Record
 
 
 def scan(records: Iterable[Record], plan: Plan) -> Iterator[Record]:
@@ -46,9 +46,8 @@ def _scan_shard(shard: int, rows: Columns, all_offsets: Columns, plan: Plan) -> 
             continue
 
         if not segmentation:
-            best = operating_points.best_within_fpr(curve, options)[0]
-            overall_keys = curve.key[best]
-            yield Record(Kind.OVERALL, 0, _points(curve, part.series, np.unique(best)))
+            # If an overall threshold lies in this bucket, it is one of these.
+            overall_keys = curve.key[operating_points.best_within_fpr(curve, options)[0]]
         at = _needed_points(curve, part.series, reports, overall_keys, plan)
         points = _points(curve, part.series, at)
         partials.add("points", points.pop("series"), points)

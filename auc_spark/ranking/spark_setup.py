@@ -8,14 +8,16 @@ import threading
 import weakref
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from pyspark import SparkFiles
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from auc_spark.declare import whole
-from auc_spark.errors import OptionError
+from auc_spark.declare import Reader, read_option, switch, whole
 from auc_spark.ranking.tuning import Tuning
 from auc_spark.session import is_on_one_machine
 
@@ -26,7 +28,6 @@ _SETTINGS = {
 }
 # Once the source is read, rows are pages, and small batches of them stay in the processor's cache.
 _PAGE_SETTINGS = {"spark.sql.execution.arrow.maxBytesPerBatch": "1m"}
-_TUNING = {"bucket_rows": "spark.auc.bucketRows", "fanout": "spark.auc.fanout"}
 
 _lock = threading.Lock()
 _shipped_to: weakref.WeakSet[object] = weakref.WeakSet()
@@ -42,7 +43,8 @@ def prepared(spark: SparkSession) -> Iterator[Tuning]:
         _earlier.setdefault(spark, _apply(spark, _SETTINGS))
         _runs[spark] += 1
     try:
-        yield tuning_of(spark)
+        with _scratch_folder(spark) as scratch:
+            yield replace(tuning_of(spark), scratch=scratch)
     finally:
         with _lock:
             _runs[spark] -= 1
@@ -57,19 +59,35 @@ def expect_pages(spark: SparkSession) -> None:
 
 
 def tuning_of(spark: SparkSession) -> Tuning:
-    sizes = {}
-    for name, setting in _TUNING.items():
-        if (value := spark.conf.get(setting, None)) is not None:
-            try:
-                sizes[name] = whole(2, 2**24)(value)
-            except ValueError as error:
-                raise OptionError(f"The Spark setting {setting}: {error}.") from None
+    size = whole(2, 2**24)
+    sizes = {
+        "bucket_rows": _setting(spark, "spark.auc.bucketRows", size, Tuning.bucket_rows),
+        "fanout": _setting(spark, "spark.auc.fanout", size, Tuning.fanout),
+    }
     if _is_connect(spark):
         return Tuning(**sizes)
     cores = spark.sparkContext.defaultParallelism
     return Tuning(
         **sizes, cores=cores, most_readers=2 * cores if is_on_one_machine(spark) else None
     )
+
+
+def _scratch_folder(spark: SparkSession) -> AbstractContextManager[str | None]:
+    """Within Spark's own local folder, which Spark removes even if this process is killed."""
+    if (
+        _is_connect(spark)
+        or not is_on_one_machine(spark)
+        or not _setting(spark, "spark.auc.scratchFiles", switch, True)
+        or _setting(spark, "spark.io.encryption.enabled", switch, False)
+    ):
+        return nullcontext()
+    root = SparkFiles.getRootDirectory()
+    return tempfile.TemporaryDirectory(prefix="auc-spark-", dir=root, ignore_cleanup_errors=True)
+
+
+def _setting(spark: SparkSession, name: str, read: Reader, default: Any) -> Any:
+    value = spark.conf.get(name, None)
+    return default if value is None else read_option(name, read, value)
 
 
 def _apply(
@@ -115,7 +133,7 @@ def _add_unless_known(spark: SparkSession, archive: Path) -> None:
 
 
 @functools.cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
+def _archive_folder() -> tempfile.TemporaryDirectory[str]:
     """Lasts as long as the process, since an executor that starts late fetches the archive late."""
     return tempfile.TemporaryDirectory(prefix="auc-spark-")
 
@@ -127,7 +145,7 @@ def _archive(package: Path) -> str:
         for path in sorted(package.rglob("*.py"))
     }
     digest = hashlib.sha256(b"".join(sources.values())).hexdigest()[:12]
-    path = Path(_scratch().name) / f"auc_spark-{digest}.zip"
+    path = Path(_archive_folder().name) / f"auc_spark-{digest}.zip"
     with zipfile.ZipFile(path, "w") as archive:
         for name, source in sources.items():
             archive.writestr(zipfile.ZipInfo(name.as_posix()), source)

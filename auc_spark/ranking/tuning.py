@@ -1,4 +1,4 @@
-"""Sizes that decide balance and memory, and never a result."""
+"""What decides balance, memory and speed, and never a result."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ class Tuning:
     cores: int | None = None
     # On one machine, more tasks than this would only add their start-up time.
     most_readers: int | None = None
+    # On one machine, a folder through which tasks hand rows to each other.
+    scratch: str | None = None
 
     @property
     def sample_stride(self) -> int:
