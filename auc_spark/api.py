@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from auc_spark.errors import OptionError
 from auc_spark.inputs.canonical import score_frame
-from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.failures import explained_failures, source_changes_explained
 from auc_spark.metrics.metric import Metric
 from auc_spark.metrics.registry import METRICS
 from auc_spark.options import Options
@@ -19,7 +19,6 @@ from auc_spark.ranking.flow import SparkFlow
 from auc_spark.ranking.plan import Goal
 from auc_spark.ranking.spark_setup import prepared
 from auc_spark.results import Result, RunInfo
-from auc_spark.results.errors import source_changes_explained
 
 
 def evaluate(table: Any, **options: Any) -> Result:

@@ -52,6 +52,8 @@ def local_settings() -> dict[str, Any]:
         "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {huge_pages}",
         # Elsewhere, the temporary folder's path can be too long for a socket.
         "spark.python.unix.domain.socket.enabled": str(is_linux).lower(),
+        # Otherwise a table of a few splits leaves cores idle while its last one is read.
+        "spark.sql.files.minPartitionNum": str(2 * (os.cpu_count() or 1)),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         # Otherwise Spark refuses a whole file of pandas's for one column of nanosecond times.

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source import Source, read_source
 from auc_spark.options import Options
 from benchmarks.contest import Bench, consume, evaluated
@@ -16,8 +17,8 @@ def run(bench: Bench) -> None:
     table = bench.spark.read.parquet(parquet)
 
     def ours(folder: str) -> Answers:
-        options = Options.of({"label": "label"} | OPTIONS)
-        return evaluated(read_source(bench.spark, Source.of({"input": folder}), options), **OPTIONS)
+        wanted = Wanted.by(Options.of({"label": "label"} | OPTIONS))
+        return evaluated(read_source(bench.spark, Source.of({"input": folder}), wanted), **OPTIONS)
 
     bench.warm_up()
     on_parquet = bench.time(lambda: ours(parquet))

@@ -17,8 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     warnings.filterwarnings("ignore", module="pyspark")
     from auc_spark.cli import commands, terminal
+    from auc_spark.inputs.failures import source_changes_explained
     from auc_spark.inputs.secrets import redact
-    from auc_spark.results.errors import source_changes_explained
 
     # PySpark logs a failed query as JSON, with its stack trace, before it raises the error.
     logging.disable(logging.ERROR)

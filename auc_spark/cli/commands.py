@@ -13,6 +13,7 @@ from auc_spark.declare import several, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source import Source, read_source
 from auc_spark.inputs.sql import FILE_COLUMN
 from auc_spark.options import Options
@@ -35,7 +36,7 @@ def run(flags: dict[str, Any]) -> int:
         spark = progress.watch(_session(source, delivery.catalog))
         if delivery.output:
             check_output(spark, delivery.output, delivery.date, source.input, delivery.catalog)
-        result = evaluate_with(read_source(spark, source, options), options)
+        result = evaluate_with(read_source(spark, source, Wanted.by(options)), options)
         saved = None
         if delivery.output:
             progress.say("Saving")
@@ -67,7 +68,7 @@ def verify(flags: dict[str, Any]) -> int:
     options = result.info.options if result else Options.among(given)
     with terminal.Progress() as progress:
         spark = progress.watch(_session(source))
-        table = read_source(spark, source, options)
+        table = read_source(spark, source, Wanted.by(options))
         checks = check_result(table, result or evaluate_with(table, options))
     audit.print_checks(checks, options)
     return DONE if all(check.agrees for check in checks) else MISMATCH
@@ -80,13 +81,11 @@ def rank(flags: dict[str, Any]) -> int:
     if len(scores) != 1:
         raise OptionError("`rank` ranks one column: give --score once.")
     (score,) = scores
-    # Ranks need no label, so the score stands in for one.
-    options = Options.of(
-        {"label": score, "scores": scores} | {key: given.get(key) for key in ("derive", "where")}
-    )
+    expressions = Options.read({key: given.get(key) for key in ("derive", "where")})
+    wanted = Wanted([("scores", score)], **expressions)
     with terminal.Progress() as progress:
         spark = progress.watch(_session(source))
-        table, _ = given_columns(read_source(spark, source), options)
+        table, _ = given_columns(read_source(spark, source), wanted)
         ranked = with_average_rank(table, score, by, name=name)
         ours = [column for column in ranked.columns if column.startswith("__auc_")]
         with explained_failures():

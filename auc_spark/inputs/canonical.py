@@ -10,6 +10,7 @@ from auc_spark.inputs.casts import Cast, Given
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.in_memory import to_spark
+from auc_spark.inputs.names import Wanted
 from auc_spark.options import Options
 
 
@@ -44,8 +45,9 @@ def score_frame(table: Any, options: Options) -> ScoreFrame:
 
     This runs no Spark job, except to list the models of a long table whose rows must be paired.
     """
+    wanted = Wanted.by(options)
     with explained_failures():
-        frame, given = given_columns(to_spark(table, options), options)
+        frame, given = given_columns(to_spark(table, wanted), wanted)
     columns = _casts(given, options)
     frame = _select(frame, columns)
     if not options.model:

@@ -9,31 +9,31 @@ from pyspark.sql import types as T
 from auc_spark.inputs import casts, names, spelling, sql
 from auc_spark.inputs.casts import Given
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.options import Options
+from auc_spark.inputs.names import Wanted
 
 
-def given_columns(frame: DataFrame, options: Options) -> tuple[DataFrame, dict[str, Given]]:
+def given_columns(frame: DataFrame, wanted: Wanted) -> tuple[DataFrame, dict[str, Given]]:
     """The rows that `where` keeps, and each column that an option names."""
     fields = frame.schema.fields
     file = sql.quoted(sql.FILE_COLUMN) if any(f.name == sql.FILE_COLUMN for f in fields) else None
     frame, stored = _with_distinct_names(frame, fields)
-    frame, stored = _with_typed_text(frame, fields, stored, options, file)
+    frame, stored = _with_typed_text(frame, fields, stored, wanted, file)
 
-    derived = {name.lower() for name in options.derive}
+    derived = {name.lower() for name in wanted.derive}
     kept = [(f, at) for f, at in zip(fields, stored, strict=True) if f.name.lower() not in derived]
-    for name, expression in options.derive.items():
+    for name, expression in wanted.derive.items():
         with explained_failures(f"`derive` {name!r}"):
             frame = frame.withColumn(name, F.expr(expression))
             kept.append((next(f for f in frame.schema if f.name == name), name))
-    if options.where:
+    if wanted.where:
         with explained_failures("`where`"):
-            frame = frame.where(options.where)
+            frame = frame.where(wanted.where)
             # Spark Connect checks a plan only when it must work out a new schema.
             frame.selectExpr("1").schema  # noqa: B018
 
     known = [field.name for field, _ in kept]
     columns: dict[str, Given] = {}
-    for option, name in names.named_columns(options):
+    for option, name in wanted.columns:
         field, at = kept[names.position_of(name, known, option)]
         if isinstance(field.dataType, T.UserDefinedType) and casts.is_vector(field.dataType):
             vector, at = sql.quoted(at), f"__auc_vector_{len(columns)}"
@@ -59,15 +59,17 @@ def _with_typed_text(
     frame: DataFrame,
     fields: list[T.StructField],
     stored: list[str],
-    options: Options,
+    wanted: Wanted,
     file: str | None,
 ) -> tuple[DataFrame, list[str]]:
     """Lets SQL see a text file's numbers as numbers: as text, 9 > 10.
 
     The text stays beside them, because a segment `1.10` is not the segment `1.1`.
     """
-    in_sql = names.names_in_expressions(options)
-    fractional = {names.folded(name) for name in (*options.scores, options.weight) if name}
+    in_sql = wanted.in_sql
+    fractional = {
+        names.folded(name) for role, name in wanted.columns if role in ("scores", "weight")
+    }
     changes, stored = {}, list(stored)
     for position, field in enumerate(fields):
         kind, name = field.metadata.get(spelling.KIND, "text"), names.folded(field.name)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, ParseException, PySparkException
 
-from auc_spark.errors import AucSparkError, InputError, OptionError
+from auc_spark.errors import AucSparkError, InputError, OptionError, SourceChangedError
 from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
 
@@ -111,6 +111,20 @@ def explained_failures(subject: str | None = None) -> Iterator[None]:
             raise
         # Without the cause, whose text may hold a secret.
         raise explained from None
+
+
+@contextmanager
+def source_changes_explained() -> Iterator[None]:
+    """Raised in a task, the error arrives as text inside one of Spark's exceptions.
+
+    Tables that stay in Spark can meet it long after `evaluate`, if an executor is lost.
+    """
+    try:
+        yield
+    except (PySparkException, Py4JJavaError) as error:
+        if found := re.search(rf"\.{SourceChangedError.__name__}: (.+)", str(error)):
+            raise SourceChangedError(found[1]) from None
+        raise
 
 
 def _explain(error: Exception, subject: str | None) -> AucSparkError | None:

@@ -9,12 +9,12 @@ from pyspark.sql import DataFrame
 from auc_spark.arrow import from_arrow
 from auc_spark.errors import InputError
 from auc_spark.inputs import names
-from auc_spark.options import Options
+from auc_spark.inputs.names import Wanted
 from auc_spark.session import get_session
 
 
-def to_spark(table: Any, options: Options | None) -> DataFrame:
-    """With `options`, only the columns that they need. A Spark DataFrame passes as it is."""
+def to_spark(table: Any, wanted: Wanted | None) -> DataFrame:
+    """With `wanted`, only the columns that it needs. A Spark DataFrame passes as it is."""
     # On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one.
     if not isinstance(table, pd.DataFrame) and hasattr(table, "selectExpr"):
         return table
@@ -22,11 +22,11 @@ def to_spark(table: Any, options: Options | None) -> DataFrame:
         levels = [name for name in table.index.names if name is not None and name not in table]
         table = table.reset_index(levels) if levels else table
         known = [str(name) for name in table.columns]
-        columns = {i: _from_pandas(table.iloc[:, i]) for i in _needed(known, options)}
+        columns = {i: _from_pandas(table.iloc[:, i]) for i in _needed(known, wanted)}
     elif hasattr(table, "__arrow_c_stream__"):
         table = pa.table(table)
         known = table.column_names
-        columns = {i: table.column(i) for i in _needed(known, options)}
+        columns = {i: table.column(i) for i in _needed(known, wanted)}
     else:
         raise InputError(
             f"Expected a Spark DataFrame, a pandas DataFrame or an Arrow table, got "
@@ -39,13 +39,13 @@ def to_spark(table: Any, options: Options | None) -> DataFrame:
     return from_arrow(get_session(), pa.table(plain)).toDF(*(known[i] for i in columns))
 
 
-def _needed(known: list[str], options: Options | None) -> list[int]:
-    if options is None:
+def _needed(known: list[str], wanted: Wanted | None) -> list[int]:
+    if wanted is None:
         return list(range(len(known)))
-    required, in_sql = names.required_names(options), names.names_in_expressions(options)
+    required, in_sql = wanted.required, wanted.in_sql
     named = {
         names.position_of(name, known, option)
-        for option, name in names.named_columns(options)
+        for option, name in wanted.columns
         if names.folded(name) in required
     }
     mentioned = {i for i, name in enumerate(known) if names.folded(name) in in_sql}

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 from auc_spark.errors import InputError, did_you_mean
 from auc_spark.inputs.sql import FILE_COLUMN
@@ -10,6 +13,46 @@ from auc_spark.options import Options
 
 _LISTED_COLUMNS = 20
 _SQL_WORDS = re.compile(r"""`((?:[^`]|``)*)`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(\w+)""")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a job asks of a table."""
+
+    # Each option that names a column, with that name.
+    columns: Sequence[tuple[str, str]] = ()
+    derive: Mapping[str, str] = field(default_factory=dict)
+    where: str | None = None
+
+    @classmethod
+    def by(cls, options: Options) -> Self:
+        singles = ("label", "model", "weight", "count", "positive_count", "unit", "id")
+        columns = [
+            *((option, getattr(options, option)) for option in singles if getattr(options, option)),
+            *(("scores", name) for name in options.scores),
+            *(("segments", name) for name in options.segment_columns),
+        ]
+        return cls(columns, options.derive, options.where)
+
+    @cached_property
+    def required(self) -> set[str]:
+        """The columns, folded, that the source itself must have."""
+        return {folded(name) for _, name in self.columns} - set(map(folded, self.derive))
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The columns, folded, that the job may read."""
+        return self.required | self.in_sql
+
+    @cached_property
+    def in_sql(self) -> set[str]:
+        """Every word that could be a column, folded. It holds keywords and functions too."""
+        return {
+            folded(in_backticks.replace("``", "`") or word)
+            for expression in (self.where or "", *self.derive.values())
+            for in_backticks, word in _SQL_WORDS.findall(expression)
+            if in_backticks or word
+        }
 
 
 def folded(name: str) -> str:
@@ -35,39 +78,3 @@ def position_of(name: str, columns: Sequence[str], option: str) -> int:
             f"The columns are {listed or 'none'}{f' and {more:,} more' if more > 0 else ''}."
         )
     return found[0]
-
-
-def named_columns(options: Options) -> list[tuple[str, str]]:
-    """Each option that names a column, with that name."""
-    singles = ("label", "model", "weight", "count", "positive_count", "unit", "id")
-    return [
-        *((option, getattr(options, option)) for option in singles if getattr(options, option)),
-        *(("scores", name) for name in options.scores),
-        *(("segments", name) for name in options.segment_columns),
-    ]
-
-
-def names_in_sql(expressions: Iterable[str | None]) -> set[str]:
-    """Every word that could be a column, folded. It holds keywords and functions too."""
-    return {
-        folded(in_backticks.replace("``", "`") or word)
-        for expression in expressions
-        for in_backticks, word in _SQL_WORDS.findall(expression or "")
-        if in_backticks or word
-    }
-
-
-def names_in_expressions(options: Options) -> set[str]:
-    return names_in_sql([options.where, *options.derive.values()])
-
-
-def required_names(options: Options | None) -> set[str]:
-    """The columns, folded, that the source itself must have."""
-    if options is None:
-        return set()
-    return {folded(name) for _, name in named_columns(options)} - set(map(folded, options.derive))
-
-
-def used_names(options: Options) -> set[str]:
-    """The columns, folded, that the job may read."""
-    return required_names(options) | names_in_expressions(options)

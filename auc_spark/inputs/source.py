@@ -11,8 +11,8 @@ from auc_spark.inputs.files.columnar import read_columnar
 from auc_spark.inputs.files.delimited import read_delimited
 from auc_spark.inputs.files.json_lines import read_json_lines
 from auc_spark.inputs.files.listing import Listing
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source_options import FILE_FORMATS, Source
-from auc_spark.options import Options
 from auc_spark.session import get_session
 
 __all__ = ["Source", "read", "read_source"]
@@ -38,16 +38,16 @@ def read(
     return read_source(get_session(), source)
 
 
-def read_source(spark: SparkSession, source: Source, options: Options | None = None) -> DataFrame:
-    """The table, before `derive` and `where`. `options` tell the reader which columns matter."""
+def read_source(spark: SparkSession, source: Source, wanted: Wanted | None = None) -> DataFrame:
+    """The table, before `derive` and `where`. `wanted` tells the reader which columns matter."""
     subject = "`sql`" if source.sql else "`table`" if source.table else "`input`"
     with explained_failures(subject):
-        frame = _open(spark, source, options)
+        frame = _open(spark, source, wanted)
         frame.schema  # noqa: B018 - Spark Connect checks a plan only when asked about it
     return frame
 
 
-def _open(spark: SparkSession, source: Source, options: Options | None) -> DataFrame:
+def _open(spark: SparkSession, source: Source, wanted: Wanted | None) -> DataFrame:
     if source.sql:
         return spark.sql(source.sql)
     reader = spark.read.options(**source.reader_options)
@@ -58,7 +58,7 @@ def _open(spark: SparkSession, source: Source, options: Options | None) -> DataF
         listing = Listing.of(spark, source)
         source.check_fits(listing.format)
         if listing.format in _READERS:
-            return _READERS[listing.format](listing, options)
+            return _READERS[listing.format](listing, wanted)
         file_format = listing.format
     paths = source.input[0] if len(source.input) == 1 else list(source.input) or None
     return reader.format(file_format).load(paths)

@@ -12,16 +12,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import to_arrow
+from auc_spark.declare import read_option, several, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs import casts, sql
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.in_memory import to_spark
+from auc_spark.inputs.names import Wanted
 from auc_spark.metrics.keys import to_keys, to_scores
-from auc_spark.options import Options
 from auc_spark.ranking.spark_setup import tuning_of
 from auc_spark.ranking.splits import Splits
-from auc_spark.ranking.tuning import SAMPLES_PER_BUCKET
 
 SCORE, MASS, BELOW, THROUGH = "__auc_score", "__auc_mass", "__auc_below", "__auc_through"
 _MOST_BUCKETS = 2**15
@@ -36,20 +36,20 @@ def with_average_rank(
 
     Ties share their average rank, and a missing score has none.
     """
-    groups = [by] if isinstance(by, str) else list(by or ())
-    options = Options.of({"label": score, "scores": [score], "segments": [groups] * bool(groups)})
+    groups = read_option("by", several(text), by or ())
+    columns = [("score", read_option("score", text, score)), *(("by", group) for group in groups)]
     table = to_spark(table, None)
     if name.lower() in map(str.lower, table.columns):
         raise OptionError(
             f"The table has a column {name!r} already. Give the ranks another `name`."
         )
     with explained_failures():
-        frame, given = given_columns(table, options)
+        frame, given = given_columns(table, Wanted(columns))
         own = [sql.quoted(column) for column in frame.columns[: len(table.columns)]]
         cast = casts.score(given[score], SCORE)
         frame = frame.withColumn(SCORE, F.expr(cast.value))
         frame = frame.withColumn(SCORE, F.expr(sql.unless_refused(cast.problems, SCORE)))
-        ranked = with_rank_bounds(frame, [given[group].value for group in options.segment_columns])
+        ranked = with_rank_bounds(frame, [given[group].value for group in groups])
     return ranked.selectExpr(*own, f"({BELOW} + 1 + {THROUGH}) / 2").toDF(*table.columns, name)
 
 
@@ -68,40 +68,43 @@ def with_rank_bounds(frame: DataFrame, groups: list[str], *, by_mass: bool = Fal
     splits, large_groups = _survey(frame, group_hash)
     if not large_groups:
         # Missing scores sort first, so they are ranked apart.
-        return frame.withColumns(_bounds("0", *_local_bounds([*keys, f"{SCORE} IS NULL"], mass)))
+        ranked = _rank_within_places(frame, keys, f"int({SCORE} IS NULL)", mass)
+        return ranked.withColumns(_bounds("0", "__auc_local_below", "__auc_local_through"))
 
     is_large = f"{group_hash} IN ({', '.join(f'{value}L' for value in large_groups)})"
-    frame = _with_bucket(frame, splits, is_large)
-    ranked = _rank_within_buckets(frame, keys, splits, mass)
-    offsets = _offsets(frame, keys, mass)
+    is_tied = f"__auc_bucket IN ({', '.join(map(str, [-2, *np.flatnonzero(splits.tied)]))})"
+    # The rows of a huge tie need no sorting, so they stay spread over the tasks.
+    place = f"shiftleft(bigint(__auc_bucket), 32) + IF({is_tied}, spark_partition_id(), 0)"
+    ranked = _rank_within_places(_with_bucket(frame, splits, is_large), keys, place, mass)
+    ranked = ranked.withColumn("__auc_bucket", F.expr("int(shiftright(__auc_place, 32))"))
+
+    # A filter on the bucket would be pushed below the search, doubling in size at each step.
+    large = frame.where(f"{SCORE} IS NOT NULL AND {is_large}")
+    offsets = _offsets(_with_bucket(large, splits, "true"), keys, mass)
     if len(large_groups) * len(splits.edges) <= _MOST_BROADCAST_OFFSETS:
         offsets = F.broadcast(offsets)
-    same_bucket = [*(f"{key} <=> {key}_of" for key in keys), "__auc_bucket = __auc_bucket_of"]
+    same_bucket = " AND ".join(f"{key} <=> {key}_of" for key in (*keys, "__auc_bucket"))
     # The offsets come from another read of the table, which must have had the same rows.
-    changed = "__auc_bucket >= 0 AND NOT coalesce(__auc_tied OR __auc_size = __auc_size_of, false)"
+    changed = f"__auc_bucket >= 0 AND NOT coalesce({is_tied} OR __auc_size = __auc_size_of, false)"
     offset = sql.unless_refused([(changed, sql.literal(_CHANGED))], "coalesce(__auc_offset, 0)")
-    return ranked.join(offsets, F.expr(" AND ".join(same_bucket)), "left").withColumns(
+    return ranked.join(offsets, F.expr(same_bucket), "left").withColumns(
         _bounds(
             offset,
-            "IF(__auc_tied, 0, __auc_local_below)",
-            "IF(__auc_tied, __auc_mass_of, __auc_local_through)",
+            f"IF({is_tied}, 0, __auc_local_below)",
+            f"IF({is_tied}, __auc_mass_of, __auc_local_through)",
         )
     )
 
 
 def _survey(frame: DataFrame, group_hash: str) -> tuple[Splits, list[int]]:
     """Score splits, and the hashes of the groups that are too large for one task."""
-    rows = frame.count()
-    bucket_rows = max(tuning_of(frame.sparkSession).bucket_rows, rows / _MOST_BUCKETS)
-    if rows <= bucket_rows:
-        return Splits.of_sample(np.empty(0, np.int64), 1), []
-    share = min(1.0, SAMPLES_PER_BUCKET / bucket_rows)
-    sample = to_arrow(frame.selectExpr(SCORE, group_hash).sample(fraction=share, seed=0))
-    scores, hashes = (column.to_numpy() for column in sample.columns)
+    tuning = tuning_of(frame.sparkSession)
+    rows = frame.selectExpr(SCORE, group_hash).sample(fraction=1 / tuning.sample_stride, seed=0)
+    scores, hashes = (column.to_numpy() for column in to_arrow(rows).columns)
+    per_bucket = max(tuning.bucket_rows / tuning.sample_stride, len(scores) / _MOST_BUCKETS)
     keys = to_keys(scores[~np.isnan(scores)], lower_is_positive=True)
     hashes, sizes = np.unique(hashes, return_counts=True)
-    splits = Splits.of_sample(keys, share * bucket_rows)
-    return splits, hashes[sizes > share * bucket_rows].tolist()
+    return Splits.of_sample(keys, per_bucket), hashes[sizes > per_bucket].tolist()
 
 
 def _with_bucket(frame: DataFrame, splits: Splits, is_large: str) -> DataFrame:
@@ -119,19 +122,15 @@ def _with_bucket(frame: DataFrame, splits: Splits, is_large: str) -> DataFrame:
     return frame.withColumn("__auc_bucket", F.expr(bucket))
 
 
-def _rank_within_buckets(frame: DataFrame, keys: list[str], splits: Splits, mass: str) -> DataFrame:
-    tied_buckets = ", ".join(map(str, [-2, *np.flatnonzero(splits.tied)]))
-    frame = frame.withColumn("__auc_tied", F.expr(f"__auc_bucket IN ({tied_buckets})"))
-    # The rows of a huge tie need no sorting, so they stay spread over the tasks.
-    frame = frame.withColumn("__auc_shard", F.expr("IF(__auc_tied, spark_partition_id(), 0)"))
-    place = [*keys, "__auc_bucket", "__auc_shard"]
-    cell = f"xxhash64({', '.join(place)})" if keys else "2147483648L * __auc_bucket + __auc_shard"
-    frame = frame.withColumn("__auc_cell", F.expr(cell)).repartition("__auc_cell")
+def _rank_within_places(frame: DataFrame, keys: list[str], place: str, mass: str) -> DataFrame:
+    """Ranks the rows that share their keys and the value of `place`."""
+    frame = frame.withColumn("__auc_place", F.expr(place))
+    cells = ["__auc_cell", *keys, "__auc_place"] if keys else ["__auc_place"]
+    frame = frame.withColumn("__auc_cell", F.xxhash64(*keys, "__auc_place")).repartition(cells[0])
     # Spark sorts by one column with a radix sort, and by several far more slowly, unless the rows
     # are in order already. The filter keeps the optimiser from dropping these sorts as needless.
     for column in (SCORE, "__auc_cell")[: 2 if keys else 1]:
         frame = frame.sortWithinPartitions(column).where("spark_partition_id() >= 0")
-    cells = ["__auc_cell", *(place if keys else [])]
     below, through = _local_bounds(cells, mass)
     whole = f"{_ordered(cells)} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
     return frame.selectExpr(
@@ -158,10 +157,8 @@ def _local_bounds(partition: list[str], mass: str) -> tuple[str, str]:
 
 
 def _offsets(frame: DataFrame, keys: list[str], mass: str) -> DataFrame:
-    counts = (
-        frame.where("__auc_bucket >= 0")
-        .groupBy(*keys, "__auc_bucket")
-        .agg(F.expr(f"sum({mass}) AS __auc_mass_of"), F.expr("count(*) AS __auc_size_of"))
+    counts = frame.groupBy(*keys, "__auc_bucket").agg(
+        F.expr(f"sum({mass}) AS __auc_mass_of"), F.expr("count(*) AS __auc_size_of")
     )
     # A constant partition spares a table without groups Spark's warning; its rows are few.
     before = (

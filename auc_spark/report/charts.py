@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from auc_spark.report.fetch import Rows, Table, distinct, fetch, in_order, take
+from auc_spark.metrics.columns import take
+from auc_spark.report.fetch import Rows, Table, distinct, fetch, in_order
 from auc_spark.report.run import Run
 from auc_spark.report.selection import Budget, Selection
 

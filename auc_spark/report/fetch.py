@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.metrics.columns import take
 from auc_spark.report.run import as_floats, slots_of
 
 Table: TypeAlias = pa.Table | DataFrame
@@ -56,10 +57,6 @@ def fetch(
         name, values = coded
         rows[name] = as_floats(pc.index_in(found[name], pa.array(values, pa.string())))
     return rows if np.all(slots >= 0) else take(rows, slots >= 0)
-
-
-def take(rows: Rows, chosen: np.ndarray) -> Rows:
-    return {name: column[chosen] for name, column in rows.items()}
 
 
 def in_order(rows: Rows, *keys: np.ndarray) -> Rows:

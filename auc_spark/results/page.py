@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from auc_spark.inputs.failures import source_changes_explained
 from auc_spark.report import render_html
-from auc_spark.results.errors import source_changes_explained
 from auc_spark.results.gates import Verdict
 from auc_spark.results.past import trend
 from auc_spark.results.storage import Storage

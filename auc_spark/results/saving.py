@@ -9,11 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+from auc_spark.inputs.failures import source_changes_explained
 from auc_spark.inputs.secrets import redact
 from auc_spark.results.catalog import check_catalog, write_catalog
-from auc_spark.results.errors import OutputError, source_changes_explained
+from auc_spark.results.errors import OutputError
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates
 from auc_spark.results.layout import MANIFEST, REPORT, SPREADSHEET, Day, Slot, dates_among, iso_date
 from auc_spark.results.lease import new_token, turn
@@ -75,14 +76,13 @@ def save(
         previous = next(earlier_metrics(storage, slot.date), None)
         first_date = all(date >= slot.date for date in dates_among(storage.entries()))
     verdicts = judge(result, checked, previous, first_date=first_date)
-    page = render_page(result, Context(storage, slot.date, verdicts))
     saved = Saved(storage.path(slot.folder), storage.path(f"{slot.folder}/{REPORT}"), verdicts)
     manifest = describe(result.info, source)
     manifest |= {"date": slot.date, "run_id": run_id, "passed": saved.passed, "gates": verdicts}
 
     staged = slot.beside("staged", new_token())
     try:
-        manifest = _stage(result, storage, staged, page, manifest)
+        manifest = _stage(result, storage, staged, Context(storage, slot.date, verdicts), manifest)
     except BaseException:
         with suppress(OSError):
             storage.remove(staged)
@@ -133,32 +133,39 @@ def _overlap(pattern: str, folder: str) -> bool:
 
 
 def _stage(
-    result: Tables, storage: Storage, staged: str, page: str, manifest: Manifest
+    result: Tables, storage: Storage, staged: str, context: Context, manifest: Manifest
 ) -> Manifest:
-    rows = {name: _write_table(result, name, storage, staged) for name in result.held}
-    storage.write(f"{staged}/{SPREADSHEET}", to_csv(result.to_arrow("metrics")))
-    storage.write(f"{staged}/{REPORT}", page.encode())
+    tables, rows = {}, {}
+    for name in result.held:
+        tables[name], rows[name] = _write_table(result, name, storage, staged)
+    written = Tables(result.session, tables, result.info)
+    storage.write(f"{staged}/{SPREADSHEET}", to_csv(written.to_arrow("metrics")))
+    storage.write(f"{staged}/{REPORT}", render_page(written, context).encode())
     manifest = manifest | {"table_rows": rows, "files": dict(sorted(storage.files(staged).items()))}
     storage.write(f"{staged}/{MANIFEST}", encode(manifest))
     return manifest
 
 
-def _write_table(result: Tables, name: str, storage: Storage, staged: str) -> int:
-    """Returns the number of rows."""
+def _write_table(
+    result: Tables, name: str, storage: Storage, staged: str
+) -> tuple[pa.Table | DataFrame, int]:
+    """The table as written, which Spark need not compute again, and its number of rows."""
     held = result.held[name]
     if isinstance(held, pa.Table) or storage.spark is None:
         table, sink = result.to_arrow(name), pa.BufferOutputStream()
         pq.write_table(table, sink)
         storage.write(f"{staged}/{name}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
-        return len(table)
+        return table, len(table)
     held.write.parquet(storage.url(f"{staged}/{name}"))
     parts = [storage.url(f"{staged}/{part}") for part in table_parts(storage.files(staged), name)]
-    rows = read_parts(storage.spark, parts).count() if parts else None
     # Executors that each write to a disk of their own report success all the same.
-    maybe_unshared = storage.url("").startswith("file:") and not is_on_one_machine(storage.spark)
-    if rows is None or (maybe_unshared and rows != held.count()):
-        raise OutputError(
-            f"The driver cannot see all that the executors wrote to {redact(storage.root)}. "
-            "Choose an output folder on a file system that they share."
-        )
-    return rows
+    is_shared = not storage.url("").startswith("file:") or is_on_one_machine(storage.spark)
+    if parts:
+        written = read_parts(storage.spark, parts)
+        rows = written.count()
+        if is_shared or rows == held.count():
+            return written, rows
+    raise OutputError(
+        f"The driver cannot see all that the executors wrote to {redact(storage.root)}. "
+        "Choose an output folder on a file system that they share."
+    )

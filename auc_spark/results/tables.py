@@ -7,8 +7,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.inputs.failures import source_changes_explained
 from auc_spark.options import Options
-from auc_spark.results.errors import source_changes_explained
 from auc_spark.session import get_session
 
 

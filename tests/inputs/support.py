@@ -3,6 +3,7 @@
 from auc_spark.errors import InputError
 from auc_spark.inputs.canonical import score_frame
 from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source import Source, read_source
 from auc_spark.options import Options
 
@@ -24,7 +25,8 @@ def rows_of(table, **given):
 
 def read_rows(spark, input, **given):
     source = {name: given.pop(name) for name in Source.names() if name in given}
-    table = read_source(spark, Source.of({"input": input, **source}), options_of(**given))
+    wanted = Wanted.by(options_of(**given))
+    table = read_source(spark, Source.of({"input": input, **source}), wanted)
     return rows_of(table, **given)
 
 

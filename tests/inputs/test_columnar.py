@@ -7,6 +7,7 @@ from pyarrow import orc, parquet
 
 from auc_spark.errors import InputError
 from auc_spark.inputs.canonical import score_frame
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source import Source, read, read_source
 from tests.inputs.support import options_of, physical_plan, read_rows, rows_of, write
 
@@ -87,7 +88,7 @@ def test_only_the_needed_columns_are_read_and_where_is_pushed_down(spark, tmp_pa
     for name in "ab":
         save(name, label=[1], score=[0.9], age=[30], essay=["long"])
     options = options_of(where="age > 20")
-    table = read_source(spark, Source.of({"input": tmp_path}), options)
+    table = read_source(spark, Source.of({"input": tmp_path}), Wanted.by(options))
     plan = physical_plan(score_frame(table, options).frame, capsys)
     assert "ReadSchema: struct<label:bigint,score:double,age:bigint>" in plan
     assert "GreaterThan(age,20)" in plan

@@ -38,6 +38,23 @@ def test_a_cut_line_is_refused_even_under_where(spark, tmp_path):
         read_rows(spark, file, where="c = 'US'")
 
 
+@pytest.mark.core
+@pytest.mark.parametrize("gap", ["", ", "])
+def test_files_joined_without_a_newline_are_refused(spark, tmp_path, gap):
+    line = '{"label": 1, "score": 0.9, "c": "US"}'
+    write(tmp_path / "day=1/s.jsonl", f"{line}\n")
+    write(tmp_path / "day=2/s.jsonl", f"{line}\n{line}{gap}{line}\n")
+    with pytest.raises(InputError, match=r"more than one JSON object.*day=2/s\.jsonl$"):
+        read_rows(spark, tmp_path, where="c = 'US'")
+    assert read_rows(spark, tmp_path, where="day = 1") == [("1", 0.9)]
+
+
+@pytest.mark.parametrize("end", ["\n", ",\r\n", "\r"])
+def test_objects_within_an_object_are_no_second_record(spark, tmp_path, end):
+    line = '{"label": 1, "score": 0.5, "note": "}{", "items": [{"a": NaN}, {"a": 2}]}'
+    assert read_rows(spark, write(tmp_path / "s.jsonl", (line + end) * 2)) == [("1", 0.5)] * 2
+
+
 def test_a_key_that_first_shows_late_can_be_declared(spark, tmp_path):
     file = write(tmp_path / "s.ndjson", '{"label": 1}\n' * 1_500 + '{"label": 0, "score": 2}\n')
     with pytest.raises(InputError, match="`column_types`"):

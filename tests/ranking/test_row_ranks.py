@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
-from auc_spark import OptionError, with_average_rank
+from auc_spark import InputError, OptionError, with_average_rank
 from auc_spark.arrow import from_arrow, to_arrow
 from tests.engines import spark_settings
 
@@ -46,6 +46,20 @@ def test_no_task_sorts_a_large_group_or_a_large_tie(spark):
         tasks = ranked.groupBy(F.spark_partition_id()).agg(F.count("*"), F.sum("rank")).collect()
     assert max(task[1] for task in tasks) < 10_000
     assert sum(task[2] for task in tasks) == 20_000 * 20_001 / 2
+
+
+def test_thousands_of_buckets_can_be_planned(spark):
+    frame = spark.range(0, 20_000, 1, 2).selectExpr("id AS s")
+    with spark_settings(spark, {"spark.auc.bucketRows": 4}):
+        assert with_average_rank(frame, "s").where("rank = s + 1").count() == 20_000
+
+
+def test_a_wrong_name_is_blamed_on_its_own_argument(spark):
+    table = pd.DataFrame({"s": [1.0], "g": ["a"]})
+    with pytest.raises(InputError, match="`score` names 'x'"):
+        with_average_rank(table, "x")
+    with pytest.raises(InputError, match="`by` names 'x'"):
+        with_average_rank(table, "s", ["g", "x"])
 
 
 def test_an_existing_rank_column_is_not_overwritten(spark):

@@ -9,7 +9,7 @@ from pyspark.sql import types as T
 
 from auc_spark.inputs import names, sql
 from auc_spark.inputs.files.listing import Listing, file_column, file_path, only
-from auc_spark.options import Options
+from auc_spark.inputs.names import Wanted
 
 # Where a file lacks a column, Spark fills it with null, or with the field's EXISTS_DEFAULT. A
 # default that no data holds shows such a file during the one scan, with no pass over the footers.
@@ -24,21 +24,21 @@ _ABSENT = {
 }
 
 
-def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
+def read_columnar(listing: Listing, wanted: Wanted | None) -> DataFrame:
     partitions = listing.partition_fields()
-    fields = _data_fields(listing, partitions, options)
+    fields = _data_fields(listing, partitions, wanted)
     # Whoever asks Spark to merge schemas wants the nulls.
     may_differ = len(listing.files) > 1 and listing.source.reader_option("mergeSchema") != "true"
     absent = {
         field.name: _ABSENT[field.dataType.simpleString()]
         for field in fields
-        if may_differ and field.dataType.simpleString() in _ABSENT and _is_used(field, options)
+        if may_differ and field.dataType.simpleString() in _ABSENT and _is_used(field, wanted)
     }
     unmarked = [
         field
         for field in fields
-        if may_differ and field.name not in absent and _is_used(field, options)
-        if options or isinstance(field.dataType, T.AtomicType)
+        if may_differ and field.name not in absent and _is_used(field, wanted)
+        if wanted or isinstance(field.dataType, T.AtomicType)
     ]
     schema = [
         T.StructField(field.name, field.dataType, metadata={"EXISTS_DEFAULT": absent[field.name]})
@@ -51,7 +51,7 @@ def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
 
     # Not `=`, into which Spark would substitute the 'US' of a `where country = 'US'`.
     is_absent = {name: f"{sql.quoted(name)} IN ({mark}, NULL)" for name, mark in absent.items()}
-    is_absent |= _absent_by_file(listing, frame, unmarked, options)
+    is_absent |= _absent_by_file(listing, frame, unmarked, wanted)
 
     def lacking(name: str) -> list[tuple[str, str]]:
         words = (
@@ -60,12 +60,12 @@ def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
         )
         return [(is_absent[name], sql.message(words, file=file_path(columns)))]
 
-    if options and is_absent:
+    if wanted and is_absent:
         # A filter leaves the columns bare, so that `where` still skips row groups.
         problems = [problem for name in is_absent for problem in lacking(name)]
         frame = frame.where(sql.unless_refused(problems, "true"))
     own_file = [] if sql.FILE_COLUMN in columns else [file_column(columns)]
-    if options or not is_absent:
+    if wanted or not is_absent:
         return frame.selectExpr("*", *own_file)
     # Which columns matter is not known yet, so each carries its check, and is pruned with it.
     checked = [
@@ -77,7 +77,7 @@ def read_columnar(listing: Listing, options: Options | None) -> DataFrame:
 
 
 def _absent_by_file(
-    listing: Listing, frame: DataFrame, fields: list[T.StructField], options: Options | None
+    listing: Listing, frame: DataFrame, fields: list[T.StructField], wanted: Wanted | None
 ) -> dict[str, str]:
     """For types with no value to spare, such as boolean: SQL that is true in a file that lacks one.
 
@@ -85,10 +85,10 @@ def _absent_by_file(
     """
     if not fields:
         return {}
-    if options and options.where:
+    if wanted and wanted.where:
         # It may need `derive`, and is only here to skip partitions.
         with suppress(PySparkException):
-            kept = frame.where(options.where)
+            kept = frame.where(wanted.where)
             frame = kept if kept.schema else frame
     file, values = file_path(frame.columns), [sql.quoted(field.name) for field in fields]
     with_nulls = frame.where(" OR ".join(f"{value} IS NULL" for value in values))
@@ -106,18 +106,18 @@ def _absent_by_file(
     return {name: sql.one_of(file, paths) for name, paths in lacking.items()}
 
 
-def _is_used(field: T.StructField, options: Options | None) -> bool:
-    return options is None or names.folded(field.name) in names.used_names(options)
+def _is_used(field: T.StructField, wanted: Wanted | None) -> bool:
+    return wanted is None or names.folded(field.name) in wanted.used
 
 
 def _data_fields(
-    listing: Listing, partitions: list[T.StructField], options: Options | None
+    listing: Listing, partitions: list[T.StructField], wanted: Wanted | None
 ) -> list[T.StructField]:
     # The ORC reader would turn another file's 0.75 into 0 unasked, so all its footers must agree.
     merge = listing.format == "orc" or listing.source.reader_option("mergeSchema") == "true"
     fields = [] if merge else listing.reader().load(only(listing.files[-1])).schema.fields
     found = {names.folded(field.name) for field in fields + partitions}
-    if merge or (len(listing.files) > 1 and not names.required_names(options) <= found):
+    if merge or (len(listing.files) > 1 and wanted and not wanted.required <= found):
         fields = listing.load(listing.reader(mergeSchema=True)).schema.fields
     in_folders = {field.name.lower() for field in partitions}
     return [field for field in fields if field.name.lower() not in in_folders]

@@ -11,18 +11,18 @@ from auc_spark.inputs.files.head import Head, head_of, java_encoding
 from auc_spark.inputs.files.layout import Layout, layout_of
 from auc_spark.inputs.files.listing import COMPRESSED, Listing
 from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.secrets import redact
-from auc_spark.options import Options
 
 # Spark would not split a file of this size anyway.
 SMALL_FILE_BYTES = 4 * 2**20
 _TELLING_COLUMNS = 16
 
 
-def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
+def read_delimited(listing: Listing, wanted: Wanted | None) -> DataFrame:
     source = listing.source
     head = head_of(listing.lines, source.encoding)
-    layout = head and _layout(listing, head, options)
+    layout = head and _layout(listing, head, wanted)
     if not head or not layout:
         raise empty_input(listing)
     header = [name.strip(spelling.SPACES) for name in layout.header]
@@ -31,9 +31,9 @@ def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
     stored = header if spark_checks_header else [f"__auc_field_{i}" for i in range(len(header))]
     fields = [sql.quoted(name) for name in stored]
 
-    skipped = f"coalesce({', '.join(_telling(listing, header, fields, options))}) IS NULL"
+    skipped = f"coalesce({', '.join(_telling(listing, header, fields, wanted))}) IS NULL"
     if has_header and not spark_checks_header:
-        above = {_bare(row[: len(header)]) for row in _rows_above_data(listing, layout, options)}
+        above = {_bare(row[: len(header)]) for row in _rows_above_data(listing, layout, wanted)}
         bare = f"translate(concat_ws('', {', '.join(fields)}), {sql.literal(_UNSEEN)}, '')"
         skipped = sql.one_of(bare, above | {""})
 
@@ -61,19 +61,19 @@ def read_delimited(listing: Listing, options: Options | None) -> DataFrame:
         listing,
         reader,
         _columns(layout, header, stored),
-        options,
+        wanted,
         malformed=malformed,
         skipped=skipped,
         problems=[_unclosed_quote(fields, layout.delimiter)] if checks_quotes else [],
     )
 
 
-def _layout(listing: Listing, head: Head, options: Options | None) -> Layout | None:
+def _layout(listing: Listing, head: Head, wanted: Wanted | None) -> Layout | None:
     source = listing.source
     quote = source.reader_option("quote")
     layout = layout_of(
         head.text,
-        names.required_names(options),
+        wanted.required if wanted else set(),
         source.delimiter,
         '"' if quote is None else quote,
         source.reader_option("escape"),
@@ -88,13 +88,13 @@ def _layout(listing: Listing, head: Head, options: Options | None) -> Layout | N
 
 
 def _telling(
-    listing: Listing, header: list[str], fields: list[str], options: Options | None
+    listing: Listing, header: list[str], fields: list[str], wanted: Wanted | None
 ) -> list[str]:
     """The fields that tell an empty row. Loading all of a wide table's would triple the scan."""
     # Spark 3.5.0 lacks `columnPruning`, and counts the fields only when all are loaded.
-    if options is None or listing.spark.version.startswith("3.5.0"):
+    if wanted is None or listing.spark.version.startswith("3.5.0"):
         return fields
-    used = names.used_names(options)
+    used = wanted.used
     return [
         field
         for position, (name, field) in enumerate(zip(header, fields, strict=True))
@@ -118,12 +118,12 @@ def _bare(row: list[str]) -> str:
     return "".join(row).translate(dict.fromkeys(map(ord, _UNSEEN)))
 
 
-def _rows_above_data(listing: Listing, layout: Layout, options: Options | None) -> list[list[str]]:
+def _rows_above_data(listing: Listing, layout: Layout, wanted: Wanted | None) -> list[list[str]]:
     """The titles and the header of every file, each of which must have the same columns."""
     rows = [*layout.titles, layout.header]
     for file in listing.files if len(listing.files) > 1 else []:
         head = head_of(listing.lines_of(file), listing.source.encoding)
-        other = head and _layout(listing, head, options)
+        other = head and _layout(listing, head, wanted)
         if not head or not other:
             continue
         if list(map(names.folded, other.header)) != list(map(names.folded, layout.header)):

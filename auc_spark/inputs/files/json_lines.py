@@ -7,17 +7,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import names, sql
 from auc_spark.inputs.files.head import HEAD_LINES, head_of, java_encoding
-from auc_spark.inputs.files.listing import Listing
+from auc_spark.inputs.files.listing import LINE, Listing, file_path
 from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.secrets import redact
-from auc_spark.options import Options
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_AROUND_A_RECORD = " \t\r,\ufeff"
+# Spark reads an array whole, and ends a line at a carriage return too.
+_OBJECT_AFTER_OBJECT = r"^\{[^\r]*\}[ \t,\ufeff]*\{[^\r]*$"
 _KINDS: list[tuple[set[type], str]] = [
     ({bool}, "boolean"),
     ({int}, "whole"),
@@ -25,7 +29,7 @@ _KINDS: list[tuple[set[type], str]] = [
 ]
 
 
-def read_json_lines(listing: Listing, options: Options | None) -> DataFrame:
+def read_json_lines(listing: Listing, wanted: Wanted | None) -> DataFrame:
     source = listing.source
     head = head_of(listing.lines, source.encoding)
     if not head or not head.text.strip("[] \t\r\n"):
@@ -36,8 +40,8 @@ def read_json_lines(listing: Listing, options: Options | None) -> DataFrame:
         raise InputError(redact(f"A line is not a JSON object: {start!r}. File: {head.file}"))
     seen = set(map(names.folded, samples))
     samples |= {name: [] for name in source.column_types if names.folded(name) not in seen}
-    if options and not (head.is_whole_file and len(listing.files) == 1):
-        _check_keys([*samples, *(field.name for field in listing.partition_fields())], options)
+    if wanted and not (head.is_whole_file and len(listing.files) == 1):
+        _check_keys([*samples, *(field.name for field in listing.partition_fields())], wanted)
 
     is_one_array = head.text.lstrip().startswith("[")
     reader = listing.reader(multiLine=is_one_array)
@@ -49,7 +53,32 @@ def read_json_lines(listing: Listing, options: Options | None) -> DataFrame:
         )
     columns = [_column(name, values) for name, values in samples.items()]
     malformed = "A line is not a JSON object like the first ones: '\0'."
-    return text_table(listing, reader, columns, options, malformed=malformed)
+    table = text_table(listing, reader, columns, wanted, malformed=malformed)
+    return table if is_one_array else table.union(_refusing_joined_lines(listing, table))
+
+
+def _refusing_joined_lines(listing: Listing, table: DataFrame) -> DataFrame:
+    """No rows, and a failure if a line has a second object, which Spark would drop unsaid."""
+    line = f"btrim({LINE}, {sql.literal(_AROUND_A_RECORD)})"
+    records = f"from_json(concat('[', {line}, ']'), 'array<struct<__auc: string>>')"
+    past_first_byte = f"string(substring(binary({LINE}), 2))"
+    is_joined = (
+        f"contains({past_first_byte}, '{{') AND {line} RLIKE {sql.literal(_OBJECT_AFTER_OBJECT)} "
+        f"AND NOT size({records}) <=> 1"
+    )
+    words = "A line holds more than one JSON object: '\0'. Put each on a line of its own."
+    problem = is_joined, sql.message(words, line, file=file_path(listing.lines.columns))
+    lines = listing.lines.where(sql.unless_refused([problem], "false"))
+    # Partition columns let `where` skip files. Constants for the rest would let it skip the check.
+    partitions = {field.name for field in listing.partition_fields()}
+    return lines.select(
+        *(
+            F.col(sql.quoted(field.name)).cast(field.dataType)
+            if field.name in partitions
+            else F.from_json(LINE, T.StructType().add("value", field.dataType))["value"]
+            for field in table.schema
+        )
+    )
 
 
 def _records(text: str) -> Iterator[dict[str, Any]]:
@@ -72,9 +101,9 @@ def _by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
     return dict(samples)
 
 
-def _check_keys(keys: list[str], options: Options) -> None:
-    required = names.required_names(options)
-    for option, name in names.named_columns(options):
+def _check_keys(keys: list[str], wanted: Wanted) -> None:
+    required = wanted.required
+    for option, name in wanted.columns:
         try:
             if names.folded(name) in required:
                 names.position_of(name, keys, option)

@@ -10,8 +10,8 @@ from auc_spark.errors import InputError
 from auc_spark.inputs import names, spelling, sql
 from auc_spark.inputs.files.head import undecodable
 from auc_spark.inputs.files.listing import Listing, file_path
+from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.secrets import redact
-from auc_spark.options import Options
 
 # Spark puts the text of a row that it cannot parse here.
 MALFORMED = "__auc_malformed"
@@ -37,7 +37,7 @@ def text_table(
     listing: Listing,
     reader: DataFrameReader,
     columns: Sequence[TextColumn],
-    options: Options | None,
+    wanted: Wanted | None,
     *,
     malformed: str,
     skipped: str = "false",
@@ -54,7 +54,7 @@ def text_table(
     )
 
     texts = [column for column in columns if column.type == T.StringType()]
-    used = options and names.used_names(options)
+    used = wanted and wanted.used
     shown = [sql.quoted(c.stored) for c in texts if not used or names.folded(c.name) in used]
     joined = f"concat_ws('', {', '.join(['NULL', *shown])})"
     refusals = [

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from auc_spark.inputs.failures import source_changes_explained
 from auc_spark.inputs.secrets import redact
-from auc_spark.results.errors import NoResultError, source_changes_explained
+from auc_spark.results.errors import NoResultError
 from auc_spark.results.gates.gate import Gate, read_gates
 from auc_spark.results.gates.measures import measure
 from auc_spark.results.layout import Day, Slot, iso_date
