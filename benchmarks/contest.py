@@ -6,7 +6,8 @@ import statistics
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,10 @@ from benchmarks import data, peers
 from benchmarks.peers import Answers
 
 OURS = "auc-spark"
-_REPEAT_BELOW_SECONDS = 60
-_TUNED = ("spark.shuffle.", "spark.python.", "spark.driver.extraJavaOptions")
+# Rows go through the JVM's cache and shuffle, as they must where tasks share no disk.
+AS_ON_A_CLUSTER = "spark.auc.scratchFiles", "false"
+_WARM_UP_BELOW_SECONDS, _REPEAT_BELOW_SECONDS = 30, 60
+_TUNED = ("spark.shuffle.", "spark.python.", "spark.sql.files.", "spark.driver.extraJavaOptions")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,14 @@ class Bench:
     def reader(self, kind: str, rows: int | None = None) -> Callable[[], DataFrame]:
         folder = self.folder(kind, rows)
         return lambda: self.spark.read.parquet(folder)
+
+    @contextmanager
+    def setting(self, name: str, value: str) -> Iterator[None]:
+        self.spark.conf.set(name, value)
+        try:
+            yield
+        finally:
+            self.spark.conf.unset(name)
 
     def warm_up(self) -> None:
         """On two cores the JVM takes several runs to compile our code paths and the peers'."""
@@ -82,12 +93,11 @@ class Bench:
 
     def time(self, work: Callable[[], Answers]) -> Timing:
         runs = [self._once(work)]
-        while (
-            len(runs) < self.repeats
-            and runs[0].seconds < _REPEAT_BELOW_SECONDS
-            and not runs[0].stopped
-        ):
-            runs.append(self._once(work))
+        if runs[0].seconds < _REPEAT_BELOW_SECONDS and not runs[0].stopped:
+            # The JVM compiles for a few seconds, which only a short run feels.
+            if runs[0].seconds < _WARM_UP_BELOW_SECONDS:
+                runs.clear()
+            runs += [self._once(work) for _ in range(self.repeats - len(runs))]
         return Timing(
             statistics.median(run.seconds for run in runs), runs[0].answers, runs[0].stopped
         )

@@ -1,9 +1,12 @@
 """The three headline workloads: A, one AUC; B, a per-segment report; C, GAUC."""
 
+from collections.abc import Callable
+
 import auc_spark
 from benchmarks import peers
-from benchmarks.contest import OURS, Bench, Timing, evaluated
+from benchmarks.contest import AS_ON_A_CLUSTER, OURS, Bench, Timing, evaluated
 from benchmarks.data import MODELS
+from benchmarks.peers import Answers
 
 SEGMENTS = [["country"], ["device"], ["country", "device"]]
 CROSSES = [[], *SEGMENTS]
@@ -29,13 +32,12 @@ def run(bench: Bench) -> None:
             FLOOR: lambda: peers.floor(read(), ["label", "v1"]),
         },
     )
-    alone = bench.contest(
-        "A: roc_auc alone", lambda: {("v1", "overall"): auc_spark.roc_auc(read(), "label", "v1")}
+    _against_peers(
+        bench,
+        "A: roc_auc alone",
+        lambda: {("v1", "overall"): auc_spark.roc_auc(read(), "label", "v1")},
+        a,
     )
-    assert alone[OURS].answers == a[OURS].answers
-    if bench.with_peers:
-        fastest = min(a[WINDOW].seconds, a[PANDAS].seconds)
-        print(f"  {fastest / alone[OURS].seconds:.2f}x the fastest Spark peer")
     b = bench.contest(
         "B: 3 models x (overall, country, device, both)",
         lambda: evaluated(read(), **B),
@@ -47,7 +49,7 @@ def run(bench: Bench) -> None:
             FLOOR: lambda: peers.floor(read(), ["label", *MODELS, "country", "device"]),
         },
     )
-    bench.contest(
+    c = bench.contest(
         "C: GAUC by user (we add the clustered interval and every table)",
         lambda: evaluated(read(), **C),
         {
@@ -57,10 +59,25 @@ def run(bench: Bench) -> None:
             FLOOR: lambda: peers.floor(read(), ["label", "v1", "user_id"]),
         },
     )
+    with bench.setting(*AS_ON_A_CLUSTER):
+        for name, options, timings in (("A", A, a), ("B", B, b), ("C", C, c)):
+            title = f"{name}, with the rows through Spark's shuffle, as on a cluster"
+            _against_peers(bench, title, lambda o=options: evaluated(read(), **o), timings)
     _against_plain(bench, "B with a baseline", "plain", B | {"baseline": "v1"}, b)
     for kind in ("sorted", "tied"):
         _against_plain(bench, f"A, {kind}", kind, A, a)
         _against_plain(bench, f"B, {kind}", kind, B, b)
+
+
+def _against_peers(
+    bench: Bench, title: str, work: Callable[[], Answers], timings: dict[str, Timing]
+) -> None:
+    ours = bench.contest(title, work)[OURS]
+    if ours.answers != timings[OURS].answers:
+        raise SystemExit(f"{title}: the answers differ from our first ones.")
+    if bench.with_peers:
+        fastest = min(timings[name].seconds for name in timings.keys() & {WINDOW, PANDAS})
+        print(f"  {fastest / ours.seconds:.2f}x the fastest Spark peer")
 
 
 def _against_plain(

@@ -16,7 +16,7 @@ from pathlib import Path
 import auc_spark
 from benchmarks import peers
 from benchmarks.cluster import standalone_cluster
-from benchmarks.contest import Bench, evaluated, start_spark
+from benchmarks.contest import AS_ON_A_CLUSTER, Bench, evaluated, start_spark
 from benchmarks.headline import PANDAS, WINDOW, A, B
 
 CAPPED = {"spark.driver.memory": "2g"}
@@ -38,10 +38,9 @@ def past_memory(bench: Bench) -> None:
         )
     print(f"  {seconds[1] / seconds[0]:.2f}x the time for 10x the rows")
 
-    bench.spark.conf.set("spark.auc.fanout", "32")
-    relayed = replace(bench, repeats=1).time(lambda: evaluated(read(), **A))
-    bench.spark.conf.unset("spark.auc.fanout")
-    print(f"  the same through relays, as past a billion rows: {relayed.seconds:.2f} s", flush=True)
+    with bench.setting(*AS_ON_A_CLUSTER), bench.setting("spark.auc.fanout", "32"):
+        relayed = replace(bench, repeats=1).time(lambda: evaluated(read(), **A))
+    print(f"  the same through Spark's shuffle and relays: {relayed.seconds:.2f} s", flush=True)
 
     tied = bench.reader("tied")
     with _worker_memory() as peak:
@@ -111,7 +110,6 @@ def cluster(bench: Bench) -> None:
             }
             on_cluster = replace(bench, spark=start_spark(settings))
             work = partial(lambda read: evaluated(read(), **B), on_cluster.reader("plain"))
-            work()
             seconds.append(on_cluster.time(work).seconds)
             last_run = time.time()
             work()

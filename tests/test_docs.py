@@ -1,11 +1,9 @@
 """The manual's examples run, and its reference pages leave nothing out."""
 
 import re
-import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,18 +11,7 @@ from auc_spark.cli.job import Delivery
 from auc_spark.inputs.source import Source
 from auc_spark.options import Options
 from auc_spark.schema import table_schemas
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("auc-spark ")]
+from tests.manual import PAGES, ROOT, blocks, commands
 
 
 @pytest.mark.slow
@@ -33,9 +20,10 @@ def test_the_examples_run(tmp_path):
     generate = [sys.executable, "-m", "benchmarks.demo_data", str(tmp_path / "out/demo/scores")]
     subprocess.run(generate, cwd=ROOT, check=True)
     script = ["from auc_spark.cli import main"]
-    # The examples of that page are for platforms that the tests do not have.
+    # The examples of that page run in platforms/test_cluster.py.
     for page in (page for page in PAGES if page.name != "clusters.md"):
-        script += [f"assert main({command!r}) == 0, {page.name!r}" for command in commands(page)]
+        calls = commands("".join(blocks(page, "sh")), "auc-spark")
+        script += [f"assert main({call!r}) == 0, {page.name!r}" for call in calls]
         script += [f"exec({''.join(blocks(page, 'python'))!r}, {{}})"]
     # A process of its own, since Spark resolves a relative path against the folder it started in.
     run = [sys.executable, "-c", "\n".join(script)]

@@ -1,6 +1,8 @@
 """A standalone master with two workers, whose Python has neither auc-spark nor PySpark."""
 
 import json
+import re
+import shutil
 import sys
 import time
 
@@ -9,7 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import auc_spark
+from auc_spark.arrow import from_arrow
+from auc_spark.cli import main
 from benchmarks.cluster import SPARK_HOME, standalone_cluster
+from tests.manual import blocks, commands
 from tests.platforms import changing_source
 from tests.platforms.support import (
     CHECKOUT,
@@ -26,6 +31,7 @@ from tests.platforms.support import (
 pytestmark = pytest.mark.slow
 
 DATE = "2027-01-01"
+MANUAL = CHECKOUT / "docs/clusters.md"
 SETTINGS = {
     "spark.auc.bucketRows": 2000,
     "spark.driver.host": "127.0.0.1",
@@ -47,6 +53,14 @@ def cluster(tmp_path_factory):
         yield running
 
 
+def write_day(table, folder):
+    """Four files, where conf/daily.toml looks for them."""
+    (day := folder / f"data/scores/date={DATE}").mkdir(parents=True)
+    size = len(table) // 4
+    for part in range(4):
+        pq.write_table(table.slice(size * part, size), day / f"{part}.parquet")
+
+
 def events(folder):
     """Spark's event log so far, less a line that is still being written."""
     lines = [
@@ -64,9 +78,7 @@ def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
     spark, cluster, py_files, bare_python, tmp_path, kill
 ):
     table = scores(12_000)
-    (day := tmp_path / f"data/scores/date={DATE}").mkdir(parents=True)
-    for part in range(4):
-        pq.write_table(table.slice(3000 * part, 3000), day / f"{part}.parquet")
+    write_day(table, tmp_path)
     (tmp_path / "events").mkdir()
     logging = {"enabled": "true", "dir": tmp_path / "events", "compress": "false"}
     logging["rolling.enabled"] = "false"
@@ -96,6 +108,43 @@ def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
     assert (
         "Every country ranks well" in (tmp_path / f"out/daily/date={DATE}/report.html").read_text()
     )
+
+
+@pytest.mark.parametrize("example", blocks(MANUAL, "sh"), ids=["standalone", "yarn", "kubernetes"])
+def test_the_manuals_commands_run_with_this_cluster_in_place_of_theirs(
+    spark, cluster, py_files, bare_python, tmp_path, example
+):
+    stand_ins = {
+        r"--master \S+": f"--master {cluster.url}",
+        "--deploy-mode cluster": "--deploy-mode client",
+        "hdfs:///auc/daily|s3a://BUCKET/auc": str(tmp_path / "out/daily"),
+        "(local://)?/opt/auc/|dist/|jobs/|conf/": "",
+        r"\$RUN_ID": "first-try",
+    }
+    for theirs, ours in stand_ins.items():
+        example = re.sub(theirs, ours, example)
+    for file in (py_files, CHECKOUT / "jobs/compute_auc.py", *(CHECKOUT / "conf").iterdir()):
+        shutil.copy(file, tmp_path)
+    write_day(table := scores(4000), tmp_path)
+
+    (arguments,) = commands(example, "spark-submit")
+    command = [SPARK_SUBMIT, *FLAGS, *arguments]
+    run(command, tmp_path, SPARK_HOME=SPARK_HOME, PYSPARK_PYTHON=bare_python)
+    for arguments in commands(example, "auc-spark"):
+        assert main(arguments) == 0
+    saved = auc_spark.load(tmp_path / "out/daily", DATE)
+    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY))
+
+
+def test_the_manuals_notebook_cell_runs(spark, tmp_path):
+    (cell,) = blocks(MANUAL, "python")
+    cell = re.sub(r"%pip .*", "", cell).replace("/Volumes/main/monitoring/auc", str(tmp_path))
+    from_arrow(spark, scores(400)).createTempView("scores")
+    try:
+        exec(cell, {"spark": spark})
+    finally:
+        spark.catalog.dropTempView("scores")
+    assert auc_spark.load(tmp_path, DATE).to_arrow("metrics")["rows"].to_pylist() == [400, 400]
 
 
 def test_a_changing_source_and_a_lost_executor_never_give_a_wrong_result(
