@@ -100,6 +100,9 @@ def number(accepts: Callable[[float], bool], expected: str) -> Reader:
     return read
 
 
+rate = number(lambda x: 0 <= x <= 1, "a rate from 0 to 1")
+
+
 def whole(least: int, most: int) -> Reader:
     expected = f"a whole number from {least:,} to {most:,}"
     read = number(lambda x: least <= x <= most and x.is_integer(), expected)

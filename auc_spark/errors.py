@@ -24,6 +24,10 @@ class SourceChangedError(AucSparkError):
     """Spark read part of the source again and got other rows."""
 
 
+def no_rows(where: str | None) -> InputError:
+    return InputError(f"No row meets `where` ({where})." if where else "The input has no rows.")
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest names; empty if none is near."""
     spellings = {candidate.lower(): candidate for candidate in known}

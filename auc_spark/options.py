@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from auc_spark import limits
-from auc_spark.declare import OptionGroup, named, number, option, several, switch, text, whole
+from auc_spark.declare import OptionGroup, named, number, option, rate, several, switch, text, whole
 from auc_spark.errors import OptionError, did_you_mean
 
-_rates = several(number(lambda x: 0 <= x <= 1, "a rate from 0 to 1"), limits.MAX_TARGETS)
+_rates = several(rate, limits.MAX_TARGETS)
 _share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
 _cost = number(lambda x: 0 <= x < math.inf, "a cost of 0 or more")
 _scores = several(number(lambda x: not math.isnan(x), "a score"), limits.MAX_TARGETS)
@@ -139,6 +139,11 @@ class Options(OptionGroup):
         "a segment with fewer rows (units) of either class is a small sample",
         value="N",
     )
+
+    @property
+    def crosses(self) -> tuple[tuple[str, ...], ...]:
+        """The columns of each segmentation. Number 0, with none, is the whole table."""
+        return ((), *self.segments)
 
     @property
     def segment_columns(self) -> tuple[str, ...]:

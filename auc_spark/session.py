@@ -35,9 +35,14 @@ def get_session(*, hive: bool = False) -> SparkSession:
     return spark
 
 
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
 def is_on_one_machine(spark: SparkSession) -> bool:
-    """For a classic session."""
-    return bool(re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master or ""))
+    """Whether this process and all tasks are, which through Connect nothing tells."""
+    master = "" if is_connect(spark) else spark.sparkContext.master
+    return bool(re.fullmatch(r"local(\[.*\])?", master or ""))
 
 
 def local_settings() -> dict[str, Any]:

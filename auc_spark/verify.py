@@ -80,7 +80,7 @@ def verify(table: Any, result: Result) -> list[Check]:
     }
     with explained_failures():
         for model, rows in _rows_by_model(table, options, result.info.models):
-            for cross in [(), *options.segments]:
+            for cross in options.crosses:
                 for segment, found in _recompute(rows, cross, options):
                     reported = checks.get((model, segment), Check(model, segment)).reported
                     checks[model, segment] = Check(

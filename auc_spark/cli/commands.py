@@ -1,5 +1,6 @@
 """One function for each command. It takes the flags and returns the exit code."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from auc_spark.errors import OptionError
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.names import Wanted
+from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.source import Source, read_source
 from auc_spark.inputs.sql import FILE_COLUMN
 from auc_spark.options import Options
@@ -65,6 +67,8 @@ def verify(flags: dict[str, Any]) -> int:
     if from_saved and not delivery.output:
         raise OptionError("--saved needs --output, the folder that holds the result.")
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
+    if result:
+        result.info = replace(result.info, options=_unredacted(result.info.options, given))
     options = result.info.options if result else Options.among(given)
     with terminal.Progress() as progress:
         spark = progress.watch(_session(source))
@@ -81,8 +85,7 @@ def rank(flags: dict[str, Any]) -> int:
     if len(scores) != 1:
         raise OptionError("`rank` ranks one column: give --score once.")
     (score,) = scores
-    expressions = Options.read({key: given.get(key) for key in ("derive", "where")})
-    wanted = Wanted([("scores", score)], **expressions)
+    wanted = Wanted([("scores", score)], **_expressions(given))
     with terminal.Progress() as progress:
         spark = progress.watch(_session(source))
         table, _ = given_columns(read_source(spark, source), wanted)
@@ -116,6 +119,18 @@ def report(flags: dict[str, Any]) -> int:
         raise OptionError(f"Cannot write {path}: {error.strerror}.") from None
     print(path)
     return DONE
+
+
+def _expressions(given: dict[str, Any]) -> dict[str, Any]:
+    return Options.read({key: given.get(key) for key in ("derive", "where")})
+
+
+def _unredacted(saved: Options, given: dict[str, Any]) -> Options:
+    """`token = 'a'` is saved as `token = ***`, and then only the job has the SQL to run again."""
+    job = Options(**_expressions(given))
+    whole = {redact(sql): sql for sql in (job.where, *job.derive.values()) if sql}
+    derive = {name: whole.get(sql, sql) for name, sql in saved.derive.items()}
+    return replace(saved, where=saved.where and whole.get(saved.where, saved.where), derive=derive)
 
 
 def _session(source: Source, catalog: str | None = None) -> SparkSession:

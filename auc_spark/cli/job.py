@@ -12,6 +12,7 @@ from auc_spark.declare import OptionGroup, one_of, option, refuse_unknown, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
+from auc_spark.results.layout import iso_date
 from auc_spark.schema import TABLES
 
 _DATED = ("input", "sql", "where", "derive")
@@ -19,18 +20,11 @@ _DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
 _SOURCES = ("input", "table", "sql")
 
 
-def _date(value: Any) -> str:
-    try:
-        return datetime.date.fromisoformat(str(value)).isoformat()
-    except ValueError:
-        raise ValueError(f"expected a date such as 2027-01-31, got {value!r}") from None
-
-
 @dataclass(frozen=True)
 class Delivery(OptionGroup):
     date: str | None = option(
         None,
-        _date,
+        iso_date,
         "the day that was scored: names the saved folder, and fills in {date}, {date-N} and "
         "{date+N} in input, sql, where and derive",
         value="YYYY-MM-DD",

@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark import limits
-from auc_spark.errors import InputError, LimitError
+from auc_spark.errors import InputError, LimitError, no_rows
 from auc_spark.inputs import sql
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.options import Options
@@ -17,7 +17,7 @@ def models_in(long: DataFrame, options: Options) -> tuple[str, ...]:
             unnamed = long.where("coalesce(model, '') = ''").select("problem").first()
             raise InputError(unnamed.problem if unnamed else "A row has no model name.")
     if not rows:
-        raise InputError("No row meets `where`." if options.where else "The input has no rows.")
+        raise no_rows(options.where)
     if len(rows) > limits.MAX_MODELS:
         raise LimitError(
             f"Column {options.model!r} names more than {limits.MAX_MODELS} models, which is the "

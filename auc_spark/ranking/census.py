@@ -14,7 +14,7 @@ from auc_spark.options import Options
 from auc_spark.ranking import amounts
 from auc_spark.ranking.flow import Flow
 from auc_spark.ranking.records import Kind, Record
-from auc_spark.ranking.segments import crosses, segmentation_name
+from auc_spark.ranking.segments import segmentation_name
 from auc_spark.ranking.tallies import TALLIES, summed
 
 # A chunk's task, its number in the task, and a checksum of its rows.
@@ -94,7 +94,7 @@ def check_limits(options: Options, segments: dict[int, int], models: int) -> Non
         )
     most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // max(models, 1))
     if sum(size for number, size in segments.items() if number) > most:
-        name = segmentation_name(crosses(options)[max(segments, key=segments.__getitem__)])
+        name = segmentation_name(options.crosses[max(segments, key=segments.__getitem__)])
         raise LimitError(
             f"Segmenting by {name!r} gives too many segments: the limit is {most:,} in all. "
             "For an AUC per user, request or query, pass that column as `unit` (--unit)."

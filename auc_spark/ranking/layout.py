@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.errors import InputError
+from auc_spark.errors import InputError, no_rows
 from auc_spark.metrics.columns import Array, Columns, narrow, sum_by
 from auc_spark.metrics.groups import Groups
 from auc_spark.options import Options
@@ -83,11 +83,10 @@ class Layout:
 def lay_out(census: Census, models: tuple[str, ...]) -> Layout:
     options = census.options
     if not census.input_rows:
-        emptied = f"No row meets `where` ({options.where})." if options.where else ""
-        raise InputError(emptied or "The input has no rows.")
+        raise no_rows(options.where)
     models = models or tuple(sorted(census.models))
     options.check_models(models)
-    crosses, carriers = segments.crosses(options), segments.carriers(options)
+    crosses, carriers = options.crosses, segments.carriers(options)
     tallies = [census.tallies[carrier] for carrier in carriers]
     by_lane = summed(tallies[0], ["model", "shared"]).to_pylist()
     overall = {(row["model"], row["shared"]): row for row in by_lane}

@@ -14,14 +14,9 @@ from auc_spark.schema import OVERALL
 _AMBIGUOUS = rf'^(null|{OVERALL}|)$|[,="]|^\s|\s$'
 
 
-def crosses(options: Options) -> list[tuple[str, ...]]:
-    """The columns of each segmentation. Number 0, with none, is the whole table."""
-    return [(), *options.segments]
-
-
 def carriers(options: Options) -> list[int]:
     """For each segmentation, the finest one that determines it. Rows carry only their codes."""
-    columns = [set(cross) for cross in crosses(options)]
+    columns = [set(cross) for cross in options.crosses]
     return [
         columns.index(max((other for other in columns if own <= other), key=len)) for own in columns
     ]
@@ -35,7 +30,7 @@ def encode(table: pa.Table, options: Options) -> dict[int, tuple[Array, pa.Table
         columns[name] = encoded.indices.to_numpy(), encoded.dictionary
     segmentations = {}
     for number in sorted(set(carriers(options)) - {0}):
-        cross = crosses(options)[number]
+        cross = options.crosses[number]
         codes, first_values = columns[cross[0]]
         values = [first_values]
         for more_codes, more_values in (columns[name] for name in cross[1:]):

@@ -1,16 +1,12 @@
 """Readies a caller's Spark session for the engine, and leaves its settings as they were."""
 
 import collections
-import functools
-import hashlib
+import os
 import tempfile
 import threading
-import weakref
-import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pyspark import SparkFiles
@@ -18,8 +14,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from auc_spark.declare import Reader, read_option, switch, whole
+from auc_spark.ranking.shipping import ship_package
 from auc_spark.ranking.tuning import Tuning
-from auc_spark.session import is_on_one_machine
+from auc_spark.session import is_connect, is_on_one_machine
 
 _SETTINGS = {
     # At exactly this value Spark 4 stops weighing the batch after every row that it sends.
@@ -30,7 +27,6 @@ _SETTINGS = {
 _PAGE_SETTINGS = {"spark.sql.execution.arrow.maxBytesPerBatch": "1m"}
 
 _lock = threading.Lock()
-_shipped_to: weakref.WeakSet[object] = weakref.WeakSet()
 # Threads share a session's settings, so the first run in sets them and the last one out restores.
 _runs: collections.Counter[SparkSession] = collections.Counter()
 _earlier: dict[SparkSession, dict[str, str | None]] = {}
@@ -39,7 +35,7 @@ _earlier: dict[SparkSession, dict[str, str | None]] = {}
 @contextmanager
 def prepared(spark: SparkSession) -> Iterator[Tuning]:
     with _lock:
-        _ship_package(spark)
+        ship_package(spark)
         _earlier.setdefault(spark, _apply(spark, _SETTINGS))
         _runs[spark] += 1
     try:
@@ -64,7 +60,7 @@ def tuning_of(spark: SparkSession) -> Tuning:
         "bucket_rows": _setting(spark, "spark.auc.bucketRows", size, Tuning.bucket_rows),
         "fanout": _setting(spark, "spark.auc.fanout", size, Tuning.fanout),
     }
-    if _is_connect(spark):
+    if is_connect(spark):
         return Tuning(**sizes)
     cores = spark.sparkContext.defaultParallelism
     return Tuning(
@@ -75,13 +71,12 @@ def tuning_of(spark: SparkSession) -> Tuning:
 def _scratch_folder(spark: SparkSession) -> AbstractContextManager[str | None]:
     """Within Spark's own local folder, which Spark removes even if this process is killed."""
     if (
-        _is_connect(spark)
-        or not is_on_one_machine(spark)
+        not is_on_one_machine(spark)
         or not _setting(spark, "spark.auc.scratchFiles", switch, True)
         or _setting(spark, "spark.io.encryption.enabled", switch, False)
+        or not os.access(root := SparkFiles.getRootDirectory(), os.W_OK)
     ):
         return nullcontext()
-    root = SparkFiles.getRootDirectory()
     return tempfile.TemporaryDirectory(prefix="auc-spark-", dir=root, ignore_cleanup_errors=True)
 
 
@@ -101,52 +96,3 @@ def _apply(
             spark.conf.unset(name) if value is None else spark.conf.set(name, value)
             earlier[name] = before
     return earlier
-
-
-def _is_connect(spark: SparkSession) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect")
-
-
-def _ship_package(spark: SparkSession) -> None:
-    """Executors need not have auc-spark installed."""
-    target = spark if _is_connect(spark) else spark.sparkContext
-    if target in _shipped_to:
-        return
-    package = Path(__file__).parents[1]
-    if package.is_dir():
-        archive = _archive(package)
-        if _is_connect(spark):
-            spark.addArtifacts(archive, pyfile=True)
-        else:
-            spark.sparkContext.addPyFile(archive)
-    elif _is_connect(spark):
-        # Imported from a zip, which under spark-submit the executors have already.
-        spark.addArtifacts(str(package.parent), pyfile=True)
-    else:
-        _add_unless_known(spark, package.parent)
-    _shipped_to.add(target)
-
-
-def _add_unless_known(spark: SparkSession, archive: Path) -> None:
-    if archive.name not in spark.sparkContext.getConf().get("spark.submit.pyFiles", ""):
-        spark.sparkContext.addPyFile(str(archive))
-
-
-@functools.cache
-def _archive_folder() -> tempfile.TemporaryDirectory[str]:
-    """Lasts as long as the process, since an executor that starts late fetches the archive late."""
-    return tempfile.TemporaryDirectory(prefix="auc-spark-")
-
-
-@functools.cache
-def _archive(package: Path) -> str:
-    sources = {
-        path.relative_to(package.parent): path.read_bytes()
-        for path in sorted(package.rglob("*.py"))
-    }
-    digest = hashlib.sha256(b"".join(sources.values())).hexdigest()[:12]
-    path = Path(_archive_folder().name) / f"auc_spark-{digest}.zip"
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, source in sources.items():
-            archive.writestr(zipfile.ZipInfo(name.as_posix()), source)
-    return str(path)

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from auc_spark.errors import OptionError
+from auc_spark.inputs import sql
 from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import OutputError
 from auc_spark.results.tables import Tables
@@ -72,4 +73,4 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
 
 
 def _quoted(name: str) -> str:
-    return ".".join("`" + part.replace("`", "``") + "`" for part in name.split("."))
+    return ".".join(map(sql.quoted, name.split(".")))

@@ -1,6 +1,5 @@
 """Finds the whole result of a date, and reads its tables."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
+from auc_spark.inputs.files.listing import escaped
 from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import NoResultError
 from auc_spark.results.layout import MANIFEST, Slot, dates_among
@@ -39,9 +39,8 @@ class StoredRun:
 
 def read_parts(spark: SparkSession, urls: list[str]) -> DataFrame:
     """Reads these very files: once a rerun has replaced them, Spark fails and mixes nothing."""
-    literal = [re.sub(r"([\\*?\[\]{}])", r"\\\1", url) for url in urls]
     reader = spark.read.options(ignoreMissingFiles=False, ignoreCorruptFiles=False)
-    return reader.parquet(*literal)
+    return reader.parquet(*map(escaped, urls))
 
 
 def table_parts(files: Mapping[str, int], table: str) -> dict[str, int]:

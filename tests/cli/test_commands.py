@@ -73,6 +73,13 @@ def test_flags_override_the_job_file_and_a_failed_gate_exits_3(flags, tmp_path, 
     assert "MISMATCH" in capfd.readouterr().out
 
 
+def test_verify_takes_from_the_job_what_was_saved_redacted(flags, tmp_path):
+    flags += ["--derive", "token=g", "--where", "token = 'a'", "--output", str(tmp_path / "out")]
+    assert main(["run", *flags]) == 0
+    assert '"token = ***"' in (tmp_path / "out/latest/run.json").read_text()
+    assert main(["verify", "--saved", *flags]) == 0
+
+
 def test_verify_shows_the_working_of_a_tiny_table(flags, capfd):
     assert main(["verify", *flags]) == 0
     out = capfd.readouterr().out

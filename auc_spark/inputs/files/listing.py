@@ -71,7 +71,7 @@ class Listing:
 
 def only(file: str) -> str:
     """The path that loads one file of a listing."""
-    return _escaped(unquote(file))
+    return escaped(unquote(file))
 
 
 def file_path(columns: list[str]) -> str:
@@ -93,10 +93,11 @@ def _lines(spark: SparkSession, source: Source, paths: list[str]) -> DataFrame:
 
 def _as_glob(path: str) -> str:
     """`scores [final].csv` is a file's name if there is such a file, and otherwise a pattern."""
-    return _escaped(path) if os.sep == "/" and os.path.exists(path) else path
+    return escaped(path) if os.sep == "/" and os.path.exists(path) else path
 
 
-def _escaped(path: str) -> str:
+def escaped(path: str) -> str:
+    """So that Spark takes no character of it for a pattern."""
     return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from auc_spark.declare import OptionGroup, number, option, several, switch, text, whole
+from auc_spark.declare import OptionGroup, number, option, rate, several, switch, text, whole
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.options import Options
 from auc_spark.schema import OVERALL, table_schemas
@@ -27,7 +27,6 @@ _DROPS = ("max_drop_vs_baseline", "max_drop_vs_previous")
 _RULES_WITH_METRIC = ("min", "max", *_DROPS)
 
 _finite = number(math.isfinite, "a number")
-_rate = number(lambda x: 0 <= x <= 1, "a rate from 0 to 1")
 _drop = number(lambda x: 0 <= x < math.inf, "a drop of 0 or more")
 
 
@@ -41,11 +40,11 @@ class Gate(OptionGroup):
     metric: str = option("auc", text, "the column of `metrics` that is limited")
     min: float | None = option(None, _finite, "least value of the metric")
     max: float | None = option(None, _finite, "greatest value of the metric")
-    min_tpr: float | None = option(None, _rate, "least TPR at `at_fpr`")
-    at_fpr: float | None = option(None, _rate, "the FPR of `min_tpr`")
+    min_tpr: float | None = option(None, rate, "least TPR at `at_fpr`")
+    at_fpr: float | None = option(None, rate, "the FPR of `min_tpr`")
     max_drop_vs_baseline: float | None = option(None, _drop, "largest drop against the baseline")
     max_drop_vs_previous: float | None = option(None, _drop, "largest drop since the last date")
-    max_missing_share: float | None = option(None, _rate, "largest share of rows left out")
+    max_missing_share: float | None = option(None, rate, "largest share of rows left out")
     min_rows: int | None = option(None, whole(0, 2**53), "least number of rows used")
     significant: bool = option(False, switch, "fail only on a drop that is significant too")
     allow_first_date: bool = option(False, switch, "pass when no earlier date is saved")

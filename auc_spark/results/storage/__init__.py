@@ -14,7 +14,7 @@ from auc_spark.results.storage.base import Entry, Storage
 from auc_spark.results.storage.client import ClientStorage
 from auc_spark.results.storage.hadoop import HadoopStorage, qualified
 from auc_spark.results.storage.local import LocalStorage
-from auc_spark.session import get_session
+from auc_spark.session import get_session, is_connect
 
 __all__ = ["Entry", "Location", "Storage", "open_storage", "resolve"]
 
@@ -67,4 +67,4 @@ def _running_session() -> SparkSession | None:
 
 
 def _if_classic(spark: SparkSession | None) -> SparkSession | None:
-    return spark if spark is not None and "_jsparkSession" in vars(spark) else None
+    return spark if spark is not None and not is_connect(spark) else None
