@@ -39,6 +39,8 @@ class Record(NamedTuple):
 
 
 PAGE_BYTES = 8192
+# Curves are read after the run, under the caller's settings: by default 10,000 pages at a time.
+_CURVE_PAGE_BYTES = 512
 PAGE_SCHEMA = "kind tinyint, key int, record bigint, page int, bytes binary"
 _FLUSH_BYTES = 2**21
 
@@ -70,11 +72,12 @@ def from_pages(batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
 
 def _batches(headers: list[tuple[int, int, int]], payloads: list[bytes]) -> list[pa.RecordBatch]:
     sizes = np.array([len(payload) for payload in payloads])
-    pages = Groups.of_sizes(-(-sizes // PAGE_BYTES))
-    page = np.arange(pages.ends[-1]) - pages.spread(pages.starts)
-    offsets = np.append(pages.spread(np.cumsum(sizes) - sizes) + page * PAGE_BYTES, sizes.sum())
-    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(b"".join(payloads))]
     kind, key, record = np.array(headers).T
+    page_bytes = _CURVE_PAGE_BYTES if Kind.CURVES in kind else PAGE_BYTES
+    pages = Groups.of_sizes(-(-sizes // page_bytes))
+    page = np.arange(pages.ends[-1]) - pages.spread(pages.starts)
+    offsets = np.append(pages.spread(np.cumsum(sizes) - sizes) + page * page_bytes, sizes.sum())
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(b"".join(payloads))]
     columns = {
         "kind": pages.spread(kind.astype(np.int8)),
         "key": pages.spread(key.astype(np.int32)),
@@ -82,7 +85,7 @@ def _batches(headers: list[tuple[int, int, int]], payloads: list[bytes]) -> list
         "page": page.astype(np.int32),
         "bytes": pa.Array.from_buffers(pa.binary(), len(page), buffers),
     }
-    return pa.table(columns).to_batches(_FLUSH_BYTES // PAGE_BYTES)
+    return pa.table(columns).to_batches(_FLUSH_BYTES // page_bytes)
 
 
 def _pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[int, ...], memoryview]]:
