@@ -1,4 +1,4 @@
-"""10,000 rows, where starting Spark and scheduling tasks are most of the time."""
+"""Where starting Spark and scheduling tasks are most of the time: 10,000 rows, or a new JVM."""
 
 import subprocess
 import sys
@@ -7,6 +7,8 @@ import tempfile
 import auc_spark
 from benchmarks import peers
 from benchmarks.contest import OURS, Bench
+from benchmarks.data import MODELS
+from benchmarks.headline import SEGMENTS
 from benchmarks.peers import Answers
 
 ROWS = 10_000
@@ -39,6 +41,12 @@ def run(bench: Bench) -> None:
         )
     if trivial := timings.get("a trivial Spark job"):
         print(f"  we take {timings[OURS].seconds / trivial.seconds:.2f}x its time")
+
+    command = ["-m", "auc_spark", "run", "--input", bench.folder("plain"), "--label", "label"]
+    command += [f"--score={model}" for model in MODELS]
+    command += [f"--segment={','.join(cross)}" for cross in SEGMENTS]
+    with tempfile.TemporaryDirectory() as out:
+        bench.contest("The whole process on B, saved", lambda: _python(*command, "--output", out))
 
 
 def _python(*arguments: str) -> Answers:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auc_spark.metrics import hull
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.options import Options
@@ -50,11 +49,15 @@ def needed(curve: Curve, options: Options, given_keys: Array) -> list[Array]:
 
 
 def picks(
-    curve: Curve, options: Options, overall: tuple[Array, Array], given: tuple[Array, Array]
+    curve: Curve,
+    hull: Array,
+    options: Options,
+    overall: tuple[Array, Array],
+    given: tuple[Array, Array],
 ) -> Iterator[Pick]:
     """`overall` and `given` are each series' threshold keys, and the targets that they are for."""
     two_classes = ((curve.positives > 0) & (curve.negatives > 0))[:, None]
-    for rule, at in _best_trade_offs(curve, options):
+    for rule, at in _best_trade_offs(curve, hull, options):
         yield Pick(rule, np.array([np.nan]), at[:, None], two_classes)
     yield Pick("fpr", np.array(options.fpr_targets), best_within_fpr(curve, options), two_classes)
     keys, targets = overall
@@ -76,10 +79,9 @@ def confusion(curve: Curve, series: Array, at: Array) -> Columns:
     }
 
 
-def _best_trade_offs(curve: Curve, options: Options) -> Iterator[tuple[str, Array]]:
-    at = hull.vertices(curve)
-    series = curve.points.among(at)
-    tp, fp = curve.tp[at].astype(float), curve.fp[at].astype(float)
+def _best_trade_offs(curve: Curve, hull: Array, options: Options) -> Iterator[tuple[str, Array]]:
+    series = curve.points.among(hull)
+    tp, fp = curve.tp[hull].astype(float), curve.fp[hull].astype(float)
     positives = series.spread(curve.positives.astype(float))
     negatives = series.spread(curve.negatives.astype(float))
     f1 = 2 * tp / (tp + fp + positives + (tp + fp == 0))
@@ -93,4 +95,4 @@ def _best_trade_offs(curve: Curve, options: Options) -> Iterator[tuple[str, Arra
         rounding = curve.slack * magnitude
         best = series.spread(series.reduce(np.maximum, merit - rounding))
         winners = np.flatnonzero(merit + rounding >= best)
-        yield rule, at[winners[series.among(winners).starts]]
+        yield rule, hull[winners[series.among(winners).starts]]

@@ -8,6 +8,7 @@ from auc_spark.metrics import binning, cost_curve, gains, operating_points
 from auc_spark.metrics.columns import Array, Columns, concat, sort_by, take
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.keys import to_scores
+from auc_spark.ranking.finish import Curves
 from auc_spark.ranking.plan import Plan
 from auc_spark.ranking.records import Kind, Record
 from auc_spark.ranking.summary_tables import as_table
@@ -27,11 +28,11 @@ def curve_table(
             case "curves":
                 rows = _binned(curve, curves.distinct_scores, plan)
             case "operating_points":
-                rows = _operating_points(curve, curves.series, overall, plan)
+                rows = _operating_points(curve, curves, overall, plan)
             case "gains":
                 rows = gains.bands(curve, plan.options)
             case "cost_curves":
-                rows = cost_curve.corners(curve)
+                rows = cost_curve.corners(curve, curves.hull)
         if name != "operating_points":
             shown &= (curve.positives > 0) & (curve.negatives > 0)
         rows = rows if shown.all() else take(rows, shown[rows["series"]])
@@ -50,16 +51,15 @@ def _binned(curve: Curve, distinct_scores: Array, plan: Plan) -> Columns:
 
 
 def _operating_points(
-    curve: Curve, numbers: Array, overall: tuple[Array, Array], plan: Plan
+    curve: Curve, curves: Curves, overall: tuple[Array, Array], plan: Plan
 ) -> Columns:
+    lane = plan.layout.lane_of(curves.series)
     # The lanes past the models' own are not shown, so any thresholds do for them.
-    keys, targets = (
-        values.take(plan.layout.lane_of(numbers), 0, mode="clip") for values in overall
-    )
-    given = plan.given_thresholds(numbers)
+    keys, targets = (values.take(lane, axis=0, mode="clip") for values in overall)
+    given = plan.given_thresholds(curves.series)
     parts: list[Columns] = []
     rules: list[str] = []
-    for pick in operating_points.picks(curve, plan.options, (keys, targets), given):
+    for pick in operating_points.picks(curve, curves.hull, plan.options, (keys, targets), given):
         applies = np.broadcast_to(pick.applies, pick.at.shape)
         series, at = np.nonzero(applies)[0], pick.at[applies]
         parts.append(

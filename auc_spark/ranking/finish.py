@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auc_spark.metrics import auc, delong, dominance, gauc, operating_points
+from auc_spark.metrics import auc, delong, dominance, gauc, hull, operating_points
 from auc_spark.metrics.columns import Array, Columns, concat, narrow, sort_by, take
 from auc_spark.metrics.curve import Curve, join
 from auc_spark.metrics.groups import Groups, total_by
@@ -20,6 +20,7 @@ class Curves(NamedTuple):
 
     series: Array
     narrowed: Curve
+    hull: Array
     distinct_scores: Array
 
     def widened(self) -> Curve:
@@ -34,7 +35,7 @@ def finish(records: Iterable[Record], plan: Plan) -> Iterator[Record]:
         if plan.goal.everything:
             curve = join(series, parts.pop("points"))
             narrowed = replace(curve, tp=narrow(curve.tp), fp=narrow(curve.fp))
-            curves = Curves(series, narrowed, figures["distinct_scores"])
+            curves = Curves(series, narrowed, hull.vertices(curve), figures["distinct_scores"])
             yield Record(Kind.CURVES, finisher, curves)
             if not finisher:
                 yield Record(Kind.OVERALL, finisher, _overall_thresholds(series, curve, plan))

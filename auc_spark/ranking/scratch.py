@@ -1,13 +1,17 @@
 """Where all tasks share a disk, rows go from one to the next in files, and Spark moves addresses.
 
-That spares them some twenty copies on the way through the JVM's cache and shuffle.
+That spares them being copied again and again on the way through the JVM's cache and shuffle.
 """
 
 import os
 import pickle
+import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -28,6 +32,17 @@ class _Address:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _read, (self.path, self.offset, self.sizes)
+
+
+@contextmanager
+def scratch_folder(parent: str) -> Iterator[str]:
+    folder = tempfile.mkdtemp(prefix="auc-spark-", dir=parent)
+    try:
+        yield folder
+    finally:
+        # As with Spark's own files, the caller need not wait for the disk.
+        remove = partial(shutil.rmtree, folder, ignore_errors=True)
+        threading.Thread(target=remove, name="auc-spark-cleanup").start()
 
 
 def put_aside(records: Iterable[Record], folder: str) -> Iterator[Record]:

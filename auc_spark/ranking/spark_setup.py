@@ -2,7 +2,6 @@
 
 import collections
 import os
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -14,6 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from auc_spark.declare import Reader, read_option, switch, whole
+from auc_spark.ranking.scratch import scratch_folder
 from auc_spark.ranking.shipping import ship_package
 from auc_spark.ranking.tuning import Tuning
 from auc_spark.session import is_connect, is_on_one_machine
@@ -70,14 +70,13 @@ def tuning_of(spark: SparkSession) -> Tuning:
 
 def _scratch_folder(spark: SparkSession) -> AbstractContextManager[str | None]:
     """Within Spark's own local folder, which Spark removes even if this process is killed."""
-    if (
-        not is_on_one_machine(spark)
-        or not _setting(spark, "spark.auc.scratchFiles", switch, True)
-        or _setting(spark, "spark.io.encryption.enabled", switch, False)
-        or not os.access(root := SparkFiles.getRootDirectory(), os.W_OK)
-    ):
-        return nullcontext()
-    return tempfile.TemporaryDirectory(prefix="auc-spark-", dir=root, ignore_cleanup_errors=True)
+    is_possible = (
+        is_on_one_machine(spark)
+        and _setting(spark, "spark.auc.scratchFiles", switch, True)
+        and not _setting(spark, "spark.io.encryption.enabled", switch, False)
+        and os.access(SparkFiles.getRootDirectory(), os.W_OK)
+    )
+    return scratch_folder(SparkFiles.getRootDirectory()) if is_possible else nullcontext()
 
 
 def _setting(spark: SparkSession, name: str, read: Reader, default: Any) -> Any:

@@ -60,7 +60,8 @@ def cases(draw, least_rows=2):
     options = {name: value for name, value in optional.items() if random.random() < 0.5}
     if "baseline" in options and random.random() < 0.5:
         options.pop("paired", None)
-    options |= TARGETS | {"label": "y", "scores": ["a", "b"], "segments": ["g", ["g", "h"]]}
+    segments = random.choice([["g", "gh"], ["g", "h"], ["hg", "g", "gh"], ["gh", "h", "g"]])
+    options |= TARGETS | {"label": "y", "scores": ["a", "b"], "segments": [*map(list, segments)]}
     tuning = {
         "partitions": random.choice([1, 2, 5]),
         "bucket_rows": random.choice([2, 5, 12, 20, 1000]),
@@ -123,7 +124,10 @@ def usable(rows, model, options, also=None):
 
 def check(tables, table, options):
     everything = expanded(table, options, [])
-    segments = 1 + len({r["g"] for r in everything}) + len({(r["g"], r["h"]) for r in everything})
+    segments = sum(
+        len({tuple(row[column] for column in cross) for row in everything})
+        for cross in [[], *options["segments"]]
+    )
     assert len(tables["metrics"]) == 2 * segments
     for found in tables["metrics"].to_pylist():
         model, key = found["model"], {"model": found["model"], "segment": found["segment"]}

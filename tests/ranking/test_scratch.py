@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def test_only_the_address_of_rows_goes_through_spark(tmp_path):
         list(from_pages(pages))
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("scratch_files", [True, False])
 def test_tables_outlive_the_files_and_the_cache(spark, scratch_files):
     with spark_settings(spark, MANY_BUCKETS | {"spark.auc.scratchFiles": scratch_files}):
@@ -41,11 +43,16 @@ def test_tables_outlive_the_files_and_the_cache(spark, scratch_files):
 
 
 def test_no_file_is_left_by_a_run_or_by_an_error(spark):
-    root = Path(SparkFiles.getRootDirectory())
+    def files():
+        for thread in threading.enumerate():
+            if thread.name == "auc-spark-cleanup":
+                thread.join()
+        return set(Path(SparkFiles.getRootDirectory()).rglob("*"))
+
     auc_spark.roc_auc(TABLE, "y", "s")
-    before = set(root.rglob("*"))
+    before = files()
     with spark_settings(spark, MANY_BUCKETS):
         auc_spark.roc_auc(TABLE, "y", "s")
         with pytest.raises(auc_spark.InputError):
             auc_spark.roc_auc(TABLE, "y", "s", positive="yes")
-    assert set(root.rglob("*")) == before
+    assert files() == before
