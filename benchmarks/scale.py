@@ -110,6 +110,8 @@ def cluster(bench: Bench) -> None:
             }
             on_cluster = replace(bench, spark=start_spark(settings))
             work = partial(lambda read: evaluated(read(), **B), on_cluster.reader("plain"))
+            # New executors are cold, however long their first run takes.
+            work()
             seconds.append(on_cluster.time(work).seconds)
             last_run = time.time()
             work()
