@@ -42,14 +42,8 @@ def to_spark(table: Any, wanted: Wanted | None) -> DataFrame:
 def _needed(known: list[str], wanted: Wanted | None) -> list[int]:
     if wanted is None:
         return list(range(len(known)))
-    required, in_sql = wanted.required, wanted.in_sql
-    named = {
-        names.position_of(name, known, option)
-        for option, name in wanted.columns
-        if names.folded(name) in required
-    }
-    mentioned = {i for i, name in enumerate(known) if names.folded(name) in in_sql}
-    return sorted(named | mentioned) or [0]
+    mentioned = {i for i, name in enumerate(known) if names.folded(name) in wanted.in_sql}
+    return sorted(wanted.positions_in(known) | mentioned) or [0]
 
 
 def _from_pandas(column: pd.Series) -> pa.Array:

@@ -34,6 +34,14 @@ class Wanted:
         ]
         return cls(columns, options.derive, options.where)
 
+    def positions_in(self, known: Sequence[str]) -> set[int]:
+        """Where the required columns stand among the source's. One that is lacking is an error."""
+        return {
+            position_of(name, known, option)
+            for option, name in self.columns
+            if folded(name) in self.required
+        }
+
     @cached_property
     def required(self) -> set[str]:
         """The columns, folded, that the source itself must have."""

@@ -55,8 +55,9 @@ def run(source: Flow, reading: Reading, goal: Goal, result_caches: ExitStack) ->
         if plan.expected_points <= 4 * plan.tuning.bucket_rows:
             partials = partials.on_driver()
         finished = plan.by_segment.deliver(partials).map(finish, plan).keep(result_caches)
-        figures = summary.all_figures(finished.only(Kind.FIGURES).collect(), plan)
-        tables = _tables(figures, finished, plan) if goal.everything else {}
+        reports = finished.only(Kind.FIGURES, Kind.OVERALL).on_driver()
+        figures = summary.all_figures(reports.only(Kind.FIGURES).collect(), plan)
+        tables = _tables(figures, reports, finished, plan) if goal.everything else {}
     return Outcome(layout.models, census.labels.positive, census.input_rows, figures, tables)
 
 
@@ -76,8 +77,10 @@ def _bucketed(chunks: Flow, plan: Plan, caches: ExitStack) -> Flow:
     return runs.union(offsets.with_offsets(counts, plan)).shuffle(exchange.tasks)
 
 
-def _tables(figures: Columns, finished: Flow, plan: Plan) -> dict[str, pa.Table | DataFrame]:
-    (overall,) = finished.only(Kind.OVERALL).collect()
+def _tables(
+    figures: Columns, reports: Flow, finished: Flow, plan: Plan
+) -> dict[str, pa.Table | DataFrame]:
+    (overall,) = reports.only(Kind.OVERALL).collect()
     curves, schemas = finished.only(Kind.CURVES), table_schemas(plan.options)
     tables = {
         "metrics": summary.metrics_table(figures, plan),

@@ -94,11 +94,10 @@ def _telling(
     # Spark 3.5.0 lacks `columnPruning`, and counts the fields only when all are loaded.
     if wanted is None or listing.spark.version.startswith("3.5.0"):
         return fields
-    used = wanted.used
     return [
         field
         for position, (name, field) in enumerate(zip(header, fields, strict=True))
-        if position < _TELLING_COLUMNS or names.folded(name) in used
+        if position < _TELLING_COLUMNS or names.folded(name) in wanted.used
     ]
 
 

@@ -102,16 +102,13 @@ def _by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _check_keys(keys: list[str], wanted: Wanted) -> None:
-    required = wanted.required
-    for option, name in wanted.columns:
-        try:
-            if names.folded(name) in required:
-                names.position_of(name, keys, option)
-        except InputError as error:
-            raise InputError(
-                f"{error} For a key that is not in the first {HEAD_LINES:,} lines of the largest "
-                "file, give its type in `column_types`."
-            ) from None
+    try:
+        wanted.positions_in(keys)
+    except InputError as error:
+        raise InputError(
+            f"{error} For a key that is not in the first {HEAD_LINES:,} lines of the largest "
+            "file, give its type in `column_types`."
+        ) from None
 
 
 def _column(name: str, values: list[Any]) -> TextColumn:
