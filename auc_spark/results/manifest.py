@@ -43,8 +43,8 @@ def describe(info: RunInfo, source: Mapping[str, Any] | None) -> Manifest:
             "numpy": np.__version__,
             "python": platform.python_version(),
         },
-        "source": redacted_options(source or {}),
         **dataclasses.asdict(info),
+        "source": redacted_options(source or info.source),
         "options": options,
         "directions": {
             model: "lower_is_positive" if model in lower else "higher_is_positive"

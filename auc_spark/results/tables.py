@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -22,6 +23,10 @@ class RunInfo:
     positive_rate: float
     input_rows: int
     seconds: Mapping[str, float] = field(default_factory=dict)
+    engine: str = "spark"
+    # The options of `read`, where the table came from files, a catalog or a query.
+    source: Mapping[str, Any] = field(default_factory=dict)
+    computed_at: str | None = None
 
 
 class Tables:
