@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from auc_spark.errors import OptionError, did_you_mean
+from auc_spark.secrets import remember_secrets
 
 Reader = Callable[[Any], Any]
 
@@ -37,6 +38,7 @@ class OptionGroup:
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         """The normal form of each value, whether or not they fit together."""
+        remember_secrets(given, by_name=False)
         refuse_unknown(given, cls.names())
         return {
             field.name: read_option(field.name, field.metadata["read"], given[field.name])
@@ -121,15 +123,26 @@ def several(read: Reader, most: int | None = None) -> Reader:
     return read_all
 
 
-def named(read: Reader) -> Reader:
-    """A mapping, or `name=value` texts as flags give them."""
+def named(read: Reader, *, ignore_case: bool = True) -> Reader:
+    """A mapping, or `name=value` texts as flags give them. A name has one value.
+
+    Spark ignores the letter case of columns and options, so by default `a` and `A` are one name.
+    """
 
     def read_all(value: Any) -> dict[str, Any]:
-        if not isinstance(value, Mapping):
-            pairs = [item.partition("=") for item in several(text)(value)]
-            if not all(equals for _, equals, _ in pairs):
-                raise ValueError("expected NAME=VALUE")
-            value = {name.strip(): item for name, _, item in pairs}
-        return {text(name): read(item) for name, item in value.items()}
+        pairs = list(value.items()) if isinstance(value, Mapping) else name_value_pairs(value)
+        first: dict[str, tuple[str, Any]] = {}
+        for name, given in pairs:
+            item, key = read(given), text(name).lower() if ignore_case else text(name)
+            if first.setdefault(key, (name, item))[1] != item:
+                raise ValueError(f"{name!r} is given twice, with different values. Give it once")
+        return dict(first.values())
 
     return read_all
+
+
+def name_value_pairs(texts: Any) -> list[tuple[str, Any]]:
+    parts = [item.partition("=") for item in several(text)(texts)]
+    if not all(equals for _, equals, _ in parts):
+        raise ValueError("expected NAME=VALUE")
+    return [(name.strip(), value) for name, _, value in parts]

@@ -1,11 +1,23 @@
-"""The errors that a user can mend. The command line prints their message and exits 2."""
+"""The errors that auc-spark raises on purpose. The command line prints only their message."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from auc_spark.secrets import redact
+
+_DISK_FULL = re.compile(r"No space left on device|Disk quota exceeded|File too large")
 
 
 class AucSparkError(Exception):
-    """Base of every error that auc-spark raises on purpose."""
+    """Base of every error that auc-spark raises on purpose. Its message holds no secret."""
+
+    # 2 says that the user must mend something, and 1 that another try may succeed.
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
 
 
 class OptionError(AucSparkError):
@@ -22,6 +34,44 @@ class LimitError(InputError):
 
 class SourceChangedError(AucSparkError):
     """Spark read part of the source again and got other rows."""
+
+    exit_code = 1
+
+
+class ResourceError(AucSparkError):
+    """A disk or the memory ran out."""
+
+    exit_code = 1
+
+
+@contextmanager
+def run_failures_explained() -> Iterator[None]:
+    """Finds, in any failure, the causes that lie in neither the options nor the input.
+
+    Raised in a task, an error arrives as text inside one of Spark's exceptions. Tables that stay
+    in Spark can meet one long after `evaluate`, if an executor is lost.
+    """
+    try:
+        yield
+    except AucSparkError:
+        raise
+    except Exception as error:
+        report = type(error).__name__
+        # The text of a Java error comes from the JVM, which may be gone.
+        with suppress(Exception):
+            report += f": {error}"
+        if changed := re.search(rf"\.{SourceChangedError.__name__}: (.+)", report):
+            raise SourceChangedError(changed[1]) from None
+        if full := _DISK_FULL.search(report):
+            raise ResourceError(
+                f"A scratch disk is full ({full[0]}). Free some space, or name a larger disk in "
+                "TMPDIR or, for Spark, in spark.local.dir."
+            ) from None
+        if "MemoryError" in report:
+            raise ResourceError(
+                "The memory ran out. Give the job more, or ask for fewer segments."
+            ) from None
+        raise
 
 
 def no_rows(where: str | None) -> InputError:

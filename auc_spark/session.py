@@ -1,30 +1,58 @@
-"""Finds the Spark session, or starts one."""
+"""Finds the Spark session, or starts one. PySpark is imported only when one is needed."""
+
+from __future__ import annotations
 
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-
-from pyspark.sql import SparkSession
+from typing import TYPE_CHECKING, Any
 
 from auc_spark.errors import AucSparkError
 
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
 _GIB = 2**30
+_CONNECT = "pyspark.sql.connect.session"
+_SET_BY_A_LAUNCHER = {
+    "PYSPARK_GATEWAY_PORT",
+    "PYSPARK_SUBMIT_ARGS",
+    "SPARK_REMOTE",
+    "DATABRICKS_RUNTIME_VERSION",
+}
 
 
 def get_session(*, hive: bool = False) -> SparkSession:
     """The running session, the one that the user has set up, or else local Spark."""
-    if active := SparkSession.getActiveSession():
-        return active
+    if running := running_session():
+        return running
+    with pandas_warning_hidden(), _interrupt_handler_kept():
+        return _start(hive)
+
+
+def _start(hive: bool) -> SparkSession:
+    import pyspark
+    from pyspark.sql import SparkSession
+
     builder = SparkSession.builder
-    if hive and "SPARK_REMOTE" not in os.environ:
+    if "SPARK_REMOTE" in os.environ:
+        return builder.getOrCreate()
+    if not hasattr(pyspark, "SparkContext"):
+        raise AucSparkError(
+            "This needs Spark, and pyspark-client cannot start one. "
+            "Create a Spark Connect session first, or set SPARK_REMOTE."
+        )
+    if hive:
         builder = builder.enableHiveSupport()
-    if _is_set_up_by_user():
+    if is_set_up_by_user():
         return builder.getOrCreate()
     if not shutil.which("java") and "JAVA_HOME" not in os.environ:
         raise AucSparkError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
@@ -35,8 +63,30 @@ def get_session(*, hive: bool = False) -> SparkSession:
     return spark
 
 
+def running_session() -> SparkSession | None:
+    """This thread's session or else the process's, classic or Connect. It starts nothing."""
+    for name in (_CONNECT, "pyspark.sql.session"):
+        if kind := getattr(sys.modules.get(name), "SparkSession", None):
+            from pyspark.errors import PySparkRuntimeError
+
+            with suppress(PySparkRuntimeError):
+                return kind.active()
+    return None
+
+
 def is_connect(spark: SparkSession) -> bool:
-    return type(spark).__module__.startswith("pyspark.sql.connect")
+    """Also for a platform's own subclass."""
+    return any(kind.__module__ == _CONNECT for kind in type(spark).__mro__)
+
+
+def setting(spark: SparkSession, name: str, default: str | None = None) -> str | None:
+    """Serverless Spark refuses to tell most settings, even when it is given a default."""
+    from pyspark.errors import PySparkException
+
+    try:
+        return spark.conf.get(name)
+    except PySparkException:
+        return default
 
 
 def is_on_one_machine(spark: SparkSession) -> bool:
@@ -52,7 +102,7 @@ def local_settings() -> dict[str, Any]:
     return {
         "spark.app.name": "auc-spark",
         # The rest is for the Python workers and the page cache.
-        "spark.driver.memory": f"{min(max(_memory_bytes() // _GIB // 3, 1), 31)}g",
+        "spark.driver.memory": f"{min(max(memory_bytes() // _GIB // 3, 1), 31)}g",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {huge_pages}",
         # Elsewhere, the temporary folder's path can be too long for a socket.
@@ -69,28 +119,45 @@ def local_settings() -> dict[str, Any]:
     }
 
 
-def _is_set_up_by_user() -> bool:
+def is_set_up_by_user() -> bool:
     """By spark-submit, Spark Connect or spark-defaults.conf. Settings in code would override it."""
-    from pyspark import SparkContext
-
-    if SparkContext._gateway or os.environ.keys() & {
-        "PYSPARK_GATEWAY_PORT",
-        "PYSPARK_SUBMIT_ARGS",
-        "SPARK_REMOTE",
-    }:
+    context = getattr(sys.modules.get("pyspark"), "SparkContext", None)
+    if getattr(context, "_gateway", None) or os.environ.keys() & _SET_BY_A_LAUNCHER:
         return True
     folder = os.environ.get("SPARK_CONF_DIR") or Path(os.environ.get("SPARK_HOME", "/"), "conf")
     defaults = Path(folder, "spark-defaults.conf")
     return defaults.is_file() and bool(re.search(r"^\s*spark\.", defaults.read_text(), re.M))
 
 
-def _memory_bytes() -> int:
+def memory_bytes() -> int:
+    """This machine's memory, or its container's."""
     sizes = []
     with suppress(AttributeError, ValueError):
         sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
     with suppress(OSError, ValueError):
         sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(sizes, default=8 * _GIB)
+
+
+@contextmanager
+def pandas_warning_hidden() -> Iterator[None]:
+    """PySpark warns about pandas 3 on each Arrow call, though we hand it no pandas."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
+
+
+@contextmanager
+def _interrupt_handler_kept() -> Iterator[None]:
+    """PySpark replaces the handler with one that calls the JVM in the middle of another call.
+
+    Python's own handler may be replaced: there PySpark's cancels the jobs of a notebook's cell.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    yield
+    is_own = callable(handler) and handler is not signal.default_int_handler
+    if is_own and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager

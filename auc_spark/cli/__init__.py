@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     warnings.filterwarnings("ignore", module="pyspark")
     from auc_spark.cli import commands, terminal
     from auc_spark.inputs.failures import source_changes_explained
-    from auc_spark.inputs.secrets import redact
+    from auc_spark.secrets import redact
 
     # PySpark logs a failed query as JSON, with its stack trace, before it raises the error.
     logging.disable(logging.ERROR)

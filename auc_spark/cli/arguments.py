@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from auc_spark.cli.job import Delivery
 from auc_spark.declare import OptionGroup
 from auc_spark.errors import did_you_mean
-from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
+from auc_spark.secrets import redact
 from auc_spark.version import VERSION
 
 _EXIT_CODES = "Exit codes: 0 done, 1 unexpected failure, 2 bad options or input, 3 a gate failed."

@@ -15,7 +15,6 @@ from auc_spark.errors import OptionError
 from auc_spark.inputs.expressions import given_columns
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.source import Source, read_source
 from auc_spark.inputs.sql import FILE_COLUMN
 from auc_spark.options import Options
@@ -23,6 +22,7 @@ from auc_spark.ranking.row_ranks import with_average_rank
 from auc_spark.results import load
 from auc_spark.results.gates import Verdict, judge, read_gates, read_verdicts, with_gate_targets
 from auc_spark.results.saving import check_output
+from auc_spark.secrets import redact
 from auc_spark.session import get_session
 from auc_spark.verify import verify as check_result
 

@@ -8,8 +8,8 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, ParseException, PySparkException
 
 from auc_spark.errors import AucSparkError, InputError, OptionError, SourceChangedError
-from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
+from auc_spark.secrets import redact
 
 _LONGEST_DETAIL = 300
 _FILE = re.compile(

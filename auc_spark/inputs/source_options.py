@@ -8,8 +8,8 @@ from typing import Any
 
 from auc_spark.declare import OptionGroup, named, option, several, text
 from auc_spark.errors import OptionError, did_you_mean
-from auc_spark.inputs.secrets import remember_secrets
 from auc_spark.inputs.spelling import KINDS
+from auc_spark.secrets import remember_secrets
 
 # The formats that auc-spark reads with its own checks, by their names and file extensions.
 FILE_FORMATS = {

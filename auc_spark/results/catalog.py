@@ -10,10 +10,10 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from auc_spark.errors import OptionError
 from auc_spark.inputs import sql
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import OutputError
 from auc_spark.results.tables import Tables
 from auc_spark.schema import TABLES, table_schemas
+from auc_spark.secrets import redact
 
 # The table property that tells our tables from someone else's of the same name.
 _MARK = "auc_spark.format"

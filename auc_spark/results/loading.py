@@ -8,7 +8,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import from_arrow
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import NoResultError
 from auc_spark.results.layout import Day, Slot, iso_date
 from auc_spark.results.manifest import run_info
@@ -17,6 +16,7 @@ from auc_spark.results.past import each_date, stack
 from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import StoredRun, read_run
+from auc_spark.secrets import redact
 from auc_spark.session import get_session
 
 # Parquet up to this size is read to the driver at once, where a later rerun cannot disturb it.

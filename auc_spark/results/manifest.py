@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyspark
 
-from auc_spark.inputs.secrets import redact, redacted_options
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError
 from auc_spark.results.layout import MANIFEST
 from auc_spark.results.storage import Storage
 from auc_spark.results.tables import RunInfo
+from auc_spark.secrets import redact, redacted_options
 from auc_spark.version import VERSION
 
 FORMAT_VERSION = 1

@@ -8,12 +8,12 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import NoResultError, OutputError
 from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
 from auc_spark.schema import OVERALL
+from auc_spark.secrets import redact
 
 TREND_DATES = 90
 # Of a date with more rows, the trend keeps the overall ones only.

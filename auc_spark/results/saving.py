@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.inputs.failures import source_changes_explained
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.catalog import check_catalog, write_catalog
 from auc_spark.results.errors import OutputError
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates
@@ -26,6 +25,7 @@ from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.stored import read_parts, table_parts
 from auc_spark.results.swap import refuse_foreign_folder, swap_in
 from auc_spark.results.tables import Tables
+from auc_spark.secrets import redact
 from auc_spark.session import is_on_one_machine
 
 

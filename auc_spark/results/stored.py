@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.inputs.files.listing import escaped
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import NoResultError
 from auc_spark.results.layout import MANIFEST, Slot, dates_among
 from auc_spark.results.manifest import Manifest, read_manifest
 from auc_spark.results.storage import Entry, Storage
+from auc_spark.secrets import redact
 
 T = TypeVar("T")
 

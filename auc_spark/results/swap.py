@@ -3,12 +3,12 @@
 import logging
 from contextlib import suppress
 
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import OutputError
 from auc_spark.results.layout import MANIFEST, Slot
 from auc_spark.results.lease import age_of
 from auc_spark.results.manifest import Manifest, read_manifest
 from auc_spark.results.storage import Storage
+from auc_spark.secrets import redact
 
 # A younger staged folder may belong to a run that is still writing.
 ABANDONED_SECONDS = 24 * 3600

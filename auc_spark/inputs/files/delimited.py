@@ -12,7 +12,7 @@ from auc_spark.inputs.files.layout import Layout, layout_of
 from auc_spark.inputs.files.listing import COMPRESSED, Listing
 from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
 from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.secrets import redact
+from auc_spark.secrets import redact
 
 # Spark would not split a file of this size anyway.
 SMALL_FILE_BYTES = 4 * 2**20

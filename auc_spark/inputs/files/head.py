@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.errors import InputError
 from auc_spark.inputs.files.listing import LINE
-from auc_spark.inputs.secrets import redact
+from auc_spark.secrets import redact
 
 HEAD_LINES = 1_000
 _LONGEST_LINE = 2**20

@@ -16,7 +16,7 @@ from auc_spark.inputs.files.head import HEAD_LINES, head_of, java_encoding
 from auc_spark.inputs.files.listing import LINE, Listing, file_path
 from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
 from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.secrets import redact
+from auc_spark.secrets import redact
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _AROUND_A_RECORD = " \t\r,\ufeff"

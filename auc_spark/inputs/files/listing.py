@@ -11,8 +11,8 @@ from pyspark.sql import types as T
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import sql
-from auc_spark.inputs.secrets import redact
 from auc_spark.inputs.source_options import FILE_FORMATS, Source
+from auc_spark.secrets import redact
 
 LINE = "__auc_line"
 COMPRESSED = re.compile(r"\.(gz|gzip|bz2|deflate|snappy|lz4|zst|zstd)$", re.IGNORECASE)

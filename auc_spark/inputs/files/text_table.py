@@ -11,7 +11,7 @@ from auc_spark.inputs import names, spelling, sql
 from auc_spark.inputs.files.head import undecodable
 from auc_spark.inputs.files.listing import Listing, file_path
 from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.secrets import redact
+from auc_spark.secrets import redact
 
 # Spark puts the text of a row that it cannot parse here.
 MALFORMED = "__auc_malformed"

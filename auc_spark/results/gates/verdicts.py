@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 
 from auc_spark.inputs.failures import source_changes_explained
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import NoResultError
 from auc_spark.results.gates.gate import Gate, read_gates
 from auc_spark.results.gates.measures import measure
@@ -16,6 +15,7 @@ from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import read_run
 from auc_spark.results.tables import Tables
 from auc_spark.schema import KEYS
+from auc_spark.secrets import redact
 
 MAX_FAILURES_LISTED = 50
 # A drop from 0.8 to 0.79 is within a limit of 0.01, though the doubles say 0.010000000000000009.

@@ -8,12 +8,12 @@ from pyarrow import fs
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
-from auc_spark.inputs.secrets import redact
 from auc_spark.results.errors import OutputError
 from auc_spark.results.storage.base import Entry, Storage
 from auc_spark.results.storage.client import ClientStorage
 from auc_spark.results.storage.hadoop import HadoopStorage, qualified
 from auc_spark.results.storage.local import LocalStorage
+from auc_spark.secrets import redact
 from auc_spark.session import get_session, is_connect
 
 __all__ = ["Entry", "Location", "Storage", "open_storage", "resolve"]

@@ -1,7 +1,9 @@
 import pytest
 
-from auc_spark.inputs.secrets import redact, redacted_options
+from auc_spark.errors import InputError
 from auc_spark.inputs.source import Source
+from auc_spark.log import log
+from auc_spark.secrets import redact, redacted_options, without_named_secrets
 
 
 @pytest.mark.parametrize(
@@ -22,6 +24,33 @@ from auc_spark.inputs.source import Source
 def test_a_secret_in_text_is_hidden_and_the_rest_is_kept(template):
     secret = "'p4ss/w0rd+x'" if "OPTIONS" in template else "p4ss/w0rd+x"
     assert redact(template.format(secret)) == template.format("***")
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "api_key = 'abc123'",
+        "`api_key`='abc123'",
+        "api_key == 'abc123' AND n > 5",
+        'api_key <> "abc123"',
+        "api_key = 'it''s abc123'",
+        "lower(api_key) = lower('abc123')",
+        "api_key NOT LIKE 'abc123%'",
+        "t.api_key IN ('x', 'abc123')",
+        "'abc123' = t.api_key",
+    ],
+)
+def test_a_secret_in_a_condition_is_hidden_however_it_is_compared(condition):
+    hidden = without_named_secrets(condition)
+    assert "abc123" not in hidden
+    assert "api_key" in hidden
+    assert without_named_secrets(hidden) == hidden
+
+
+def test_errors_and_log_records_hide_secrets(caplog):
+    assert str(InputError("Cannot read s3a://id:hunter22@b/x")) == "Cannot read s3a://id:***@b/x"
+    log.warning("Cannot read %s", "https://host/x?sig=hunter22")
+    assert caplog.messages == ["Cannot read https://host/x?sig=***"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,14 @@
+"""The one logger. The command line prints its warnings, and no record holds a secret."""
+
+import logging
+
+from auc_spark.secrets import redact
+
+
+def _hide_secrets(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact(record.getMessage()), ()
+    return True
+
+
+log = logging.getLogger("auc_spark")
+log.addFilter(_hide_secrets)

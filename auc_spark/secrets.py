@@ -1,0 +1,96 @@
+"""Keeps passwords, tokens and keys out of all text that leaves the product.
+
+Only the exits call this: `AucSparkError`, the logger, the terminal, and a result's `info`, which
+is all that `run.json` and the report know of the options.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+HIDDEN = "***"
+
+_SECRET_NAME = (
+    r"(?:password|passwd|pwd|passphrase|secret|token|credentials?|signature|authorization"
+    r"|(?:access|account|api|private|secret|shared|encryption)[._-]?key|jaas[._]config)"
+)
+_IS_SECRET = re.compile(rf"{_SECRET_NAME}|(?:^|[._-])(?:pass|key|sas|sig|auth)$", re.IGNORECASE)
+_QUOTED = r"""'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*\"|'[^']*'"""
+_VALUE = rf"""\{{(?:[^}}]|\}}\}})*\}}|{_QUOTED}|[^\s;&'"]+"""
+_COMPARED = r"\s*(?:<=>|==?|!=|<>|\b(?:not\s+)?[ir]?like\b)\s*"
+_IN_TEXT = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # scheme://user:SECRET@host. A port is no password, though an @ follows in the query.
+        r"(://[^\s/:@;?]*:)(?!\d+[/;?])\S+(?=@)",
+        r"(jdbc:oracle:\w+:[^\s/@]+/)\S+(?=@)",
+        # Conditions in SQL, either way round.
+        rf"({_SECRET_NAME}[`)]*{_COMPARED}(?:\w+\()*)(?:{_QUOTED})",
+        rf"({_SECRET_NAME}[`)]*\s+(?:not\s+)?in\s*\()(?:(?:{_QUOTED}|\d+)[\s,]*)+",
+        rf"()'[^'\s]*'(?={_COMPARED}[\w.`(]{{0,80}}{_SECRET_NAME}\b)",
+        rf"({_SECRET_NAME}(?:[_-]?key|\.[\w.-]{{1,80}})?['\"`]?\s*==?\s*)"
+        rf"(?!(?:true|false)\b|=|\w+\(+\*\*\*|\*\*\*)(?:{_VALUE})",
+        rf"([?&;](?:sig|key|sas|pass|auth)=)(?:{_VALUE})",
+        # OPTIONS (password 'SECRET') in SQL, and JSON.
+        rf"({_SECRET_NAME}['\"]?(?:\s*:\s*|\s+))(?:'[^'\s]*'|\"[^\"\s]*\")",
+        r"(\bBearer\s+)[\w.~+/=-]{8,}",
+    )
+]
+# Secrets seen in options: Spark or a driver may repeat one in an error without its name.
+_known: set[str] = set()
+_SHORTEST_KNOWN = 4
+
+
+def remember_secrets(options: Mapping[str, Any], *, by_name: bool = True) -> None:
+    """With `by_name`, also the whole value of an option such as `password`."""
+    for name, value in options.items():
+        for text in _texts(value):
+            found = [hit[0].removeprefix(hit[1]) for r in _IN_TEXT for hit in r.finditer(text)]
+            found += [text] if by_name and _IS_SECRET.search(name) else []
+            _known.update(
+                secret
+                for secret in (item.strip("'\"{}") for item in found)
+                if len(secret) >= _SHORTEST_KNOWN and secret.lower() not in ("true", "false")
+            )
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [text for item in value for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def redact(text: str) -> str:
+    return without_named_secrets(without_known_secrets(text))
+
+
+def without_known_secrets(text: str) -> str:
+    """For text about the data, where a segment `token=BTC` is no secret."""
+    for secret in sorted(_known, key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", HIDDEN, text)
+    return text
+
+
+def without_named_secrets(value: Any) -> Any:
+    """A text, or each text in nested mappings and lists."""
+    if isinstance(value, Mapping):
+        return {name: without_named_secrets(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(without_named_secrets, value))
+    if isinstance(value, str):
+        for rule in _IN_TEXT:
+            value = rule.sub(rf"\g<1>{HIDDEN}", value)
+    return value
+
+
+def redacted_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy that is safe to save: an option such as `password` is hidden whole, at any depth."""
+
+    def redacted(name: str, value: Any) -> Any:
+        if value is not None and _IS_SECRET.search(name):
+            return HIDDEN
+        return (redacted_options if isinstance(value, Mapping) else without_named_secrets)(value)
+
+    return {name: redacted(str(name), value) for name, value in options.items()}
