@@ -35,9 +35,10 @@ def evaluate_with(table: Any, options: Options) -> Result:
     with ExitStack() as caches:
         spark, outcome = _run(table, options, Goal(METRICS, everything=True), caches)
         release = caches.pop_all().close
-    positives, negatives = (
-        outcome.figures[name][: len(outcome.models)].sum() for name in ("positives", "negatives")
+    masses = (
+        ("positive_weight", "negative_weight") if options.weight else ("positives", "negatives")
     )
+    positives, negatives = (outcome.figures[name][: len(outcome.models)].sum() for name in masses)
     rate = float(positives / (positives + negatives))
     seconds = {"evaluate": time.perf_counter() - started}
     info = RunInfo(options, outcome.models, outcome.positive, rate, outcome.input_rows, seconds)

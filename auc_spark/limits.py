@@ -7,5 +7,7 @@ MAX_TARGETS = 1_000
 MAX_SEGMENTS = 250_000
 # The driver holds one row of `metrics` for each model and segment.
 MAX_MODEL_SEGMENTS = 2_500_000
+# In characters, of a segment's value or a model's name.
+MAX_NAME_LENGTH = 1_000
 # Up to here a double holds every whole number.
 MAX_EXACT_INTEGER = 2**53

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from auc_spark import limits
-from auc_spark.declare import OptionGroup, named, number, option, rate, several, switch, text, whole
+from auc_spark.declare import (
+    OptionGroup,
+    named,
+    number,
+    one_of,
+    option,
+    rate,
+    several,
+    switch,
+    text,
+    whole,
+)
 from auc_spark.errors import OptionError, did_you_mean
 
 _rates = several(rate, limits.MAX_TARGETS)
@@ -37,11 +48,36 @@ def _thresholds(value: Any) -> tuple[float, ...] | dict[str, tuple[float, ...]]:
     return _thresholds(by_model)
 
 
+def _classes(value: Any) -> tuple[str, ...]:
+    classes = several(str)(value)
+    if len(classes) == 1:
+        classes = several(str.strip)(classes[0].split(","))
+    if len(classes) not in (0, 2):
+        raise ValueError(f"expected the label's two values, got {value!r}")
+    return classes
+
+
+def _grades(value: Any) -> tuple[float, ...]:
+    if isinstance(value, str):
+        value = [] if value.strip().lower() == "none" else value.split(",")
+    grades = tuple(map(rate, value))
+    if grades and not (len(grades) == 3 and grades[0] < grades[1] < grades[2]):
+        raise ValueError("expected three ascending AUCs, such as 0.6,0.7,0.9, or none")
+    return grades
+
+
 @dataclass(frozen=True)
 class Options(OptionGroup):
     label: str | None = option(None, text, "column that holds the true class", value="COLUMN")
     positive: str | None = option(
         None, str, "label of the positive class, unless labels are 0/1, -1/1 or true/false"
+    )
+    classes: tuple[str, ...] = option(
+        (),
+        _classes,
+        "value of the label, in the order of a vector score's elements",
+        flag="class",
+        value="VALUE",
     )
     scores: tuple[str, ...] = option(
         (),
@@ -138,6 +174,19 @@ class Options(OptionGroup):
         whole(0, 10**9),
         "a segment with fewer rows (units) of either class is a small sample",
         value="N",
+    )
+    grades: tuple[float, ...] = option(
+        (0.6, 0.7, 0.9),
+        _grades,
+        "the least AUCs that the report calls weak, usable and excellent, or none",
+        value="AUC,AUC,AUC",
+    )
+    title: str | None = option(None, text, "name of the report", value="TEXT")
+    engine: str = option(
+        "auto",
+        one_of("auto", "spark", "local"),
+        "where to compute: on Spark, or in this process with no JVM",
+        value="auto|spark|local",
     )
 
     @property

@@ -14,9 +14,9 @@ from pyspark.sql import SparkSession
 
 from auc_spark.declare import Reader, read_option, switch, whole
 from auc_spark.ranking.scratch import scratch_folder
-from auc_spark.ranking.shipping import ship_package
 from auc_spark.ranking.tuning import Tuning
 from auc_spark.session import is_connect, is_on_one_machine
+from auc_spark.shipping import ship_package
 
 _SETTINGS = {
     # At exactly this value Spark 4 stops weighing the batch after every row that it sends.

@@ -18,7 +18,7 @@ def ship_package(spark: SparkSession) -> None:
     target = spark if is_connect(spark) else spark.sparkContext
     if target in _shipped_to:
         return
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parent
     if package.is_dir():
         archive = _archive(package)
         if is_connect(spark):
