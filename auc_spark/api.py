@@ -35,9 +35,7 @@ def evaluate_with(table: Any, options: Options) -> Result:
     with ExitStack() as caches:
         spark, outcome = _run(table, options, Goal(METRICS, everything=True), caches)
         release = caches.pop_all().close
-    masses = (
-        ("positive_weight", "negative_weight") if options.weight else ("positives", "negatives")
-    )
+    masses = ("positive_mass", "negative_mass") if options.weight else ("positives", "negatives")
     positives, negatives = (outcome.figures[name][: len(outcome.models)].sum() for name in masses)
     rate = float(positives / (positives + negatives))
     seconds = {"evaluate": time.perf_counter() - started}
