@@ -1,9 +1,11 @@
 # Every target sets up what it needs. `make help` lists them.
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-all test-slow test-spark35 test-connect lint dist bench chromium
+.PHONY: help demo test test-all test-slow test-spark35 test-connect lint dist bench chromium firefox
 
 BIN := .venv/bin
 JAVA := scripts/with-java.sh
+# spark-submit prints the job's own output to stdout, and only Spark's log to stderr.
+DEMO_LOG := out/demo/spark.log
 PYTEST := $(JAVA) $(BIN)/python -m pytest
 
 help: ## List these targets
@@ -11,7 +13,10 @@ help: ## List these targets
 
 demo: .venv/.run ## Generate a synthetic score table and run the main job on it
 	@$(JAVA) $(BIN)/python -m benchmarks.demo_data out/demo/scores
-	@$(JAVA) $(BIN)/auc-spark run --config conf/demo.toml
+	@echo "spark-submit jobs/compute_auc.py --config conf/demo.toml  (Spark's log: $(DEMO_LOG))"
+	@PATH="$(CURDIR)/$(BIN):$$PATH" PYSPARK_PYTHON="$(CURDIR)/$(BIN)/python" $(JAVA) spark-submit \
+		--properties-file conf/local.properties jobs/compute_auc.py --config conf/demo.toml \
+		2>$(DEMO_LOG) || { code=$$?; [ $$code = 3 ] || { tail -n 5 $(DEMO_LOG); exit $$code; }; }
 
 test: .venv/.dev chromium ## Run the tests, less the slow ones; ARGS go to pytest
 	$(PYTEST) -m "not slow" $(ARGS)
@@ -24,7 +29,7 @@ test-spark35: .venv-spark35/.ready ## Run the core tests on Spark 3.5
 test-connect: .venv/.dev ## Run the core tests through Spark Connect
 	AUC_SPARK_TEST_CONNECT=1 $(PYTEST) -m "core and not slow" $(CORE) $(ARGS)
 
-test-slow: .venv/.dev .venv-spark35/.ready .venv-airflow2/.ready .venv-airflow3/.ready chromium ## Run the tests that start a cluster, Airflow or a JVM
+test-slow: .venv/.dev .venv-spark35/.ready .venv-airflow2/.ready .venv-airflow3/.ready .venv-s3/.ready chromium firefox ## Run the tests that start a cluster, Airflow or a JVM
 	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/.dev ## Check style, types and the direction of imports
@@ -60,6 +65,15 @@ CORE = $(shell grep -rlE --include='test_*.py' 'mark\.core' tests | sort)
 .venv-airflow%/.ready: requirements/airflow%.txt
 	@scripts/venv.sh $(@D) --no-deps -r $<
 	@touch $@
+
+# A local S3 server, and the jars of Hadoop's S3A, which AWS ships in a Python package.
+.venv-s3/.ready: requirements/s3.txt
+	@scripts/venv.sh $(@D) --no-deps -r $<
+	@touch $@
+
+firefox:
+	@command -v firefox firefox-esr | grep -q . \
+		|| scripts/install.sh "Firefox (for the report's tests)" firefox-esr firefox firefox
 
 chromium:
 	@command -v chromium chromium-browser google-chrome | grep -q . \

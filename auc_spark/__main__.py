@@ -2,4 +2,5 @@ import sys
 
 from auc_spark.cli import main
 
-sys.exit(main())
+if code := main():
+    sys.exit(code)

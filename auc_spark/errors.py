@@ -64,8 +64,8 @@ def run_failures_explained() -> Iterator[None]:
             raise SourceChangedError(changed[1]) from None
         if full := _DISK_FULL.search(report):
             raise ResourceError(
-                f"A scratch disk is full ({full[0]}). Free some space, or name a larger disk in "
-                "TMPDIR or, for Spark, in spark.local.dir."
+                f"A disk is full ({full[0]}). Free some space. Scratch files go to TMPDIR or, "
+                "under Spark, to spark.local.dir."
             ) from None
         if "MemoryError" in report:
             raise ResourceError(

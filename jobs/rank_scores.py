@@ -4,5 +4,6 @@ import sys
 
 from auc_spark.cli import main
 
-if __name__ == "__main__":
-    sys.exit(main(["rank", *sys.argv[1:]]))
+# Databricks takes any `sys.exit` for a failure, even with 0.
+if __name__ == "__main__" and (code := main(["rank", *sys.argv[1:]])):
+    sys.exit(code)

@@ -7,9 +7,10 @@ gate. So `run` succeeds once the result is saved, and only `gate` fails on the v
 import sys
 
 from auc_spark.cli import main
-
-GATE_FAILED = 3
+from auc_spark.cli.exits import GATE_FAILED
 
 if __name__ == "__main__":
     code = main(sys.argv[1:])
-    sys.exit(0 if code == GATE_FAILED and sys.argv[1] == "run" else code)
+    # Databricks takes any `sys.exit` for a failure, even with 0.
+    if code and (code, sys.argv[1]) != (GATE_FAILED, "run"):
+        sys.exit(code)

@@ -15,6 +15,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["PYSPARK_PYTHON"] = sys.executable
+# The tests of S3 use a server on this machine, and AWS's client must look for no other host.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -3,11 +3,12 @@
 import argparse
 import csv
 import dataclasses
+import difflib
 from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
 from auc_spark.cli.job import Delivery
-from auc_spark.declare import OptionGroup
+from auc_spark.declare import OptionGroup, switch
 from auc_spark.errors import did_you_mean
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
@@ -23,6 +24,20 @@ _EXAMPLES = f"""examples:
 {_EXIT_CODES}"""
 
 
+# Glue passes these to every job, among many more of its own, which change with its releases.
+_GLUE = {"--JOB_NAME", "--JOB_ID", "--JOB_RUN_ID"}
+_GLUE_LIKE_OURS = {"--conf", "--class"}
+
+
+class _Once(argparse.Action):
+    """argparse would let the last value win."""
+
+    def __call__(self, parser: Any, given: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(given, self.dest, value) != value:
+            parser.error(f"{flag} is given twice, and takes one value. Give it once.")
+        setattr(given, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(
@@ -31,6 +46,7 @@ class _Parser(argparse.ArgumentParser):
             argument_default=argparse.SUPPRESS,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
+        self.register("action", None, _Once)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {redact(message)}\nSee `{self.prog} --help`.\n")
@@ -59,6 +75,9 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
 
     run = command("run", "compute the result tables, print one, and save them", epilog=_EXAMPLES)
     _add_job_flags(run, Options.names(), Delivery.names())
+    dates = run.add_argument_group("several dates, each as --date would run it")
+    dates.add_argument("--from", metavar="YYYY-MM-DD", help="the first")
+    dates.add_argument("--to", metavar="YYYY-MM-DD", help="the last")
 
     verify = command(
         "verify", "recompute every AUC from row ranks and from pairs; exit 1 on a mismatch"
@@ -83,14 +102,27 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
     for reader, names in ((gate, ["date", "run_id"]), (report, ["date"])):
         reader.add_argument("output", metavar="OUT", help="the folder that `run` saved to")
         _add_flags(reader, "which result", Delivery, names)
-    report.add_argument("--to", metavar="FILE", help="where to write it (default: report.html)")
+    gate.add_argument(
+        "--format", dest="form", choices=["text", "json"], help="json prints them for a program"
+    )
+    report.add_argument(
+        "--to", dest="file", metavar="FILE", help="where to write it (default: report.html)"
+    )
 
     given, unknown = parser.parse_known_args(argv)
-    if unknown:
-        chosen = commands.choices[given.command]
-        flag = unknown[0].partition("=")[0]
-        chosen.error(f"Unknown flag {flag}.{did_you_mean(flag, chosen._option_string_actions)}")
+    chosen = commands.choices[given.command]
+    known = list(chosen._option_string_actions)
+    for flag in _not_glues([word.partition("=")[0] for word in unknown], known):
+        chosen.error(f"Unknown flag {flag}.{did_you_mean(flag, known)}")
     return vars(given)
+
+
+def _not_glues(unknown: list[str], known: list[str]) -> list[str]:
+    """Under Glue, only what looks like one of our flags misspelled is a mistake."""
+    if _GLUE.isdisjoint(unknown):
+        return unknown
+    flags = (word for word in unknown if word.startswith("--") and word not in _GLUE_LIKE_OURS)
+    return [flag for flag in flags if difflib.get_close_matches(flag, known, cutoff=0.8)]
 
 
 def _add_job_flags(
@@ -116,10 +148,13 @@ def _add_flags(
                 " ".join(map(str, default)) if isinstance(default, tuple) else str(default).lower()
             )
             notes.append(f"default: {shown}")
+        # `--replace` alone means `--replace true`.
+        bare: dict[str, Any] = {"nargs": "?", "const": "true"} if declared["read"] is switch else {}
         section.add_argument(
             "--" + (declared["flag"] or field.name).replace("_", "-"),
             dest=field.name,
-            action="append" if declared["flag"] else "store",
+            action="append" if declared["flag"] else _Once,
+            **bare,
             type=_cross if field.name == "segments" else str,
             metavar=declared["value"] or "VALUE",
             help=declared["help"].replace("%", "%%") + (f" ({'; '.join(notes)})" if notes else ""),

@@ -8,16 +8,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from auc_spark.declare import OptionGroup, one_of, option, refuse_unknown, text
+from auc_spark.declare import (
+    OptionGroup,
+    name_value_pairs,
+    one_of,
+    option,
+    read_option,
+    refuse_unknown,
+    switch,
+    text,
+)
 from auc_spark.errors import OptionError
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
+from auc_spark.results.errors import cause_of
 from auc_spark.results.layout import iso_date
-from auc_spark.schema import TABLES
+from auc_spark.results.storage import is_remote, local_path
+from auc_spark.results.stored import no_pattern
+from auc_spark.schema import TABLES, table_schemas
+from auc_spark.session import get_session
 
-_DATED = ("input", "sql", "where", "derive")
+MOST_DATES = 3660
+
+_DATED = ("input", "sql", "where", "derive", "only", "reference_where", "reference_date", "title")
 _DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
-_SOURCES = ("input", "table", "sql")
+# A flag of one of these groups overrides all of that group in the job file.
+_RIVALS = (("input", "table", "sql"), ("date", "from", "to"))
+# A flag of one of these overrides one name, and the job file's other names stay.
+_BY_NAME = ("reader_options", "derive", "column_types")
 
 
 @dataclass(frozen=True)
@@ -33,40 +51,91 @@ class Delivery(OptionGroup):
     catalog: str | None = option(
         None, text, "database that gets the tables too, partitioned by date", value="DATABASE"
     )
+    replace: bool = option(
+        False, switch, "erase another job's result in that folder or catalog", value="BOOL"
+    )
     run_id: str | None = option(
         None, text, "recorded, so that `gate` can tell this run from an earlier one", value="ID"
     )
     format: str = option(
         "table", one_of("table", "csv", "json"), "how to print", value="table|csv|json"
     )
-    show: str = option(
-        "metrics", one_of(*TABLES), f"the table to print: {', '.join(TABLES)}", value="TABLE"
+    show: str | None = option(
+        None, one_of(*TABLES), f"the table to print: {', '.join(TABLES)}", value="TABLE"
     )
 
     def check(self) -> None:
         if self.catalog and not self.output:
             raise OptionError("`catalog` needs `output`, where the result itself is saved.")
 
+    def check_against(self, options: Options) -> None:
+        tables = list(table_schemas(options))
+        if self.show and self.show not in tables:
+            raise OptionError(
+                f"These options give no table {self.show!r} to `show`, only {', '.join(tables)}."
+            )
 
-def settings(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The job file's keys, overridden by the flags, with dates filled in."""
+
+def merged(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The job file's keys, overridden by the flags."""
     flags = dict(flags)
     given = _read_job_file(flags.pop("config")) if "config" in flags else {}
-    refuse_unknown(given, [*Source.names(), *Options.names(), *Delivery.names(), "gates"])
-    if flags.keys() & _SOURCES:
-        given = {name: value for name, value in given.items() if name not in _SOURCES}
-    given |= flags
+    groups = [*Source.names(), *Options.names(), *Delivery.names()]
+    refuse_unknown(given, [*groups, "from", "to", "gates"])
+    for rivals in _RIVALS:
+        if flags.keys() & rivals:
+            given = {name: value for name, value in given.items() if name not in rivals}
+    for name in _BY_NAME:
+        if name in flags and isinstance(given.get(name), dict):
+            pairs = read_option(name, name_value_pairs, flags[name])
+            again = {key.lower() for key, _ in pairs}
+            kept = {key: item for key, item in given[name].items() if key.lower() not in again}
+            group = Source if name in Source.names() else Options
+            flags[name] = kept | group.read({name: flags[name]})[name]
+    return given | flags
+
+
+def date_range(given: Mapping[str, Any]) -> list[str]:
+    """The dates of `from` and `to`, oldest first, so that each is compared with those before it."""
+    ends = [iso_date(given.get(name), name) for name in ("from", "to")]
+    if not any(ends):
+        return []
+    if not all(ends) or given.get("date"):
+        raise OptionError("Give either `date`, or both `from` and `to`.")
+    first, last = (datetime.date.fromisoformat(str(end)) for end in ends)
+    if not 0 <= (last - first).days < MOST_DATES:
+        raise OptionError(f"`to` must be `from` or one of the {MOST_DATES - 1:,} days after it.")
+    return [str(first + datetime.timedelta(days)) for days in range((last - first).days + 1)]
+
+
+def with_dates_filled(given: Mapping[str, Any]) -> dict[str, Any]:
     date = Delivery.among(given).date
-    return given | {name: _with_date(given[name], date, name) for name in _DATED if name in given}
+    filled = {name: _with_date(given[name], date, name) for name in _DATED if name in given}
+    return {**given, **filled}
 
 
 def _read_job_file(path: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+        content = _remote_bytes(path) if is_remote(path) else Path(local_path(path)).read_bytes()
+        return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
-        raise OptionError(f"Cannot read the job file {path}: {error.strerror}.") from None
+        raise OptionError(f"Cannot read the job file {path}: {cause_of(error)}.") from None
     except ValueError as error:
         raise OptionError(f"The job file {path} is not valid TOML: {error}.") from None
+
+
+def _remote_bytes(path: str) -> bytes:
+    """Through Spark, which has the connectors and the credentials, also behind Connect."""
+    # The job may turn out to name a table, and Hive cannot be turned on later.
+    reader = get_session(hive=True).read.format("binaryFile")
+    try:
+        files = reader.load(no_pattern(path)).select("content").take(2)
+    except Exception as error:
+        said = re.search(r"\[[A-Z_]+\] (.+)|Exception: (.+)", str(error))
+        raise OSError((said[1] or said[2]).partition(" SQLSTATE")[0] if said else error) from None
+    if len(files) != 1:
+        raise OSError("it is empty, hidden or a folder")
+    return bytes(files[0].content)
 
 
 def _with_date(value: Any, date: str | None, name: str) -> Any:

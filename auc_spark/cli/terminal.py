@@ -3,18 +3,19 @@
 import sys
 import threading
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 import pyarrow.compute as pc
-from pyspark.sql import SparkSession
-from rich import progress
 from rich.console import Console
 from rich.text import Text
 
+from auc_spark.cli import exits
 from auc_spark.report.findings import find
 from auc_spark.results import Result
 from auc_spark.results.gates import Verdict
 from auc_spark.schema import LEFT_OUT, OVERALL
+from auc_spark.secrets import without_known_secrets
+from auc_spark.session import running_session
 
 _MOST_FINDINGS = 6
 _MOST_FAILURES = 5
@@ -27,7 +28,7 @@ def printable(text: str) -> str:
 
 
 def say(text: str, mark: str = "", colour: str = "") -> None:
-    lines = "\n".join(map(printable, text.split("\n")))
+    lines = "\n".join(map(printable, without_known_secrets(text).split("\n")))
     Console(stderr=True, soft_wrap=True).print(Text.assemble((mark, f"bold {colour}"), lines))
 
 
@@ -38,8 +39,11 @@ def say_error(message: str) -> None:
 def say_run(result: Result) -> None:
     info = result.info
     positive = f"{info.options.label} = {info.positive}" if info.options.label else info.positive
-    rate = f"{100 * info.positive_rate:.3g}% of the rows used"
-    say(f"{info.input_rows:,} rows. Positive: {positive} ({rate}).")
+    rate = f"{100 * info.positive_rate:.3g}% " + (
+        "by weight" if info.options.weight else "of the rows used"
+    )
+    engine = "Spark" if info.engine == "spark" else "local, with no JVM"
+    say(f"{info.input_rows:,} rows. Positive: {positive} ({rate}). Engine: {engine}.")
     metrics = result.to_arrow("metrics")
     for row in metrics.filter(pc.field("segmentation") == OVERALL).to_pylist():
         direction = "lower" if row["model"] in info.options.lower_is_positive else "higher"
@@ -68,47 +72,65 @@ def say_verdicts(verdicts: list[Verdict]) -> None:
     for verdict in verdicts:
         mark, colour = ("PASS ", "green") if verdict["passed"] else ("FAIL ", "red")
         say(printable(f"{verdict['name']}: {verdict['summary']}"), mark, colour)
-        for failure in verdict["failures"][:_MOST_FAILURES]:
-            value = "no value" if failure["value"] is None else f"{failure['value']:.6g}"
-            say(printable(f"       {failure['model']}, {failure['segment']}: {value}"))
+        # A gate that fails with no failure judged nothing, and then the reasons matter.
+        listed = verdict["failures"] or verdict["unjudged"][1:] * (not verdict["passed"])
+        for row in listed[:_MOST_FAILURES]:
+            where = ", ".join(filter(None, (row["model"], row.get("class"), row["segment"])))
+            say(printable(f"       {where}: {row['cause']}"))
+
+
+def say_dates(codes: dict[str, int]) -> None:
+    words = {
+        exits.GATE_FAILED: "failed a gate",
+        exits.BAD_INPUT: "were refused",
+        exits.FAILED: "failed",
+    }
+    say(
+        f"\n{list(codes.values()).count(exits.DONE):,} of {len(codes):,} dates are done and passed."
+    )
+    for code, outcome in words.items():
+        if dates := [date for date in codes if codes[date] == code]:
+            say(f"These {outcome}: {', '.join(dates)}")
 
 
 class Progress:
-    """A bar for Spark's running stages, on a terminal only."""
+    """A bar for Spark's running stages, on a terminal only. Without Spark it pulses."""
 
     def __init__(self) -> None:
-        console = Console(stderr=True)
-        self._bar = progress.Progress(
-            progress.SpinnerColumn(),
-            progress.TextColumn("{task.description}"),
-            progress.BarColumn(),
-            progress.TimeElapsedColumn(),
-            console=console,
-            transient=True,
-            disable=not sys.stderr.isatty(),
-        )
-        self._task = self._bar.add_task("Starting Spark", total=None)
         self._done = threading.Event()
+        self._bar: Any = None
 
     def __enter__(self) -> Self:
-        self._bar.start()
+        if sys.stderr.isatty():
+            from rich import progress
+
+            self._bar = progress.Progress(
+                progress.SpinnerColumn(),
+                progress.TextColumn("{task.description}"),
+                progress.BarColumn(),
+                progress.TimeElapsedColumn(),
+                console=Console(stderr=True),
+                transient=True,
+            )
+            self._task = self._bar.add_task("Starting", total=None)
+            self._bar.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._done.set()
-        if not self._bar.disable:
+        if self._bar is not None:
             self._bar.stop()
 
     def say(self, doing: str) -> None:
-        self._bar.update(self._task, description=doing)
+        if self._bar is not None:
+            self._bar.update(self._task, description=doing)
 
-    def watch(self, spark: SparkSession) -> SparkSession:
+    def watch(self) -> None:
         self.say("Ranking")
-        if not self._bar.disable:
+        if self._bar is not None and (spark := running_session()):
             threading.Thread(target=self._follow, args=(spark,), daemon=True).start()
-        return spark
 
-    def _follow(self, spark: SparkSession) -> None:
+    def _follow(self, spark: Any) -> None:
         # Spark Connect has no tracker, and a session may stop at any time. The bar then pulses.
         with suppress(Exception):
             tracker = spark.sparkContext.statusTracker()

@@ -1,76 +1,173 @@
 """Copies the tables to a catalog database, partitioned by date, for dashboards."""
 
 import dataclasses
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from uuid import uuid4
 
-from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+import pyarrow as pa
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructField
 
-from auc_spark.errors import OptionError
-from auc_spark.inputs import sql
-from auc_spark.results.errors import OutputError
+from auc_spark.results.errors import OutputError, cause_of
+from auc_spark.results.identity import Job
 from auc_spark.results.tables import Tables
 from auc_spark.schema import TABLES, table_schemas
-from auc_spark.secrets import redact
+from auc_spark.session import setting
 
 # The table property that tells our tables from someone else's of the same name.
 _MARK = "auc_spark.format"
+# The property of `metrics` that says which labels its figures are about.
+_JOB = "auc_spark.job"
 
 
-def check_catalog(spark: SparkSession, database: str, date: str | None) -> None:
-    if date is None:
-        raise OptionError("`catalog` needs `date`: its tables are partitioned by date.")
-    try:
-        spark.sql(f"CREATE DATABASE IF NOT EXISTS {_quoted(database)}")
-        present = {
-            row.tableName
-            for row in spark.sql(f"SHOW TABLES IN {_quoted(database)}").collect()
-            if not row.isTemporary
-        }
-        for name in sorted(present.intersection(TABLES)):
-            properties = spark.sql(f"SHOW TBLPROPERTIES {_quoted(database)}.{name}").collect()
-            if all(row.key != _MARK for row in properties):
+def check_catalog(
+    spark: SparkSession, database: str, date: str, tables: Iterable[str], job: Job | None
+) -> None:
+    """Raises unless these tables are free or ours and, given a `job`, hold no other job's rows."""
+    with _refusals_explained(database):
+        present = _tables_in(spark, database)
+        for name in sorted(present.intersection(tables)):
+            if _MARK not in _properties(spark, database, name):
                 raise OutputError(
                     f"The table {database}.{name} was not made by auc-spark, so it is left alone. "
                     "Give `catalog` a database of its own."
                 )
-    except PySparkException as error:
-        cause = redact(str(error).strip().splitlines()[0])
-        raise OutputError(f"Cannot use the database {database!r}: {cause}") from None
+        if job and "metrics" in present:
+            _refuse_other_job(spark, database, date, job)
 
 
 def write_catalog(result: Tables, database: str, date: str) -> None:
-    spark = result.spark
-    provider = _quoted(spark.conf.get("spark.sql.sources.default") or "parquet")
-    # Every optional column is there from the start, so a job can gain `weight` or `unit` later.
-    widest = table_schemas(dataclasses.replace(result.info.options, weight="any", unit="any"))
-    for name in TABLES:
-        target = f"{_quoted(database)}.{name}"
-        fields = from_arrow_schema(widest[name]).fields
-        columns = ", ".join(f"`{field.name}` {field.dataType.simpleString()}" for field in fields)
-        spark.sql(
-            f"CREATE TABLE IF NOT EXISTS {target} ({columns}, `date` date) USING {provider} "
-            f"PARTITIONED BY (`date`) TBLPROPERTIES ('{_MARK}' = '1')"
-        )
-        frame = result.table(name)
-        rows = frame.select(
-            [
-                (F.col(field.name) if field.name in frame.columns else F.lit(None))
-                .cast(field.dataType)
-                .alias(field.name)
-                for field in spark.table(target).drop("date").schema.fields
-            ]
-        )
-        view = f"auc_spark_{uuid4().hex}"
-        rows.createTempView(view)
-        try:
-            # A static partition is replaced even by no rows, and no other one is touched.
-            spark.sql(f"INSERT OVERWRITE {target} PARTITION (`date` = '{date}') TABLE {view}")
-        finally:
-            spark.catalog.dropTempView(view)
+    spark, info = result.spark, result.info
+    job = Job.of(info.options, info.models, info.positive)
+    with _refusals_explained(database):
+        present = _tables_in(spark, database)
+        for name in result.held:
+            target, frame = _quoted(database, name), result.table(name)
+            if name in present:
+                _add_columns(spark, target, frame.schema.fields)
+            else:
+                _create(spark, target, _widest_fields(result, name))
+            _replace_date(spark, target, frame, date)
+        # A rerun without some analysis must not leave the earlier run's rows of it.
+        for name in sorted(present.intersection(TABLES) - result.held.keys()):
+            if _MARK in _properties(spark, database, name):
+                _replace_date(spark, _quoted(database, name), spark.range(0).select(), date)
+        _record_job(spark, database, job)
 
 
-def _quoted(name: str) -> str:
-    return ".".join(map(sql.quoted, name.split(".")))
+@contextmanager
+def _refusals_explained(database: str) -> Iterator[None]:
+    try:
+        yield
+    except AnalysisException as error:
+        raise OutputError(f"Cannot use the database {database!r}: {cause_of(error)}") from None
+    except PySparkException as error:
+        if "PERMISSION" not in str(error).upper():
+            raise
+        raise OutputError(f"Cannot use the database {database!r}: {cause_of(error)}") from None
+
+
+def _tables_in(spark: SparkSession, database: str) -> set[str]:
+    try:
+        rows = spark.sql(f"SHOW TABLES IN {_quoted(database)}").collect()
+    except AnalysisException as error:
+        if "SCHEMA_NOT_FOUND" not in str(error):
+            raise
+        # Only now: even with IF NOT EXISTS it takes a privilege that writing does not.
+        spark.sql(f"CREATE DATABASE IF NOT EXISTS {_quoted(database)}")
+        return set()
+    return {row.tableName for row in rows if not row.isTemporary}
+
+
+def _properties(spark: SparkSession, database: str, table: str) -> dict[str, str]:
+    rows = spark.sql(f"SHOW TBLPROPERTIES {_quoted(database, table)}").collect()
+    return {row.key: row.value for row in rows}
+
+
+def _recorded_job(spark: SparkSession, database: str) -> Job | None:
+    recorded = _properties(spark, database, "metrics").get(_JOB)
+    return Job(**json.loads(bytes.fromhex(recorded))) if recorded else None
+
+
+def _record_job(spark: SparkSession, database: str, job: Job) -> None:
+    """Only the labels: the models of a date are in its rows, and the table is altered rarely."""
+    record = Job({label: label for label in sorted(job.labels.values())}, job.positive)
+    if _recorded_job(spark, database) != record:
+        # In hexadecimal, which no quote or parser setting can affect.
+        text = json.dumps(dataclasses.asdict(record)).encode().hex()
+        target = _quoted(database, "metrics")
+        spark.sql(f"ALTER TABLE {target} SET TBLPROPERTIES ('{_JOB}' = '{text}')")
+
+
+def _refuse_other_job(spark: SparkSession, database: str, date: str, job: Job) -> None:
+    recorded = _recorded_job(spark, database)
+    own = Job({label: label for label in job.labels.values()}, job.positive)
+    if recorded and not own.compares_with(recorded):
+        label = ", ".join(recorded.labels) + f" = {recorded.positive}" * bool(recorded.positive)
+        raise OutputError(
+            f"The database {database} holds the results of another job (label {label}). Give each "
+            "job a `catalog` of its own, or set `replace` (--replace)."
+        )
+    metrics = spark.table(_quoted(database, "metrics")).where(f"`date` = '{date}'")
+    models = sorted(row.model for row in metrics.select("model").distinct().collect())
+    if models:
+        label = next(iter((recorded or own).labels))
+        there = Job({model: job.labels.get(model, label) for model in models})
+        job.refuse_to_erase(there, f"For {date}, the database {database}")
+
+
+def _widest_fields(result: Tables, name: str) -> list[StructField]:
+    """With the types and columns of `weight` and `unit`, since a column cannot change its type."""
+    options = dataclasses.replace(result.info.options, weight="any", unit="any")
+    widest = from_arrow_schema(table_schemas(options).get(name, pa.schema([]))).fields
+    names = {field.name for field in widest}
+    return [*widest, *(f for f in result.table(name).schema.fields if f.name not in names)]
+
+
+def _create(spark: SparkSession, target: str, fields: list[StructField]) -> None:
+    # Spark 3.5 would otherwise make a Hive text table.
+    provider = setting(spark, "spark.sql.sources.default")
+    spark.sql(
+        f"CREATE TABLE IF NOT EXISTS {target} ({_declared(fields)}, `date` date) "
+        + (f"USING {_quoted(provider)} " if provider else "")
+        + f"PARTITIONED BY (`date`) TBLPROPERTIES ('{_MARK}' = '1')"
+    )
+
+
+def _add_columns(spark: SparkSession, target: str, fields: list[StructField]) -> None:
+    known = spark.table(target).columns
+    if new := [field for field in fields if field.name not in known]:
+        spark.sql(f"ALTER TABLE {target} ADD COLUMNS ({_declared(new)})")
+
+
+def _replace_date(spark: SparkSession, target: str, frame: DataFrame, date: str) -> None:
+    given = frame.columns
+    rows = frame.select(
+        [
+            (F.col(field.name) if field.name in given else F.lit(None))
+            .cast(field.dataType)
+            .alias(field.name)
+            for field in spark.table(target).drop("date").schema.fields
+        ]
+    )
+    view = f"auc_spark_{uuid4().hex}"
+    rows.createTempView(view)
+    try:
+        # A static partition is replaced even by no rows, and no other one is touched.
+        spark.sql(f"INSERT OVERWRITE {target} PARTITION (`date` = '{date}') TABLE {view}")
+    finally:
+        spark.catalog.dropTempView(view)
+
+
+def _declared(fields: list[StructField]) -> str:
+    return ", ".join(f"{_quoted(field.name)} {field.dataType.simpleString()}" for field in fields)
+
+
+def _quoted(*names: str) -> str:
+    parts = ".".join(names).split(".")
+    return ".".join("`" + part.replace("`", "``") + "`" for part in parts)

@@ -16,12 +16,13 @@ from auc_spark.errors import OptionError
 MANIFEST = "run.json"
 REPORT = "report.html"
 SPREADSHEET = "metrics.csv"
+GATE_FAILURES = "gate_failures"
 
 Day = str | datetime.date | None
 _DATED = re.compile(r"date=(\d{4}-\d\d-\d\d)|\.date=(\d{4}-\d\d-\d\d)\.kept-\d+")
 
 
-def iso_date(day: Day) -> str | None:
+def iso_date(day: Day, name: str = "date") -> str | None:
     if day is None:
         return None
     if isinstance(day, datetime.date):
@@ -29,7 +30,7 @@ def iso_date(day: Day) -> str | None:
     try:
         return datetime.date.fromisoformat(day).isoformat()
     except (TypeError, ValueError):
-        raise OptionError(f"`date` must be a day such as 2027-01-31, not {day!r}.") from None
+        raise OptionError(f"`{name}` must be a day such as 2027-01-31, not {day!r}.") from None
 
 
 def dates_among(names: Iterable[str]) -> list[str]:

@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from uuid import uuid4
 
+from auc_spark.results.errors import StorageError
 from auc_spark.results.layout import Slot
 from auc_spark.results.storage import Storage
 
 # A marker that has not been renewed for this long belongs to a run that was killed.
 LEASE_SECONDS = 30.0
+LONGEST_WAIT_SECONDS = 15 * 60.0
 
 
 def new_token() -> str:
@@ -38,9 +40,16 @@ def turn(storage: Storage, slot: Slot) -> Iterator[None]:
                 storage.write(marker, b"")
 
     renewal = threading.Thread(target=renew, daemon=True)
+    deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     try:
         while not _claim(storage, slot, marker):
             storage.remove(marker)
+            if time.monotonic() > deadline:
+                raise StorageError(
+                    f"Another run has been saving to {storage.path(slot.folder)} for "
+                    f"{LONGEST_WAIT_SECONDS / 60:.0f} minutes. If none is running, delete "
+                    f"{storage.path(slot.beside('lease', '*'))}"
+                )
             time.sleep(random.SystemRandom().uniform(0.05, 1))
         renewal.start()
         yield

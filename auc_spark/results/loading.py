@@ -1,23 +1,30 @@
 """Reads saved results back."""
 
+from __future__ import annotations
+
 import datetime
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
-from auc_spark.arrow import from_arrow
-from auc_spark.results.errors import NoResultError
+from auc_spark.errors import did_you_mean
+from auc_spark.log import log
+from auc_spark.results.errors import NoResultError, cause_of
+from auc_spark.results.gates import saved_verdicts
+from auc_spark.results.identity import Job
 from auc_spark.results.layout import Day, Slot, iso_date
 from auc_spark.results.manifest import run_info
 from auc_spark.results.page import Context
-from auc_spark.results.past import each_date, stack
+from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
-from auc_spark.results.stored import StoredRun, read_run
-from auc_spark.secrets import redact
-from auc_spark.session import get_session
+from auc_spark.results.stored import RERUN, StoredRun, read_run
+from auc_spark.results.tables import as_frame
+from auc_spark.session import get_session, memory_bytes, running_session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 # Parquet up to this size is read to the driver at once, where a later rerun cannot disturb it.
 DRIVER_BYTES = 32 * 2**20
@@ -28,44 +35,61 @@ def load(output: Location, date: Day = None) -> Result:
     slot, storage = Slot(iso_date(date)), open_storage(output)
 
     def read(run: StoredRun) -> Result:
-        tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.parts}
-        context = Context(storage, slot.date, run.manifest["gates"])
-        return Result(
-            SparkSession.getActiveSession(), tables, run_info(run.manifest), context=context
-        )
+        tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
+        context = Context(storage, slot.date, saved_verdicts(run))
+        return Result(running_session(), tables, run_info(run.manifest), context=context)
 
     return read_run(storage, slot, read)
 
 
-def history(output: Location) -> DataFrame:
-    """The `metrics` of every date saved to `output`, with a first column `date`."""
+def history(output: Location, table: str = "metrics") -> DataFrame:
+    """One table of every date saved to `output`, with a first column `date`."""
     spark = get_session()
     storage = open_storage(output, spark)
     small: list[pa.Table] = []
     frames: list[DataFrame] = []
-    room = DRIVER_BYTES
+    names: set[str] = set()
+    room, latest = DRIVER_BYTES, None
 
-    def read(run: StoredRun) -> tuple[pa.Table | DataFrame, int]:
-        return _hold(run, "metrics", room), run.size("metrics")
+    def read(run: StoredRun) -> tuple[StoredRun, pa.Table | DataFrame | None]:
+        return run, _hold(run, table, room) if table in run.tables else None
 
-    for date, (metrics, size) in each_date(storage, read):
-        day = datetime.date.fromisoformat(date)
-        if isinstance(metrics, pa.Table):
-            small.append(metrics.add_column(0, "date", pa.repeat(day, len(metrics))))
-            room -= size
-        else:
-            frames.append(metrics.select(F.lit(day).alias("date"), "*"))
+    for date, (run, rows) in each_date(storage, read):
+        names.update(run.tables)
+        job = Job.saved(run.manifest)
+        latest = latest or job
+        if latest.labels.keys() & job.labels.keys() and not latest.compares_with(job):
+            log.warning("%s is left out of the history: it is another job's (%s).", date, job)
+        elif isinstance(rows, pa.Table):
+            small.append(with_date(rows, datetime.date.fromisoformat(date)))
+            room -= run.size(table)
+        elif rows is not None:
+            frames.append(rows.selectExpr(f"DATE '{date}' AS `date`", "*"))
     if small:
-        frames.append(from_arrow(spark, stack(small[::-1])))
+        frames.append(as_frame(spark, stack(small[::-1])))
+    if not names:
+        raise NoResultError(f"No result with a date is saved in {storage.root}.")
     if not frames:
-        raise NoResultError(f"No result with a date is saved in {redact(storage.root)}.")
+        raise NoResultError(
+            f"No date in {storage.root} has a table {table!r}.{did_you_mean(table, names)}"
+        )
     return reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), reversed(frames))
 
 
 def _hold(run: StoredRun, table: str, room: int) -> pa.Table | DataFrame:
-    if run.size(table) > room:
-        # Through Connect the files are the client's, and the server may not see them.
+    spark = run.storage.spark
+    # Parquet grows several times over in memory. Only a table that may not fit starts Spark.
+    if spark is None and run.size(table) > memory_bytes() / 20:
         spark = open_storage(run.storage.url(""), get_session()).spark
-        if spark is not None:
-            return run.frame(spark, table)
-    return run.arrow(table)
+    # Through Connect the files are the client's, and the server may not see them.
+    if run.size(table) <= room or spark is None:
+        return run.arrow(table)
+    try:
+        return run.frame(spark, table)
+    except Exception as error:
+        if "PATH_NOT_FOUND" in str(error):
+            raise FileNotFoundError(cause_of(error)) from None
+        if "footer" in str(error).lower():
+            folder = run.storage.path(next(iter(run.parts[table])).rpartition("/")[0])
+            raise NoResultError(f"A file in {folder} is corrupt. {RERUN}") from None
+        raise

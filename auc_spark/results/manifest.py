@@ -5,32 +5,29 @@ import datetime
 import json
 import math
 import platform
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyspark
 
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError
 from auc_spark.results.layout import MANIFEST
 from auc_spark.results.storage import Storage
 from auc_spark.results.tables import RunInfo
-from auc_spark.secrets import redact, redacted_options
 from auc_spark.version import VERSION
 
 FORMAT_VERSION = 1
 PRODUCER = "auc-spark"
+_NEEDED = ("files", "table_rows", "options", "models", "positive", "gates")
 
 Manifest = dict[str, Any]
 
 
-def describe(info: RunInfo, source: Mapping[str, Any] | None) -> Manifest:
+def describe(info: RunInfo) -> Manifest:
     """The part of the manifest that says what was computed, and with what."""
-    options = dataclasses.asdict(info.options)
-    options["where"] = options["where"] and redact(options["where"])
-    options["derive"] = {name: redact(sql) for name, sql in options["derive"].items()}
     lower = info.options.lower_is_positive
     return {
         "format_version": FORMAT_VERSION,
@@ -38,14 +35,13 @@ def describe(info: RunInfo, source: Mapping[str, Any] | None) -> Manifest:
         "saved_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {
             "auc_spark": VERSION,
-            "pyspark": pyspark.__version__,
+            "pyspark": getattr(sys.modules.get("pyspark"), "__version__", None),
             "pyarrow": pa.__version__,
             "numpy": np.__version__,
             "python": platform.python_version(),
         },
-        **dataclasses.asdict(info),
-        "source": redacted_options(source or info.source),
-        "options": options,
+        **vars(info),
+        "options": vars(info.options),
         "directions": {
             model: "lower_is_positive" if model in lower else "higher_is_positive"
             for model in info.models
@@ -64,8 +60,8 @@ def run_info(manifest: Manifest) -> RunInfo:
     return RunInfo(**values)
 
 
-def encode(manifest: Manifest) -> bytes:
-    return (json.dumps(_plain(manifest), indent=2, allow_nan=False) + "\n").encode()
+def encode(content: Any) -> bytes:
+    return (json.dumps(_plain(content), indent=2, allow_nan=False) + "\n").encode()
 
 
 def _plain(value: Any) -> Any:
@@ -92,8 +88,8 @@ def read_manifest(storage: Storage, folder: str) -> Manifest | None:
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise OutputError(
-            f"{redact(storage.path(folder))} is saved in format {version}, and auc-spark {VERSION} "
+            f"{storage.path(folder)} is saved in format {version}, and auc-spark {VERSION} "
             f"knows formats up to {FORMAT_VERSION}. Upgrade auc-spark."
         )
-    complete = all(key in manifest for key in ("files", "table_rows", "options", "gates"))
+    complete = all(key in manifest for key in _NEEDED)
     return manifest if complete else None

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auc_spark.inputs.failures import source_changes_explained
+from auc_spark.errors import run_failures_explained
 from auc_spark.report import render_html
 from auc_spark.results.gates import Verdict
+from auc_spark.results.identity import Job
 from auc_spark.results.past import trend
 from auc_spark.results.storage import Storage
 from auc_spark.results.tables import Tables
+from auc_spark.session import pandas_warning_hidden
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,15 @@ class Context:
     verdicts: Sequence[Verdict] = ()
 
 
-@source_changes_explained()
+@pandas_warning_hidden()
+@run_failures_explained()
 def render_page(result: Tables, context: Context) -> str:
     storage, date = context.storage, context.date
+    job = Job.of(result.info.options, result.info.models, result.info.positive)
     return render_html(
         tables=result.held,
         info=result.info,
         gates=list(context.verdicts),
-        history=trend(storage, date) if storage and date else None,
+        history=trend(storage, date, job) if storage and date else None,
         date=date,
     )

@@ -1,6 +1,5 @@
-"""The metrics of other dates."""
+"""The results of other dates."""
 
-import logging
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -8,20 +7,22 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, OutputError
+from auc_spark.results.identity import Job
 from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
 from auc_spark.schema import OVERALL
-from auc_spark.secrets import redact
 
 TREND_DATES = 90
 # Of a date with more rows, the trend keeps the overall ones only.
 TREND_ROWS_PER_DATE = 20_000
 TREND_BYTES = 2**30
+# Whatever is wrong with another date, it must not cost this run its result.
+UNREADABLE = (OutputError, OSError)
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 
 def each_date(
@@ -37,26 +38,30 @@ def each_date(
             try:
                 yield date, read_run(storage, Slot(date), read, listing)
             except passed_over as error:
-                log.warning("%s is left out of the history: %s", date, redact(str(error)))
+                log.warning("%s is left out of the history: %s", date, error)
 
 
-def earlier_metrics(storage: Storage, date: str) -> Iterator[pa.Table]:
-    """The metrics of each date before this one, newest first, with a text column `date`."""
-    # Whatever is wrong with another date, it must not cost this run its result.
-    unreadable = (OutputError, OSError, pa.ArrowException)
-    for day, metrics in each_date(storage, lambda run: run.arrow("metrics"), date, unreadable):
-        yield metrics.add_column(0, "date", pa.repeat(day, len(metrics)))
+def trend(storage: Storage, date: str, job: Job) -> pa.Table | None:
+    """This job's metrics on the dates before this one, with a text column `date`."""
 
+    def read(run: StoredRun) -> pa.Table | None:
+        return run.arrow("metrics") if job.compares_with(Job.saved(run.manifest)) else None
 
-def trend(storage: Storage, date: str) -> pa.Table | None:
-    tables, read = [], 0
-    for metrics in islice(earlier_metrics(storage, date), TREND_DATES):
-        large = len(metrics) > TREND_ROWS_PER_DATE
-        tables.append(metrics.filter(pc.field("segmentation") == OVERALL) if large else metrics)
-        read += metrics.nbytes
-        if read > TREND_BYTES:
+    tables, size = [], 0
+    for day, metrics in islice(each_date(storage, read, date, UNREADABLE), TREND_DATES):
+        if metrics is None:
+            continue
+        size += metrics.nbytes
+        if len(metrics) > TREND_ROWS_PER_DATE:
+            metrics = metrics.filter(pc.field("segmentation") == OVERALL)
+        tables.append(with_date(metrics, day))
+        if size > TREND_BYTES:
             break
     return stack(tables[::-1]) if tables else None
+
+
+def with_date(table: pa.Table, date: object) -> pa.Table:
+    return table.add_column(0, "date", pa.repeat(date, len(table)))
 
 
 def stack(tables: list[pa.Table]) -> pa.Table:

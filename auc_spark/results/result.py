@@ -64,14 +64,23 @@ class Result(Tables):
         catalog: str | None = None,
         run_id: str | None = None,
         source: Mapping[str, Any] | None = None,
+        replace: bool = False,
     ) -> saving.Saved:
         """Replaces `output/date=DATE`, or `output/latest`. A failed gate raises nothing.
 
         `catalog` names a database that gets the tables too. `run_id` is recorded, so that a
         scheduler can tell its own verdict from an earlier one, and so is `source`, less secrets.
+        `replace` lets it erase the result of another job.
         """
         return saving.save(
-            self, output, date=date, gates=gates, catalog=catalog, run_id=run_id, source=source
+            self,
+            output,
+            date=date,
+            gates=gates,
+            catalog=catalog,
+            run_id=run_id,
+            source=source,
+            replace=replace,
         )
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:

@@ -1,32 +1,35 @@
 """Saves a result: stages it beside its folder, then swaps it in."""
 
-import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.inputs.failures import source_changes_explained
-from auc_spark.results.catalog import check_catalog, write_catalog
-from auc_spark.results.errors import OutputError
-from auc_spark.results.gates import Gate, Verdict, judge, read_gates
-from auc_spark.results.layout import MANIFEST, REPORT, SPREADSHEET, Day, Slot, dates_among, iso_date
+from auc_spark.errors import AucSparkError, ResourceError, run_failures_explained
+from auc_spark.results.destination import Destination
+from auc_spark.results.errors import OutputError, StorageError, cause_of
+from auc_spark.results.gates import Gate, Verdict, find_previous, for_saving, judge, read_gates
+from auc_spark.results.identity import Job
+from auc_spark.results.layout import GATE_FAILURES, MANIFEST, REPORT, SPREADSHEET, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import Manifest, describe, encode
 from auc_spark.results.page import Context, render_page
-from auc_spark.results.past import earlier_metrics
 from auc_spark.results.spreadsheet import to_csv
-from auc_spark.results.storage import Location, Storage, open_storage, resolve
+from auc_spark.results.storage import Location, Storage
 from auc_spark.results.stored import read_parts, table_parts
-from auc_spark.results.swap import refuse_foreign_folder, swap_in
+from auc_spark.results.swap import swap_in
 from auc_spark.results.tables import Tables
-from auc_spark.secrets import redact
-from auc_spark.session import is_on_one_machine
+from auc_spark.session import is_on_one_machine, pandas_warning_hidden
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,8 @@ class Saved:
         return all(verdict["passed"] for verdict in self.verdicts)
 
 
-def check_output(
-    spark: SparkSession | None,
-    output: Location,
-    date: Day = None,
-    inputs: Location | Iterable[Location] | None = (),
-    catalog: str | None = None,
-) -> None:
-    """Raises, before any work is done, what `save` would raise about where it writes."""
-    slot = Slot(iso_date(date))
-    _check(open_storage(output, spark), slot, inputs, spark)
-    if catalog is not None and spark is not None:
-        check_catalog(spark, catalog, slot.date)
-
-
-@source_changes_explained()
+@pandas_warning_hidden()
+@run_failures_explained()
 def save(
     result: Tables,
     output: Location,
@@ -64,72 +54,51 @@ def save(
     catalog: str | None,
     run_id: str | None,
     source: Mapping[str, Any] | None,
+    replace: bool = False,
 ) -> Saved:
-    slot, checked = Slot(iso_date(date)), read_gates(gates)
-    storage = open_storage(output, result.session)
-    _check(storage, slot, (source or {}).get("input"), result.session)
-    if catalog is not None:
-        check_catalog(result.spark, catalog, slot.date)
+    checked = read_gates(gates)
+    info = dataclasses.replace(result.info, source=source or result.info.source)
+    result = Tables(result.session, result.held, info)
+    job = Job.of(info.options, info.models, info.positive)
+    place = Destination.of(output, date, catalog, replace, result.session)
+    place.check(job, info.source.get("input"), result.held)
+    storage, slot = place.storage, place.slot
 
-    previous, first_date = None, False
-    if slot.date and any(gate.max_drop_vs_previous is not None for gate in checked):
-        previous = next(earlier_metrics(storage, slot.date), None)
-        first_date = all(date >= slot.date for date in dates_among(storage.entries()))
-    verdicts = judge(result, checked, previous, first_date=first_date)
+    verdicts = judge(result, checked, partial(find_previous, storage, slot.date, result.info))
     saved = Saved(storage.path(slot.folder), storage.path(f"{slot.folder}/{REPORT}"), verdicts)
-    manifest = describe(result.info, source)
-    manifest |= {"date": slot.date, "run_id": run_id, "passed": saved.passed, "gates": verdicts}
+    manifest = describe(result.info)
+    manifest |= {"date": slot.date, "run_id": run_id, "passed": saved.passed}
+    context = Context(storage, slot.date, verdicts)
 
-    staged = slot.beside("staged", new_token())
+    staged, is_swapping = slot.beside("staged", new_token()), False
     try:
-        manifest = _stage(result, storage, staged, Context(storage, slot.date, verdicts), manifest)
+        with _write_failures_explained(storage):
+            manifest = _stage(result, storage, staged, context, manifest)
+            with turn(storage, slot):
+                place.check_turn(job, result.held)
+                is_swapping = True
+                swap_in(storage, slot, staged, manifest)
+                if catalog is not None and slot.date:
+                    from auc_spark.results.catalog import write_catalog
+
+                    write_catalog(result, catalog, slot.date)
     except BaseException:
-        with suppress(OSError):
-            storage.remove(staged)
+        # Once the swap has begun, the staged manifest says whose files a cut rename has left.
+        if not is_swapping:
+            with suppress(OSError):
+                storage.remove(staged)
         raise
-    with turn(storage, slot):
-        refuse_foreign_folder(storage, slot)
-        swap_in(storage, slot, staged, manifest)
-        if catalog is not None and slot.date:
-            write_catalog(result, catalog, slot.date)
     return saved
 
 
-def _check(
-    storage: Storage,
-    slot: Slot,
-    inputs: Location | Iterable[Location] | None,
-    spark: SparkSession | None,
-) -> None:
-    folder = storage.path(slot.folder)
-    for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs or ():
-        # An input that cannot be resolved is not in this folder, and its reader will say why.
-        with suppress(OSError):
-            if _overlap(resolve(os.fspath(given), spark), folder):
-                raise OutputError(
-                    redact(f"The result would go to {folder}, which overlaps the input {given}.")
-                    + " Choose an output folder outside the input."
-                )
+@contextmanager
+def _write_failures_explained(storage: Storage) -> Iterator[None]:
     try:
-        storage.probe()
-        try:
-            refuse_foreign_folder(storage, slot)
-        except OutputError:
-            # It may have been seen in the middle of another run's swap.
-            with turn(storage, slot):
-                refuse_foreign_folder(storage, slot)
+        yield
+    except AucSparkError:
+        raise
     except OSError as error:
-        cause = error.strerror or error
-        raise OutputError(redact(f"Cannot write to {storage.root}: {cause}")) from None
-
-
-def _overlap(pattern: str, folder: str) -> bool:
-    """Whether the input, which may be a glob, lies in the folder or takes the folder in."""
-    given, own = (
-        (os.path.realpath(path) if path.startswith("/") else path).split("/")
-        for path in (pattern, folder)
-    )
-    return all(a == b or fnmatchcase(b, a) for a, b in zip(given, own, strict=False))
+        raise StorageError(f"Cannot save to {storage.root}: {cause_of(error)}.") from None
 
 
 def _stage(
@@ -141,9 +110,19 @@ def _stage(
     written = Tables(result.session, tables, result.info)
     storage.write(f"{staged}/{SPREADSHEET}", to_csv(written.to_arrow("metrics")))
     storage.write(f"{staged}/{REPORT}", render_page(written, context).encode())
-    manifest = manifest | {"table_rows": rows, "files": dict(sorted(storage.files(staged).items()))}
+    verdicts, failures = for_saving(context.verdicts)
+    if failures is not None:
+        _write_part(failures, storage, f"{staged}/{GATE_FAILURES}")
+    files = dict(sorted(storage.files(staged).items()))
+    manifest = manifest | {"gates": verdicts, "table_rows": rows, "files": files}
     storage.write(f"{staged}/{MANIFEST}", encode(manifest))
     return manifest
+
+
+def _write_part(table: pa.Table, storage: Storage, folder: str) -> None:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, write_page_checksum=True)
+    storage.write(f"{folder}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
 
 
 def _write_table(
@@ -152,11 +131,14 @@ def _write_table(
     """The table as written, which Spark need not compute again, and its number of rows."""
     held = result.held[name]
     if isinstance(held, pa.Table) or storage.spark is None:
-        table, sink = result.to_arrow(name), pa.BufferOutputStream()
-        pq.write_table(table, sink)
-        storage.write(f"{staged}/{name}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
+        table = result.to_arrow(name)
+        _write_part(table, storage, f"{staged}/{name}")
         return table, len(table)
-    held.write.parquet(storage.url(f"{staged}/{name}"))
+    try:
+        with run_failures_explained():
+            held.write.parquet(storage.url(f"{staged}/{name}"))
+    except ResourceError as error:
+        raise StorageError(f"Cannot save to {storage.root}. {error}") from None
     parts = [storage.url(f"{staged}/{part}") for part in table_parts(storage.files(staged), name)]
     # Executors that each write to a disk of their own report success all the same.
     is_shared = not storage.url("").startswith("file:") or is_on_one_machine(storage.spark)
@@ -166,6 +148,6 @@ def _write_table(
         if is_shared or rows == held.count():
             return written, rows
     raise OutputError(
-        f"The driver cannot see all that the executors wrote to {redact(storage.root)}. "
+        f"The driver cannot see all that the executors wrote to {storage.root}. "
         "Choose an output folder on a file system that they share."
     )

@@ -1,20 +1,27 @@
 """Finds the whole result of a date, and reads its tables."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.inputs.files.listing import escaped
-from auc_spark.results.errors import NoResultError
-from auc_spark.results.layout import MANIFEST, Slot, dates_among
+from auc_spark.results.errors import NoResultError, StorageError, cause_of
+from auc_spark.results.layout import GATE_FAILURES, MANIFEST, Slot, dates_among
 from auc_spark.results.manifest import Manifest, read_manifest
 from auc_spark.results.storage import Entry, Storage
-from auc_spark.secrets import redact
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+# Each try after the second means that a rerun has moved files meanwhile.
+MOST_TRIES = 200
+RERUN = "Run the job again to replace it."
 
 T = TypeVar("T")
 
@@ -26,21 +33,37 @@ class StoredRun:
     # For each table, where its Parquet files are now, and their sizes.
     parts: Mapping[str, Mapping[str, int]]
 
+    @property
+    def tables(self) -> list[str]:
+        return list(self.manifest["table_rows"])
+
     def size(self, table: str) -> int:
         return sum(self.parts[table].values())
 
     def arrow(self, table: str) -> pa.Table:
-        contents = (pa.BufferReader(self.storage.read(name)) for name in self.parts[table])
-        return pa.concat_tables(pq.ParquetFile(content).read() for content in contents)
+        return pa.concat_tables(map(self._read_part, self.parts[table]))
 
     def frame(self, spark: SparkSession, table: str) -> DataFrame:
         return read_parts(spark, [self.storage.url(name) for name in self.parts[table]])
+
+    def _read_part(self, name: str) -> pa.Table:
+        content = pa.BufferReader(self.storage.read(name))
+        try:
+            return pq.ParquetFile(content, page_checksum_verification=True).read()
+        except (OSError, ValueError, pa.ArrowException) as error:
+            path = self.storage.path(name)
+            raise NoResultError(f"{path} is corrupt ({cause_of(error)}). {RERUN}") from None
 
 
 def read_parts(spark: SparkSession, urls: list[str]) -> DataFrame:
     """Reads these very files: once a rerun has replaced them, Spark fails and mixes nothing."""
     reader = spark.read.options(ignoreMissingFiles=False, ignoreCorruptFiles=False)
-    return reader.parquet(*map(escaped, urls))
+    return reader.parquet(*map(no_pattern, urls))
+
+
+def no_pattern(path: str) -> str:
+    """The path, spelled so that Spark takes no character of it for a glob."""
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
 
 
 def table_parts(files: Mapping[str, int], table: str) -> dict[str, int]:
@@ -59,21 +82,26 @@ def read_run(
 ) -> T:
     """Applies `read` to the slot's whole result, and again if a rerun moved it meanwhile."""
     listing = storage.entries() if listing is None else listing
-    while True:
+    before = None
+    for _ in range(MOST_TRIES):
         with suppress(FileNotFoundError):
             if run := _find(storage, slot, listing):
                 return read(run)
-        before, listing = listing, storage.entries()
-        if _of_slot(slot, before) == _of_slot(slot, listing):
-            raise NoResultError(redact(_why_not(storage, slot, listing)))
+        listing = storage.entries()
+        # By names and sizes: S3A gives the present moment as the time of every folder.
+        now = {folder: storage.files(folder) for folder in _folders(slot, listing)}
+        if now == before:
+            raise NoResultError(_why_not(storage, slot, listing))
+        before = now
+    raise StorageError(f"{storage.path(slot.folder)} keeps changing while it is read.")
 
 
-def _of_slot(slot: Slot, listing: Mapping[str, Entry]) -> dict[str, Entry]:
-    return {name: entry for name, entry in listing.items() if slot.folder in name}
+def _folders(slot: Slot, listing: Mapping[str, Entry]) -> list[str]:
+    return [slot.folder, *slot.kept(listing)]
 
 
 def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredRun | None:
-    folders = [slot.folder, *slot.kept(listing)]
+    folders = _folders(slot, listing)
     places: dict[tuple[str, int], str] = {}
     manifests = [found for folder in folders if (found := read_manifest(storage, folder))]
     # A rename that was cut short on an object store leaves one run's files in two folders.
@@ -82,7 +110,8 @@ def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredR
         for name, size in storage.files(folder).items():
             places[name, size] = f"{folder}/{name}"
     for manifest in manifests:
-        wanted = {table: table_parts(manifest["files"], table) for table in manifest["table_rows"]}
+        tables = [*manifest["table_rows"], GATE_FAILURES]
+        wanted = {table: table_parts(manifest["files"], table) for table in tables}
         if all(part in places for parts in wanted.values() for part in parts.items()):
             located = {
                 table: {places[name, size]: size for name, size in parts.items()}
@@ -102,7 +131,7 @@ def _why_not(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> str:
         faulty = [name for name, size in manifest["files"].items() if present.get(name) != size]
         return (
             f"{folder} does not match its {MANIFEST}. Missing or changed: "
-            f"{', '.join(faulty[:5])}. Run the job again to replace it."
+            f"{', '.join(faulty[:5])}. {RERUN}"
         )
     if dates := dates_among(listing):
         hint = f" Give one of the saved dates; the latest are {', '.join(dates[-5:])}."

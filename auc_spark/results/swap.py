@@ -1,19 +1,16 @@
 """Puts a staged result in place of the earlier one. The caller holds the slot's lease."""
 
-import logging
 from contextlib import suppress
 
+from auc_spark.log import log
 from auc_spark.results.errors import OutputError
 from auc_spark.results.layout import MANIFEST, Slot
 from auc_spark.results.lease import age_of
 from auc_spark.results.manifest import Manifest, read_manifest
 from auc_spark.results.storage import Storage
-from auc_spark.secrets import redact
 
 # A younger staged folder may belong to a run that is still writing.
 ABANDONED_SECONDS = 24 * 3600
-
-log = logging.getLogger(__name__)
 
 
 def refuse_foreign_folder(storage: Storage, slot: Slot) -> None:
@@ -33,7 +30,7 @@ def refuse_foreign_folder(storage: Storage, slot: Slot) -> None:
             return
         found = f"holds files, but no readable {MANIFEST} of auc-spark"
     raise OutputError(
-        f"{redact(storage.path(slot.folder))} {found}, so it is left alone. "
+        f"{storage.path(slot.folder)} {found}, so it is left alone. "
         "Choose another output folder, or move it away."
     )
 
@@ -56,7 +53,7 @@ def swap_in(storage: Storage, slot: Slot, staged: str, manifest: Manifest) -> No
     try:
         _clear_away(storage, slot)
     except OSError as error:
-        log.warning("The result is saved, and the next run will tidy up: %s", redact(str(error)))
+        log.warning("The result is saved, and the next run will tidy up: %s", error)
 
 
 def _manifests_beside(storage: Storage, slot: Slot) -> list[Manifest]:
@@ -92,7 +89,7 @@ def _hand_back(storage: Storage, kept: str, folder: str, ours: set[str]) -> bool
             inner = {own.removeprefix(f"{name}/") for own in ours if own.startswith(f"{name}/")}
             all_moved &= _hand_back(storage, source, target, inner)
         elif name in taken:
-            log.warning("%s is not ours, and stays there.", redact(storage.path(source)))
+            log.warning("%s is not ours, and stays there.", storage.path(source))
             all_moved = False
         else:
             storage.rename(source, target)

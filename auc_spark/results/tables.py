@@ -1,16 +1,22 @@
 """The tables of one run, wherever they are held."""
 
+from __future__ import annotations
+
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.arrow import from_arrow, to_arrow
-from auc_spark.inputs.failures import source_changes_explained
+from auc_spark.errors import OptionError, did_you_mean, run_failures_explained
 from auc_spark.options import Options
-from auc_spark.session import get_session
+from auc_spark.secrets import redacted_options, without_named_secrets
+from auc_spark.session import get_session, pandas_warning_hidden
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyspark.sql import DataFrame, SparkSession
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,10 @@ class RunInfo:
     source: Mapping[str, Any] = field(default_factory=dict)
     computed_at: str | None = None
 
+    def without_secrets(self) -> RunInfo:
+        options = dataclasses.replace(self.options, **without_named_secrets(vars(self.options)))
+        return dataclasses.replace(self, options=options, source=redacted_options(self.source))
+
 
 class Tables:
     def __init__(
@@ -36,9 +46,10 @@ class Tables:
         tables: Mapping[str, pa.Table | DataFrame],
         info: RunInfo,
     ) -> None:
-        # None for a loaded result, so that reading a small one starts no JVM.
+        # None for a result that was loaded or computed with no JVM, until a DataFrame is asked for.
         self.session = spark
-        self.info = info
+        # Whatever is saved, shown or printed of a run's options comes from here.
+        self.info = info.without_secrets()
         # Small tables stay on the driver as Arrow, and reach Spark only when asked for.
         self.held = dict(tables)
         self._frames: dict[str, DataFrame] = {}
@@ -50,13 +61,38 @@ class Tables:
 
     def table(self, name: str) -> DataFrame:
         if name not in self._frames:
-            held = self.held[name]
-            on_driver = isinstance(held, pa.Table)
-            self._frames[name] = from_arrow(self.spark, held) if on_driver else held
+            held = self._held(name)
+            self._frames[name] = as_frame(self.spark, held) if isinstance(held, pa.Table) else held
         return self._frames[name]
 
-    @source_changes_explained()
     def to_arrow(self, name: str) -> pa.Table:
         """One whole table on the driver."""
-        held = self.held[name]
-        return held if isinstance(held, pa.Table) else to_arrow(held)
+        return as_arrow(self._held(name))
+
+    def to_pandas(self, name: str) -> pd.DataFrame:
+        """One whole table as a pandas DataFrame. A result that needed no JVM starts none."""
+        return self.to_arrow(name).to_pandas(maps_as_pydicts="strict")
+
+    def _held(self, name: str) -> pa.Table | DataFrame:
+        if name not in self.held:
+            raise OptionError(
+                f"This result has no table {name!r}, only {', '.join(self.held)}."
+                + did_you_mean(name, self.held)
+            )
+        return self.held[name]
+
+
+def as_arrow(table: pa.Table | DataFrame) -> pa.Table:
+    if isinstance(table, pa.Table):
+        return table
+    from auc_spark.arrow import to_arrow
+
+    with run_failures_explained(), pandas_warning_hidden():
+        return to_arrow(table)
+
+
+def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
+    from auc_spark.arrow import from_arrow
+
+    with pandas_warning_hidden():
+        return from_arrow(spark, table)

@@ -78,6 +78,7 @@ def test_verify_takes_from_the_job_what_was_saved_redacted(flags, tmp_path):
     assert main(["run", *flags]) == 0
     assert '"token = ***"' in (tmp_path / "out/latest/run.json").read_text()
     assert main(["verify", "--saved", *flags]) == 0
+    assert main(["verify", "--saved", *flags[:2], *flags[-2:]]) == 2
 
 
 def test_verify_shows_the_working_of_a_tiny_table(flags, capfd):
@@ -129,16 +130,24 @@ def test_rank_writes_the_table_with_its_ranks_and_replaces_nothing(flags, tmp_pa
         (["--where", "day = '{date}'"], "--date"),
         (["--date", "01/02/2027"], "such as 2027-01-31"),
         (["--config", "absent.toml"], "Cannot read the job file"),
+        (["--label", "z"], "--label is given twice"),
+        (["--date=2027-01-01", "--date=2027-01-02"], "--date is given twice"),
+        (["--derive", "a=s + 1", "--derive", "A=s"], "'A' is given twice"),
+        (["--from", "2027-01-01"], "both `from` and `to`"),
+        (["--from", "2027-01-02", "--to", "2027-01-01"], "`to` must be"),
+        (["--JOB_NAME", "auc", "--segmnt", "g"], "Did you mean '--segment'"),
         (["--show", "curve"], "one of metrics, curves"),
     ],
 )
-def test_a_mistake_in_the_options_exits_2_before_java_starts(arguments, message):
-    done = subprocess.run(
-        [*RUN, *arguments], capture_output=True, text=True, env={"PATH": ""}, check=False
-    )
-    assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr
-    assert len(done.stderr.splitlines()) <= 2
+def test_a_mistake_in_the_options_exits_2_before_the_input_is_read(arguments, message, capfd):
+    try:
+        code = main([*RUN[3:], *arguments])
+    except SystemExit as stop:
+        code = stop.code
+    out, err = capfd.readouterr()
+    assert (code, out) == (2, "")
+    assert message in err
+    assert len(err.splitlines()) <= 2
 
 
 @pytest.mark.slow

@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 from pyarrow import fs
 
-from auc_spark.results import loading, saving
-from auc_spark.results.storage.client import ClientStorage
+from auc_spark.results import destination, loading
+from auc_spark.results.storage.arrow import ArrowStorage
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,11 @@ def object_store(local, monkeypatch):
     """The Connect client's storage, which moves a folder one file at a time, over a local disk."""
 
     def open_storage(output, spark=None):
-        return ClientStorage(output, fs.LocalFileSystem(), output)
+        storage = ArrowStorage(output, fs.LocalFileSystem(), output)
+        storage.moves_folders = False
+        return storage
 
-    monkeypatch.setattr(saving, "open_storage", open_storage)
+    monkeypatch.setattr(destination, "open_storage", open_storage)
     monkeypatch.setattr(loading, "open_storage", open_storage)
     return local
 

@@ -1,12 +1,12 @@
 """Results that need no Spark, and ways to compare them."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from auc_spark.options import Options
 from auc_spark.results import Result, RunInfo
-from auc_spark.schema import TABLES
 from tests.engines import in_process
 
 OPTIONS = {"label": "y", "scores": ["v1", "v2"], "segments": ["part"], "baseline": "v1", "bins": 4}
@@ -23,6 +23,14 @@ def sample(segments):
     return Result(None, in_process(table, **OPTIONS), info)
 
 
+def of_job(label="y", models=("v1", "v2"), positive="1"):
+    """The tables of `sample(3)`, as another job's."""
+    base = sample(3)
+    options = replace(base.info.options, label=label, scores=models, baseline=None)
+    info = replace(base.info, options=options, models=models, positive=positive)
+    return Result(None, base.held, info)
+
+
 def in_spark(spark, result):
     """The same tables, held as a result with very many segments holds them."""
     frames = Result(spark, result.held, result.info)
@@ -31,7 +39,7 @@ def in_spark(spark, result):
 
 
 def contents(result):
-    return {name: sorted(map(repr, result.to_arrow(name).to_pylist())) for name in TABLES}
+    return {name: sorted(map(repr, result.to_arrow(name).to_pylist())) for name in result.held}
 
 
 def files_in(folder):

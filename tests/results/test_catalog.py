@@ -1,10 +1,12 @@
 from uuid import uuid4
 
+import pyarrow as pa
 import pytest
 
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result
-from tests.results.samples import sample
+from auc_spark.results.catalog import write_catalog
+from tests.results.samples import of_job, sample
 
 
 @pytest.fixture
@@ -31,6 +33,33 @@ def test_a_rerun_replaces_its_own_partition_even_with_no_rows(spark, database, t
     assert rows_by_date(spark, f"{database}.comparisons") == {"2027-01-01": 3}
     first = spark.table(f"{database}.metrics").where("date = '2027-01-01'").collect()
     assert sorted(row.auc for row in first) == sorted(sample(2).held["metrics"]["auc"].to_pylist())
+
+
+def test_the_catalog_gains_tables_and_columns_and_keeps_no_stale_rows(spark, database, tmp_path):
+    held, info = {name: sample(2).held[name] for name in ("metrics", "gains")}, sample(2).info
+    wider = held["metrics"].append_column("later", pa.repeat(0.5, 6))
+    later = {"metrics": wider, "news": pa.table({"figure": [1.5]})}
+    for tables, date in ((held, "2027-01-01"), (held, "2027-01-02"), (later, "2027-01-02")):
+        write_catalog(Result(spark, tables, info), database, date)
+
+    metrics = spark.table(f"{database}.metrics").selectExpr("string(date)", "later").distinct()
+    assert sorted(metrics.collect()) == [("2027-01-01", None), ("2027-01-02", 0.5)]
+    assert rows_by_date(spark, f"{database}.news") == {"2027-01-02": 1}
+    assert list(rows_by_date(spark, f"{database}.gains")) == ["2027-01-01"]
+
+
+def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
+    write_catalog(
+        Result(spark, {"metrics": sample(2).held["metrics"]}, sample(2).info),
+        database,
+        "2027-01-01",
+    )
+
+    for other in (of_job(label="bought"), of_job(models=("v1",))):
+        with pytest.raises(OutputError, match=r"another job.*--replace"):
+            other.save(tmp_path, date="2027-01-01", catalog=database)
+    assert not list(tmp_path.iterdir())
+    assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 6}
 
 
 def test_someone_elses_table_is_left_alone(spark, database, tmp_path):

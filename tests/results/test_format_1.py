@@ -13,10 +13,10 @@ import pytest
 
 import auc_spark
 from auc_spark.results.gates import read_verdicts
-from auc_spark.schema import TABLES
 
 SAVED = Path(__file__).parent / "format_1"
 DATE = "2027-01-01"
+TABLES = "metrics curves operating_points gains cost_curves comparisons breakdown"
 
 
 @pytest.mark.core
@@ -26,7 +26,7 @@ def test_format_1_loads(spark):
     aucs = {(row.model, row.segment): row.auc for row in result.metrics.collect()}
     assert [aucs[model, "country=FR"] for model in ("v1", "v2")] == [0.75, 0.875]
     assert [aucs[model, "country=US"] for model in ("v1", "v2")] == [2 / 3, 1]
-    assert all(len(result.to_arrow(name)) for name in TABLES)
+    assert all(len(result.to_arrow(name)) for name in TABLES.split())
     assert (result.info.models, result.info.options.baseline) == (("v1", "v2"), "v1")
     assert auc_spark.history(SAVED).count() == 6
 
@@ -34,6 +34,9 @@ def test_format_1_loads(spark):
 def test_format_1_keeps_its_verdicts_and_its_report():
     verdicts = read_verdicts(SAVED, DATE, run_id="fixture")
     assert [verdict["passed"] for verdict in verdicts] == [True, False]
+    assert list(verdicts[1]["failing"]) == list(
+        dict.fromkeys(f["segment"] for f in verdicts[1]["failures"])
+    )
     assert verdicts[1]["name"] in auc_spark.load(SAVED, DATE).to_html()
 
 

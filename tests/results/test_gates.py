@@ -1,37 +1,13 @@
-import pyarrow as pa
+import dataclasses
+
 import pytest
 
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
-from auc_spark.results import NoResultError, Result, RunInfo, load
+from auc_spark.results import NoResultError, load
 from auc_spark.results.gates import judge, read_gates, read_verdicts, with_gate_targets
-from auc_spark.schema import table_schemas
 from tests.results.samples import in_spark, sample
-
-OPTIONS = Options(label="y", scores=("v1", "v2"), segments=(("country",),), baseline="v1")
-USUAL = {"rows": 1000, "missing_label": 0, "missing_score": 0, "small_sample": False}
-
-
-def row(country=None, model="v2", **values):
-    segmentation, segment = ("country", f"country={country}") if country else ("overall",) * 2
-    return {"model": model, "segmentation": segmentation, "segment": segment} | USUAL | values
-
-
-def result_of(*metrics, **others):
-    rows = {"metrics": list(metrics)} | others
-    tables = {
-        name: pa.Table.from_pylist(rows.get(name, []), schema)
-        for name, schema in table_schemas(OPTIONS).items()
-    }
-    return Result(None, tables, RunInfo(OPTIONS, OPTIONS.scores, "1", 0.5, 1000))
-
-
-def outcome(result, previous=None, **gate):
-    """Passed, judged, not judged, and the segments that failed."""
-    (verdict,) = judge(result, [gate], previous and previous.held["metrics"])
-    failed = [failure["segment"].removeprefix("country=") for failure in verdict["failures"]]
-    return verdict["passed"], verdict["judged"], verdict["not_judged"], failed
-
+from tests.results.typed_in import OPTIONS, outcome, result_of, row
 
 MIXED = result_of(
     row(auc=0.8, ks=0.5),
@@ -72,6 +48,7 @@ def test_a_failure_says_where_and_by_how_much():
             "segment": "country=FR",
             "value": 0.6,
             "limit": 0.65,
+            "cause": "auc is 0.6, below 0.65",
         }
     ]
 
@@ -134,43 +111,88 @@ def test_any_metric_can_be_held_to_the_baseline():
     assert outcome(result, metric="ks", max_drop_vs_baseline=0.05) == (False, 1, 1, ["overall"])
 
 
-def test_a_drop_against_the_previous_date_is_tested_with_holms_correction():
-    # The errors add to 0.05, so z is 4, 2.1 and 2: p is 0.00006, 0.036 and 0.046 before Holm.
-    today = {"a": 0.7, "b": 0.795, "c": 0.8}
-    previous = result_of(
-        *(row(name, auc=0.9, auc_se=0.03) for name in today),
-        row("was small", auc=1, small_sample=True),
-    )
+@pytest.mark.parametrize(
+    ("gate", "cause"),
+    [
+        (
+            {"max_missing_share": 0.1, "segments": "country=FR"},
+            "20% of the rows lack a label or a score, above 10%",
+        ),
+        ({"min_rows": 5000, "segments": "overall"}, "has 1,000 rows, fewer than 5,000"),
+        ({"min": 0.7, "segments": "country=UK"}, "is not in the result"),
+        ({"metric": "ks", "max": 0.4}, "ks is 0.5, above 0.4"),
+    ],
+)
+def test_a_failure_gives_its_cause_in_words(gate, cause):
+    assert judge(MIXED, [gate])[0]["failures"][0]["cause"] == cause
+
+
+def test_a_value_that_just_fails_does_not_read_as_the_limit():
+    (verdict,) = judge(result_of(row(auc=0.699996)), [{"min": 0.7}])
+    assert verdict["failures"][0]["cause"] == "auc is 0.699996, below 0.7"
+
+
+def test_a_gate_that_judged_nothing_names_the_segment_and_the_cause():
     result = result_of(
-        *(row(name, auc=auc, auc_se=0.04) for name, auc in today.items()),
-        row("was small", auc=0.5),
-        row("new", auc=0.5),
+        row("VA", small_sample=True, undefined_reason="no positives"),
+        row("IS", auc=0.9, small_sample=True),
     )
-
-    gate = {"max_drop_vs_previous": 0.02}
-    assert outcome(result, previous, **gate) == (False, 3, 2, ["a", "b", "c"])
-    assert outcome(result, previous, **gate, significant=True) == (False, 3, 2, ["a"])
-    assert outcome(result, previous, **gate, significant=True, segments="country=c")[3] == ["c"]
-
-
-def test_the_previous_date_is_the_latest_saved_before_this_one(tmp_path):
-    gate = {"max_drop_vs_previous": 0.5}
-    lenient = gate | {"allow_first_date": True}
-    first = sample(2).save(tmp_path, date="2027-01-01", gates=[gate, lenient])
-    for date in ("2027-01-03", "2027-01-07", "2027-01-09"):
-        sample(2).save(tmp_path, date=date)
-    backfill = sample(2).save(tmp_path, date="2027-01-07", gates=[gate])
-
-    assert [verdict["passed"] for verdict in first.verdicts] == [False, True]
-    assert "no earlier date" in first.verdicts[0]["summary"]
-    assert backfill.passed
-    assert "(against 2027-01-03)" in backfill.verdicts[0]["summary"]
+    (verdict,) = judge(result, [{"min": 0.5}])
+    assert "for v2, country=VA has no positives" in verdict["summary"]
+    assert [gap["cause"] for gap in verdict["unjudged"]] == [
+        "has no positives",
+        "is a small sample",
+    ]
 
 
-def test_without_a_date_a_gate_on_the_previous_one_never_passes(tmp_path):
-    gate = {"max_drop_vs_previous": 0.5, "allow_first_date": True}
-    assert not sample(2).save(tmp_path, gates=[gate]).passed
-    assert not judge(sample(2), [gate])[0]["passed"]
+def test_every_failing_segment_is_saved_but_not_in_run_json(tmp_path):
+    saved = sample(40).save(tmp_path, gates=[{"min": 0.5}, {"min": 0.99}])
+
+    (_, verdict) = load(tmp_path).verdicts
+    assert verdict == saved.verdicts[1]
+    assert (verdict["failed"], len(verdict["failures"]), len(verdict["failing"])) == (82, 50, 41)
+    assert all(sorted(models) == ["v1", "v2"] for models in verdict["failing"].values())
+    assert (tmp_path / "latest/run.json").read_text().count("part=") <= 50
+
+
+def test_a_launch_needs_its_gain_and_with_significant_its_proof():
+    tests = {
+        "sure": {"difference": 0.05, "p_value": 0.001, "p_adjusted": 0.004},
+        "noise": {"difference": 0.04, "p_value": 0.03, "p_adjusted": 0.09},
+        "untestable": {"difference": 0.03},
+        "slight": {"difference": 0.005, "p_value": 0.0, "p_adjusted": 0.0},
+        "worse": {"difference": -0.2, "p_value": 0.0, "p_adjusted": 0.0},
+    }
+    metrics = [row(name, model, auc=0.8) for name in tests for model in ("v1", "v2")]
+    result = result_of(*metrics, comparisons=[row(name, **test) for name, test in tests.items()])
+
+    gate = {"min_gain_vs_baseline": 0.01}
+    assert outcome(result, **gate) == (False, 5, 0, ["worse", "slight"])
+    (verdict,) = judge(result, [gate | {"significant": True}])
+    assert [(f["segment"], f["cause"]) for f in verdict["failures"]] == [
+        ("country=worse", "auc is 0.2 below the baseline's, and a gain of 0.01 is needed"),
+        ("country=slight", "auc is 0.005 above the baseline's, and a gain of 0.01 is needed"),
+        ("country=untestable", "auc is 0.03 above the baseline's, but not significantly"),
+        ("country=noise", "auc is 0.04 above the baseline's, but not significantly"),
+    ]
+
+
+def test_any_column_of_any_operating_point_is_judged_in_its_own_direction():
+    points = [
+        row(model="v1", rule="tpr", target=0.9, fpr=0.2, precision=0.5),
+        row(rule="tpr", target=0.9, fpr=0.3, precision=0.6),
+        row(rule="tpr", target=0.8, fpr=0.1, precision=0.9),
+        row(rule="youden", fpr=0.05),
+    ]
+    result = result_of(row(model="v1"), row(), operating_points=points)
+
+    assert outcome(result, metric="precision", at_tpr=0.9, min=0.55) == (False, 2, 0, ["overall"])
+    assert outcome(result, metric="fpr", at="youden", max=0.05) == (True, 1, 1, [])
+    assert outcome(result, metric="precision", at_tpr=0.9, min_gain_vs_baseline=0.1)[0]
+    (verdict,) = judge(result, [{"metric": "fpr", "at_tpr": 0.9, "max_drop_vs_baseline": 0.05}])
+    assert verdict["name"] == "fpr at TPR 0.9 at most 0.05 above the baseline"
+    cause = "fpr at TPR 0.9 is 0.1 above the baseline's, and 0.05 is allowed"
+    assert verdict["failures"][0]["cause"] == cause
 
 
 def test_a_failed_result_is_saved_and_its_verdict_is_its_own_runs_only(tmp_path):
@@ -182,7 +204,10 @@ def test_a_failed_result_is_saved_and_its_verdict_is_its_own_runs_only(tmp_path)
         read_verdicts(tmp_path, run_id="tuesday")
 
 
-def test_gates_add_the_fpr_targets_that_they_read():
+def test_gates_add_the_targets_that_they_read():
+    by_model = dataclasses.replace(OPTIONS, thresholds={"v1": (0.5,)})
+    gate = {"metric": "precision", "at_threshold": 0.5, "min": 0.1}
+    assert with_gate_targets(by_model, [gate]).thresholds == {"v1": (0.5,), "v2": (0.5,)}
     gates = read_gates([{"min_tpr": 0.5, "at_fpr": 0.05}, {"min_tpr": 0.5, "at_fpr": 0.1}])
     assert with_gate_targets(OPTIONS, gates).fpr_targets == (0.001, 0.01, 0.1, 0.05)
 
@@ -203,6 +228,12 @@ def test_gates_add_the_fpr_targets_that_they_read():
         ({"min": 0.7, "models": "v3"}, "no model 'v3'"),
         ({"min": 0.7, "segmentations": "device"}, "no segmentation 'device'"),
         ({"max_drop_vs_baseline": 0.1}, "needs the option `baseline`"),
+        ({"min": 0.7, "since": "2027-01-01"}, "`since` needs"),
+        ({"max_drop_vs_previous": 0, "since": "May"}, "`since` must be a day"),
+        ({"min": 0.7, "metric": "precision"}, "needs an operating point"),
+        ({"min": 0.7, "at_tpr": 0.9}, "with `metric`"),
+        ({"min_tpr": 0.7, "at_fpr": 0.1, "at": "youden"}, "one operating point"),
+        ({"max_psi": 0.2}, "needs the option `reference`"),
         ("auc > 0.7", "Expected a table"),
     ],
 )

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from auc_spark.results import NoResultError, lease, load, saving
+from auc_spark.results import NoResultError, destination, lease, load, saving
 from auc_spark.results.layout import Slot
 from auc_spark.results.storage import open_storage
 from tests.results.samples import contents, sample
@@ -33,7 +33,7 @@ def which(output):
 
 def before_each_change(patch, output, hook):
     """Calls the hook before each change to the file system, and in the middle of each write."""
-    kind = type(saving.open_storage(output))
+    kind = type(destination.open_storage(output))
 
     def hooked(original, is_write):
         def change(self, name, *arguments):
@@ -135,7 +135,7 @@ def test_an_error_at_any_step_leaves_a_whole_result_at_its_usual_path(place):
             try:
                 sample(NEW).save(f"{place.url}/{name}")
                 expected = NEW
-            except (OSError, saving.OutputError):
+            except OSError:
                 expected = OLD
         assert which(f"{place.url}/{name}") == expected
         plain = pd.read_parquet(place.disk / name / "latest/metrics")
@@ -166,6 +166,16 @@ def test_a_run_that_holds_the_lease_keeps_it_past_its_term(tmp_path, monkeypatch
     assert which(tmp_path) == NEW
 
 
+def test_no_run_waits_for_the_lease_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr(lease, "LONGEST_WAIT_SECONDS", 0)
+    with (
+        lease.turn(open_storage(tmp_path), Slot(None)),
+        pytest.raises(OSError, match="Another run"),
+    ):
+        sample(NEW).save(tmp_path)
+    assert os.listdir(tmp_path) == []
+
+
 def test_racing_runs_leave_one_whole_result_and_readers_never_see_a_mix(place):
     with_an_old_result(place)
     output, start = f"{place.url}/out", threading.Barrier(2)
@@ -190,8 +200,10 @@ KILLED_BETWEEN_RENAMES = """
 import os, signal, sys
 from tests.results.samples import sample
 
-rename = os.rename
-os.rename = lambda *names: (rename(*names), os.kill(os.getpid(), signal.SIGKILL))
+from auc_spark.results.storage.arrow import ArrowStorage
+
+rename = ArrowStorage.rename
+ArrowStorage.rename = lambda *names: (rename(*names), os.kill(os.getpid(), signal.SIGKILL))
 sample(3).save(sys.argv[1])
 """
 

@@ -42,6 +42,29 @@ def test_a_damaged_result_is_refused_and_a_rerun_mends_it(tmp_path, damage):
     assert contents(load(tmp_path)) == contents(sample(3))
 
 
+@pytest.mark.parametrize("place_in_file", [40, -6])
+def test_a_corrupt_table_of_the_right_size_is_named(tmp_path, place_in_file):
+    sample(2).save(tmp_path)
+    (part,) = tmp_path.glob("latest/metrics/*.parquet")
+    content = bytearray(part.read_bytes())
+    content[place_in_file] ^= 0x55
+    part.write_bytes(content)
+
+    with pytest.raises(NoResultError, match=f"{part.name} is corrupt.*Run the job again"):
+        load(tmp_path)
+
+
+def test_history_gives_any_table_of_the_dates_that_have_it(spark, tmp_path):
+    extra = sample(2).held | {"later": pa.table({"figure": [1.5]})}
+    sample(2).save(tmp_path, date="2027-01-01")
+    Result(None, extra, sample(2).info).save(tmp_path, date="2027-01-02")
+
+    assert history(tmp_path, table="gains").count() == 2 * len(extra["gains"])
+    assert history(tmp_path, table="later").collect() == [(datetime.date(2027, 1, 2), 1.5)]
+    with pytest.raises(NoResultError, match="Did you mean 'gains'"):
+        history(tmp_path, table="gain")
+
+
 def test_a_part_of_another_run_is_not_mixed_in(tmp_path):
     sample(2).save(tmp_path / "a")
     sample(3).save(tmp_path / "b")

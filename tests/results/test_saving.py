@@ -12,12 +12,15 @@ import pytest
 import auc_spark
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result, load, loading
-from auc_spark.results.saving import check_output
+from auc_spark.results.destination import Destination
 from auc_spark.results.spreadsheet import to_csv
-from auc_spark.schema import TABLES
 from tests.results.samples import contents, files_in, in_spark, sample
 
 DAY = "2027-01-02"
+
+
+def check_output(spark, output, date=None, inputs=()):
+    Destination.of(output, date, spark=spark).check(None, inputs)
 
 
 @pytest.mark.core
@@ -38,7 +41,7 @@ def test_plain_spark_and_pandas_read_an_evaluated_result(spark, tmp_path):
 
     folder = tmp_path / "latest"
     assert {path.name for path in folder.glob("[!.]*")} == {
-        *TABLES,
+        *auc_spark.load(tmp_path).held,
         "metrics.csv",
         "report.html",
         "run.json",
@@ -160,6 +163,38 @@ def test_run_json_is_strict_json_that_records_the_run_without_its_secrets(tmp_pa
     assert run["directions"] == {"v1": "higher_is_positive", "v2": "lower_is_positive"}
     assert run["files"].keys() == files_in(tmp_path / "latest").keys() - {"run.json"}
     assert load(tmp_path).info.options == options
+
+
+def test_a_secret_in_any_option_is_in_no_file_and_no_repr(tmp_path):
+    options = {"where": "api_key = 'abc123'", "derive": {"mine": "token IN ('abc123')"}}
+    base = sample(2)
+    info = dataclasses.replace(
+        base.info,
+        options=dataclasses.replace(base.info.options, **options),
+        source={"sql": "SELECT * FROM t WHERE secret = 'abc123'"},
+    )
+    result = Result(None, base.held, info)
+    result.save(tmp_path)
+
+    outputs = [*files_in(tmp_path).values(), result.to_html().encode(), repr(result.info).encode()]
+    assert not [output for output in outputs if b"abc123" in output]
+    assert b"api_key = ***" in (tmp_path / "latest/report.html").read_bytes()
+
+
+def test_a_table_comes_as_pandas_with_no_session():
+    result = Result(None, sample(2).held, sample(2).info)
+    metrics = result.to_pandas("metrics")
+    assert metrics["auc"].tolist() == result.held["metrics"]["auc"].to_pylist()
+    assert {"part": "0"} in metrics["segment_values"].tolist()
+    assert result.session is None
+    with pytest.raises(OptionError, match="Did you mean 'curves'"):
+        result.to_pandas("curve")
+
+
+def test_a_connect_client_is_told_what_to_write_in_place_of_dbfs():
+    client = type("SparkSession", (), {"__module__": "pyspark.sql.connect.session"})()
+    with pytest.raises(OutputError, match=r"with no scheme: /Volumes/main/auc$"):
+        check_output(client, "dbfs:/Volumes/main/auc")
 
 
 def test_a_spreadsheet_gets_names_as_text_and_numbers_in_full():

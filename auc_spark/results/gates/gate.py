@@ -2,32 +2,53 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-import pyarrow as pa
-
+from auc_spark import declare
 from auc_spark.declare import OptionGroup, number, option, rate, several, switch, text, whole
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.options import Options
+from auc_spark.results.gates import columns
+from auc_spark.results.layout import iso_date
 from auc_spark.schema import OVERALL, table_schemas
 
 # What each rule asks, in words.
 RULES = {
-    "min": "{metric} at least {limit}",
-    "max": "{metric} at most {limit}",
-    "min_tpr": "TPR at least {limit} at FPR {at_fpr}",
-    "max_drop_vs_baseline": "{metric} at most {limit} below the baseline",
-    "max_drop_vs_previous": "{metric} at most {limit} below the previous date",
+    "min": "{figure} at least {limit}",
+    "max": "{figure} at most {limit}",
+    "min_tpr": "TPR at least {limit} {point}",
+    "min_gain_vs_baseline": "{figure} at least {limit} {better} the baseline",
+    "max_drop_vs_baseline": "{figure} at most {limit} {worse} the baseline",
+    "max_drop_vs_previous": "{figure} at most {limit} {worse} the previous date",
+    "max_drop_vs_reference": "{figure} at most {limit} {worse} the reference",
+    "max_psi": "PSI at most {limit}",
     "max_missing_share": "missing share at most {limit}",
     "min_rows": "at least {limit} rows",
 }
-_DROPS = ("max_drop_vs_baseline", "max_drop_vs_previous")
-_RULES_WITH_METRIC = ("min", "max", *_DROPS)
+# For each key that names an operating point: its `rule`, its name in words, and its option.
+POINTS = {
+    "at_fpr": ("fpr", "FPR", "fpr_targets"),
+    "at_overall_fpr": ("overall_fpr", "overall FPR", "fpr_targets"),
+    "at_tpr": ("tpr", "TPR", "tpr_targets"),
+    "at_precision": ("precision", "precision", "precision_targets"),
+    "at_threshold": ("threshold", "threshold", "thresholds"),
+    "at_top_share": ("top_share", "top share", "top_shares"),
+    "at_top_count": ("top_count", "top count", "top_counts"),
+}
+CHANGES = tuple(rule for rule in RULES if "_vs_" in rule)
+_OWN_METRIC = {
+    "min_tpr": "tpr",
+    "max_drop_vs_reference": "auc",
+    "max_psi": "psi",
+    "max_missing_share": "rows",
+    "min_rows": "rows",
+}
 
 _finite = number(math.isfinite, "a number")
-_drop = number(lambda x: 0 <= x < math.inf, "a drop of 0 or more")
+_size = number(lambda x: 0 <= x < math.inf, "a number of 0 or more")
+_share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
 
 
 def _segmentation(value: Any) -> str:
@@ -37,113 +58,157 @@ def _segmentation(value: Any) -> str:
 @dataclass(frozen=True)
 class Gate(OptionGroup):
     name: str | None = option(None, text, "what the verdict is called")
-    metric: str = option("auc", text, "the column of `metrics` that is limited")
+    metric: str | None = option(None, text, "the column that is limited")
     min: float | None = option(None, _finite, "least value of the metric")
     max: float | None = option(None, _finite, "greatest value of the metric")
-    min_tpr: float | None = option(None, rate, "least TPR at `at_fpr`")
-    at_fpr: float | None = option(None, rate, "the FPR of `min_tpr`")
-    max_drop_vs_baseline: float | None = option(None, _drop, "largest drop against the baseline")
-    max_drop_vs_previous: float | None = option(None, _drop, "largest drop since the last date")
+    min_tpr: float | None = option(None, rate, "least TPR at the operating point")
+    min_gain_vs_baseline: float | None = option(None, _size, "least gain over the baseline")
+    max_drop_vs_baseline: float | None = option(None, _size, "largest drop against the baseline")
+    max_drop_vs_previous: float | None = option(None, _size, "largest drop since the last pass")
+    max_drop_vs_reference: float | None = option(None, _size, "largest drop since the reference")
+    max_psi: float | None = option(None, _size, "largest shift of the scores since the reference")
     max_missing_share: float | None = option(None, rate, "largest share of rows left out")
     min_rows: int | None = option(None, whole(0, 2**53), "least number of rows used")
-    significant: bool = option(False, switch, "fail only on a drop that is significant too")
+    at: str | None = option(None, declare.one_of("youden", "max_f1", "min_cost"), "the best point")
+    at_fpr: float | None = option(None, rate, "the point at this FPR")
+    at_overall_fpr: float | None = option(None, rate, "the threshold of this overall FPR")
+    at_tpr: float | None = option(None, rate, "the point at this TPR")
+    at_precision: float | None = option(None, rate, "the point at this precision")
+    at_threshold: float | None = option(None, _finite, "the point at this score")
+    at_top_share: float | None = option(None, _share, "the point that flags this share")
+    at_top_count: int | None = option(None, whole(1, 2**53), "the point that flags so many rows")
+    significant: bool = option(False, switch, "count only a drop or gain that is significant")
     allow_first_date: bool = option(False, switch, "pass when no earlier date is saved")
+    since: str | None = option(
+        None, lambda day: iso_date(day, "since"), "compare with no date before this one"
+    )
     models: tuple[str, ...] = option((), several(str), "judge these models only")
     segmentations: tuple[str, ...] = option((), several(_segmentation), "judge these only")
     segments: tuple[str, ...] = option((), several(text), "judge these segments only")
 
     @property
     def rule(self) -> str:
-        return next(rule for rule in RULES if getattr(self, rule) is not None)
+        return self._given(RULES)[0]
 
     @property
     def limit(self) -> float:
         return getattr(self, self.rule)
 
     @property
+    def column(self) -> str:
+        return self.metric or _OWN_METRIC.get(self.rule, "auc")
+
+    @property
+    def point(self) -> tuple[str, float | None] | None:
+        """The `rule` and `target` of its row in `operating_points`."""
+        for key in self._given(POINTS):
+            return POINTS[key][0], getattr(self, key)
+        return (self.at, None) if self.at else None
+
+    @property
+    def table(self) -> str:
+        if self.rule in ("max_psi", "max_drop_vs_reference"):
+            return "stability"
+        return "operating_points" if self.point else "metrics"
+
+    @property
+    def figure(self) -> str:
+        return f"{self.column} {self._point_in_words}".strip()
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.column in columns.LOWER_IS_BETTER
+
+    @property
     def demand(self) -> str:
-        words = RULES[self.rule].format(metric=self.metric, limit=self.limit, at_fpr=self.at_fpr)
-        return words + (", or not significantly" if self.significant else "")
+        better, worse = ("below", "above") if self.lower_is_better else ("above", "below")
+        point, gains = self._point_in_words, self.min_gain_vs_baseline is not None
+        words = RULES[self.rule].format(
+            figure=self.figure, limit=self.limit, point=point, better=better, worse=worse
+        )
+        return (
+            words
+            + (", and significantly" if gains else ", or not significantly") * self.significant
+        )
 
     @property
     def title(self) -> str:
         return self.name or self.demand
 
-    def check(self) -> None:
-        given = [rule for rule in RULES if getattr(self, rule) is not None]
-        if len(given) != 1:
-            found = " and ".join(given) or "none"
-            raise OptionError(f"A gate has exactly one of {', '.join(RULES)}; this has {found}.")
-        if (self.min_tpr is None) != (self.at_fpr is None):
-            raise OptionError("`min_tpr` and `at_fpr` go together.")
-        if self.metric != "auc" and self.rule not in _RULES_WITH_METRIC:
-            raise OptionError(f"`metric` has no meaning beside `{self.rule}`.")
-        if self.significant and (self.rule not in _DROPS or self.metric != "auc"):
-            raise OptionError(f"`significant` needs {' or '.join(_DROPS)}, on the metric auc.")
-        if self.allow_first_date and self.max_drop_vs_previous is None:
-            raise OptionError("`allow_first_date` needs `max_drop_vs_previous`.")
+    @property
+    def _point_in_words(self) -> str:
+        for key in self._given(POINTS):
+            return f"at {POINTS[key][1]} {getattr(self, key)}"
+        return f"at the {self.at} point" if self.at else ""
 
-    def check_against(self, options: Options) -> None:
-        """Raises OptionError if a run with these options gives the gate nothing to judge."""
-        metrics = _numeric_metrics(options)
-        if self.metric not in metrics:
-            widened = {
-                "unit": dataclasses.replace(options, unit="any"),
-                "weight": dataclasses.replace(options, weight="any"),
-            }
-            for needed, wider in widened.items():
-                if self.metric in _numeric_metrics(wider):
-                    raise self._unfit(f"the metric {self.metric} needs the option `{needed}`.")
-        self._refuse_unknown("metric", [self.metric], metrics)
+    def _given(self, keys: Iterable[str]) -> list[str]:
+        return [key for key in keys if getattr(self, key) is not None]
+
+    def check(self) -> None:
+        if len(rules := self._given(RULES)) != 1:
+            found = " and ".join(rules) or "none"
+            raise OptionError(f"A gate has exactly one of {', '.join(RULES)}; this has {found}.")
+        rule, points = self.rule, self._given(["at", *POINTS])
+        own, is_previous = _OWN_METRIC.get(rule), rule == "max_drop_vs_previous"
+        faults = {
+            f"A gate judges one operating point; this has {' and '.join(points)}.": points[1:],
+            "`min_tpr` and an operating point, such as `at_fpr`, go together.": (
+                rule == "min_tpr" and not points
+            ),
+            f"An operating point has no meaning beside `{rule}`.": points
+            and own not in (None, "tpr"),
+            f"`metric` has no meaning beside `{rule}`.": own and self.metric not in (None, own),
+            "Name the operating point's column, such as precision, with `metric`.": (
+                points and not (own or self.metric)
+            ),
+            "`significant` needs a drop or a gain, of the metric auc or gauc.": (
+                self.significant and (rule not in CHANGES or self.column not in columns.TESTED)
+            ),
+            f"Neither a higher nor a lower {self.column} is better: use `min` and `max`.": (
+                rule in CHANGES and self.column in columns.UNDIRECTED
+            ),
+            "`allow_first_date` needs `max_drop_vs_previous`.": (
+                self.allow_first_date and not is_previous
+            ),
+            "`since` needs `max_drop_vs_previous`.": self.since and not is_previous,
+        }
+        for message, found_fault in faults.items():
+            if found_fault:
+                raise OptionError(message)
+
+    def for_run(self, options: Options) -> Self:
+        """With the run's default metric. Raises if these options give it nothing to judge."""
+        gate = self
+        if not self.metric and self.rule not in _OWN_METRIC:
+            gate = dataclasses.replace(self, metric=getattr(options, "primary_metric", "auc"))
+        gate._check_against(options)
+        return gate
+
+    def _check_against(self, options: Options) -> None:
+        if self.table not in table_schemas(options):
+            raise self.unfit(f"`{self.rule}` needs the option `reference` or `reference_where`.")
+        known = columns.numeric_columns(options, self.table)
+        if self.column not in known:
+            if needed := columns.option_that_adds(self.column, options, self.table):
+                raise self.unfit(f"the metric {self.column} needs the option `{needed}`.")
+            if self.column in columns.numeric_columns(options, "operating_points"):
+                raise self.unfit(f"{self.column} needs an operating point, such as `at_fpr`.")
+        self._refuse_unknown("metric", [self.column], known)
         crosses = [OVERALL, *(",".join(cross) for cross in options.segments)]
         self._refuse_unknown("segmentation", self.segmentations, crosses)
         if not options.model:
             self._refuse_unknown("model", self.models, list(options.scores))
-        if self.max_drop_vs_baseline is not None:
+        if self.rule.endswith("_vs_baseline"):
             if options.baseline is None:
-                raise self._unfit("`max_drop_vs_baseline` needs the option `baseline`.")
+                raise self.unfit(f"`{self.rule}` needs the option `baseline`.")
             if options.baseline in self.models:
-                raise self._unfit(f"{options.baseline!r} is the baseline itself.")
+                raise self.unfit(f"{options.baseline!r} is the baseline itself.")
 
     def _refuse_unknown(self, kind: str, names: Iterable[str], known: list[str]) -> None:
         for name in names:
             if name not in known:
                 choices = f"there is no {kind} {name!r}, only {', '.join(map(repr, known))}."
-                raise self._unfit(choices + did_you_mean(name, known))
+                raise self.unfit(choices + did_you_mean(name, known))
 
-    def _unfit(self, reason: str) -> OptionError:
+    def unfit(self, reason: str) -> OptionError:
         return OptionError(f"Gate {self.title!r}: {reason}")
-
-
-def _numeric_metrics(options: Options) -> list[str]:
-    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    fields = table_schemas(options)["metrics"]
-    return [field.name for field in fields if any(is_kind(field.type) for is_kind in kinds)]
-
-
-def read_gates(value: Any) -> tuple[Gate, ...]:
-    """Checked gates from the job file's tables, or from dicts with the same keys."""
-    if value is None:
-        return ()
-    tables = [value] if isinstance(value, Mapping | Gate) else value
-    if isinstance(tables, str) or not isinstance(tables, Iterable):
-        raise OptionError(f"`gates` is a list of [[gates]] tables, not {value!r}.")
-    gates = []
-    for position, table in enumerate(tables, start=1):
-        try:
-            if not isinstance(table, Mapping | Gate):
-                raise OptionError(f"Expected a table such as {{min = 0.7}}, got {table!r}.")
-            gates.append(Gate.of(dataclasses.asdict(table) if isinstance(table, Gate) else table))
-        except OptionError as error:
-            raise OptionError(f"Gate {position}: {error}") from None
-    return tuple(gates)
-
-
-def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]]) -> Options:
-    """The options, with the FPR targets that the gates read."""
-    targets = list(options.fpr_targets)
-    for gate in read_gates(gates):
-        gate.check_against(options)
-        if gate.at_fpr is not None and gate.at_fpr not in targets:
-            targets.append(gate.at_fpr)
-    return dataclasses.replace(options, fpr_targets=tuple(targets))

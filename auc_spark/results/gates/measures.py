@@ -1,51 +1,91 @@
 """The figure that a gate holds to its limit, for each model and segment."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import to_arrow
-from auc_spark.errors import OptionError
 from auc_spark.metrics import inference
+from auc_spark.options import Options
+from auc_spark.results.gates import columns
 from auc_spark.results.gates.gate import Gate
-from auc_spark.results.tables import Tables
+from auc_spark.results.tables import Tables, as_arrow
 from auc_spark.schema import KEYS
 
+_COUNTS = ["rows", "missing_label", "missing_score"]
 
-def measure(result: Tables, gate: Gate, previous: pa.Table | None) -> pd.DataFrame:
-    """The keys, `value` (NaN where it cannot be judged) and `p` (NaN where there is no test)."""
-    metrics = result.to_arrow("metrics")
-    rows = _chosen(_figures(metrics, gate.metric), gate)
+
+def measure(result: Tables, gate: Gate, earlier: Mapping[str, pa.Table] | None) -> pd.DataFrame:
+    """The keys and `value`, with `gap` saying why where there is none, and `p` where tested."""
+    options = result.info.options
+    everyone = _figures(result, gate, options)
+    rows = _chosen(everyone, gate)
     match gate.rule:
-        case "min_rows":
-            rows = rows.assign(value=rows["rows"])
         case "max_missing_share":
             missing = rows["missing_label"] + rows["missing_score"]
-            rows = rows.assign(value=missing / (rows["rows"] + missing))
-        case "min_tpr":
-            rows = rows.merge(_tpr_at(result, gate), how="left", on=list(KEYS))
-            rows = rows.assign(value=rows["tpr"].mask(rows["small_sample"]))
+            rows = rows.assign(value=missing / (rows["rows"] + missing), gap="has no rows")
         case "max_drop_vs_baseline":
-            rows = _drop_vs_baseline(result, gate, rows)
+            rows = _drop_vs_baseline(result, gate, rows, everyone)
+        case "min_gain_vs_baseline":
+            rows = _drop_vs_baseline(result, gate, rows, everyone)
+            rows = rows.assign(value=0 - rows["value"])
         case "max_drop_vs_previous":
-            earlier = metrics.slice(0, 0) if previous is None else previous
-            confidence = result.info.options.confidence
-            rows = _drop_vs_previous(rows, _figures(earlier, gate.metric), confidence)
-    return rows.reindex(columns=[*KEYS, "value", "p"])
+            then = _figures(Tables(None, earlier, result.info), gate, options) if earlier else None
+            rows = _drop_vs_previous(rows, everyone[:0] if then is None else then, gate, options)
+        case "max_drop_vs_reference":
+            tests = _select(result.to_arrow("stability"), ["change", "p_value", "p_adjusted"])
+            rows = _with_tests(rows, tests.rename(columns={"change": "difference"}))
+    return rows.reindex(columns=[*keys_of(rows), "value", "gap", "p"])
 
 
-def _figures(metrics: pa.Table, metric: str) -> pd.DataFrame:
-    counts = ["rows", "missing_label", "missing_score"]
-    rows = metrics.select([*KEYS, *counts, "auc_se"]).to_pandas()
-    rows["small_sample"] = metrics["small_sample"].fill_null(True).to_numpy()
-    # An earlier date may have been run without the option that adds this metric.
-    column = metrics[metric] if metric in metrics.column_names else pa.nulls(len(metrics))
-    rows["value"] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    # A count means what it says in a segment of any size, and ranking quality does not.
-    if not pa.types.is_integer(column.type) and not metric.endswith("_weight"):
-        rows["value"] = rows["value"].mask(rows["small_sample"])
+def keys_of(rows: pd.DataFrame) -> list[str]:
+    return [key for key in (*KEYS, "class") if key in rows]
+
+
+def _select(table: pa.Table, numbers: list[str]) -> pd.DataFrame:
+    """An earlier date may have been run without the option that adds a column."""
+    rows = table.select([key for key in (*KEYS, "class") if key in table.column_names]).to_pandas()
+    for name in numbers:
+        column = table[name] if name in table.column_names else pa.nulls(len(table))
+        rows[name] = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return rows
+
+
+def _figures(result: Tables, gate: Gate, options: Options) -> pd.DataFrame:
+    metrics, column = result.to_arrow("metrics"), gate.column
+    rows = _select(metrics, [*_COUNTS, f"{column}_se"]).rename(columns={f"{column}_se": "se"})
+    small = metrics["small_sample"].fill_null(True).to_numpy()
+    source = metrics if gate.table == "metrics" else _rows_of_gate(result, gate)
+    values = _select(source, [column]).rename(columns={column: "value"})
+    if source is metrics:
+        rows["value"] = values["value"]
+    else:
+        rows = rows.merge(values, how="left", on=keys_of(values))
+    # A count means what it says in a segment of any size, and ranking quality does not.
+    is_whole = column in source.column_names and pa.types.is_integer(source[column].type)
+    if is_whole or column.endswith("_weight"):
+        small = np.zeros_like(small)
+    elif column in columns.OF_ALL_ROWS:
+        small = small & (rows["rows"] < 10 * options.min_class_size).to_numpy()
+    reason = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "")
+    otherwise = pc.if_else(pa.array(small), "is a small sample", f"has no {gate.figure}")
+    return rows.assign(
+        value=rows["value"].mask(small), gap=pc.coalesce(reason, otherwise).to_numpy()
+    )
+
+
+def _rows_of_gate(result: Tables, gate: Gate) -> pa.Table:
+    table = result.held[gate.table]
+    if gate.point is None:
+        return as_arrow(table)
+    rule, target = gate.point
+    field = pc.field if isinstance(table, pa.Table) else table.__getitem__
+    wanted = field("rule") == rule
+    return as_arrow(
+        table.filter(wanted if target is None else wanted & (field("target") == target))
+    )
 
 
 def _chosen(rows: pd.DataFrame, gate: Gate) -> pd.DataFrame:
@@ -58,41 +98,46 @@ def _chosen(rows: pd.DataFrame, gate: Gate) -> pd.DataFrame:
     return rows
 
 
-def _tpr_at(result: Tables, gate: Gate) -> pd.DataFrame:
-    if gate.at_fpr not in result.info.options.fpr_targets:
-        raise OptionError(f"Gate {gate.title!r}: add {gate.at_fpr} to `fpr_targets`.")
-    points, columns = result.held["operating_points"], [*KEYS, "tpr"]
-    if isinstance(points, pa.Table):
-        points = points.filter((pc.field("rule") == "fpr") & (pc.field("target") == gate.at_fpr))
-        return points.select(columns).to_pandas()
-    points = points.where((points["rule"] == "fpr") & (points["target"] == gate.at_fpr))
-    return to_arrow(points.select(columns)).to_pandas()
+def _drop(rows: pd.DataFrame, other: pd.DataFrame, gate: Gate, whose: str) -> pd.DataFrame:
+    """How much worse each figure is than the one in `other` with the same keys."""
+    keys = [key for key in other if key in rows and key in (*keys_of(other), "baseline")]
+    rows = rows.merge(other[[*keys, "value", "se"]], how="left", on=keys, suffixes=("", "_other"))
+    drop = (rows["value_other"] - rows["value"]) * (-1 if gate.lower_is_better else 1)
+    gap = rows["gap"].where(rows["value"].isna(), f"has no {gate.figure} {whose} to compare with")
+    return rows.assign(value=drop, gap=gap)
 
 
-def _drop_vs_baseline(result: Tables, gate: Gate, rows: pd.DataFrame) -> pd.DataFrame:
-    name = result.info.options.baseline
-    everyone = _figures(result.to_arrow("metrics"), gate.metric)
-    baseline = everyone[everyone["model"] == name].drop(columns="model")
-    rows = rows[rows["model"] != name].merge(
-        baseline, how="left", on=list(KEYS[1:]), suffixes=("", "_baseline")
-    )
-    drop = rows["value_baseline"] - rows["value"]
-    if gate.metric != "auc":
-        return rows.assign(value=drop)
+def _drop_vs_baseline(
+    result: Tables, gate: Gate, rows: pd.DataFrame, everyone: pd.DataFrame
+) -> pd.DataFrame:
+    baselines = columns.baselines_of(result.info.options, result.info.models)
+    rows = rows[rows["model"].isin(list(baselines))]
+    rows = rows.assign(baseline=rows["model"].replace(baselines))
+    rows = _drop(rows, everyone.rename(columns={"model": "baseline"}), gate, "of the baseline")
+    if gate.column not in columns.TESTED:
+        return rows
     # The comparison is on the rows that both models scored, which may be a small sample alone.
-    tests = result.to_arrow("comparisons").select([*KEYS, "difference", "p_value", "p_adjusted"])
-    rows = rows.merge(tests.to_pandas(), how="left", on=list(KEYS))
-    too_few = drop.isna() | (rows["p_value"].notna() & rows["p_adjusted"].isna())
-    return rows.assign(value=-rows["difference"].mask(too_few), p=rows["p_adjusted"])
+    prefix = columns.TESTED[gate.column]
+    names = {prefix + name: name for name in ("difference", "p_value", "p_adjusted")}
+    tests = _select(result.to_arrow("comparisons"), list(names))
+    return _with_tests(rows, tests.rename(columns=names))
 
 
-def _drop_vs_previous(rows: pd.DataFrame, earlier: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    rows = rows.merge(earlier, how="left", on=list(KEYS), suffixes=("", "_earlier"))
-    drop = rows["value_earlier"] - rows["value"]
+def _with_tests(rows: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.merge(tests, how="left", on=keys_of(tests))
+    gap = rows["gap"].where(rows["value"].isna(), "has too few rows to compare")
+    too_few = rows["value"].isna() | (rows["p_value"].notna() & rows["p_adjusted"].isna())
+    return rows.assign(value=0 - rows["difference"].mask(too_few), gap=gap, p=rows["p_adjusted"])
+
+
+def _drop_vs_previous(
+    rows: pd.DataFrame, earlier: pd.DataFrame, gate: Gate, options: Options
+) -> pd.DataFrame:
+    rows = _drop(rows, earlier, gate, "on the earlier date")
     # Two dates hold different rows, so their variances add. A perfect AUC has none.
-    error = np.hypot(rows["auc_se"].fillna(0), rows["auc_se_earlier"].fillna(0))
-    tested = inference.test(drop.to_numpy(), error.to_numpy(), confidence)
-    rows = rows.assign(value=drop, p=tested["p_value"])
+    error = np.hypot(rows["se"].fillna(0), rows["se_other"].fillna(0))
+    tested = inference.test(rows["value"].to_numpy(), error.to_numpy(), options.confidence)
+    rows = rows.assign(p=tested["p_value"])
     # Adjusted within a model and segmentation, as the comparisons with the baseline are.
     families = rows.groupby(["model", "segmentation"])["p"]
     return rows.assign(p=families.transform(lambda p: inference.holm(p.to_numpy())))

@@ -1,105 +1,115 @@
-"""Judges a result by its gates, and rereads what they said."""
+"""Judges a result by its gates."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
-import pyarrow as pa
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
-from auc_spark.inputs.failures import source_changes_explained
-from auc_spark.results.errors import NoResultError
-from auc_spark.results.gates.gate import Gate, read_gates
-from auc_spark.results.gates.measures import measure
-from auc_spark.results.layout import Day, Slot, iso_date
-from auc_spark.results.storage import Location, open_storage
-from auc_spark.results.stored import read_run
+from auc_spark.results.gates.columns import baselines_of
+from auc_spark.results.gates.gate import Gate
+from auc_spark.results.gates.previous import Previous, subject_of
+from auc_spark.results.gates.reading import lacking_target, read_gates
+from auc_spark.results.gates.saved import Verdict, by_segment
+from auc_spark.results.gates.wording import cause
 from auc_spark.results.tables import Tables
-from auc_spark.schema import KEYS
-from auc_spark.secrets import redact
 
-MAX_FAILURES_LISTED = 50
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_LISTED = 50
 # A drop from 0.8 to 0.79 is within a limit of 0.01, though the doubles say 0.010000000000000009.
 _ROUNDING = 1e-12
 
-Verdict = dict[str, Any]
 
-
-@source_changes_explained()
 def judge(
     result: Tables,
     gates: Iterable[Gate | Mapping[str, Any]],
-    previous: pa.Table | None = None,
-    *,
-    first_date: bool = False,
+    find_previous: Callable[[Gate], Previous] = lambda gate: Previous(),
 ) -> list[Verdict]:
-    """A verdict for each gate.
-
-    `previous` is the `metrics` table of the previous date. `first_date` says that one was looked
-    for and there is none, which is all that `allow_first_date` excuses.
-    """
-    return [_verdict(result, gate, previous, first_date) for gate in read_gates(gates)]
-
-
-def read_verdicts(output: Location, date: Day = None, run_id: str | None = None) -> list[Verdict]:
-    """The saved verdicts. With `run_id`, those of any other run are refused."""
-    slot, storage = Slot(iso_date(date)), open_storage(output)
-    manifest = read_run(storage, slot, lambda run: run.manifest)
-    if run_id is not None and manifest["run_id"] != run_id:
-        raise NoResultError(
-            f"The result in {redact(storage.path(slot.folder))} is not that of run {run_id!r}: "
-            f"it was saved at {manifest['saved_at']} with the run id {manifest['run_id']!r}."
-        )
-    return manifest["gates"]
+    """A verdict for each gate."""
+    verdicts = []
+    for given in read_gates(gates):
+        gate = given.for_run(result.info.options)
+        if lacking := lacking_target(gate, result.info.options):
+            raise gate.unfit(f"add {lacking[1]} to `{lacking[0]}`.")
+        previous = find_previous(gate) if gate.rule == "max_drop_vs_previous" else None
+        verdicts.append(_verdict(result, gate, previous))
+    return verdicts
 
 
-def _verdict(result: Tables, gate: Gate, previous: pa.Table | None, first_date: bool) -> Verdict:
-    gate.check_against(result.info.options)
-    rows = measure(result, gate, previous)
-    judged = rows.dropna(subset="value")
-    excess = (judged["value"] - gate.limit) * (-1 if gate.rule.startswith("min") else 1)
-    failing = excess > _ROUNDING
-    if gate.significant:
-        # A drop that cannot be tested is not excused.
-        failing &= ~(judged["p"] >= 1 - result.info.options.confidence)
-    worst = excess[failing].sort_values(ascending=False, kind="stable").index[:MAX_FAILURES_LISTED]
-    absent = _absent(gate, rows)
-    failures = absent + judged.loc[worst, [*KEYS, "value"]].to_dict("records")
-    failed, count = int(failing.sum()) + len(absent), len(judged) + len(absent)
+def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
+    # Imported here, so that a run with no gates, and rereading a verdict, need no pandas.
+    from auc_spark.results.gates.measures import keys_of, measure
+
+    rows = measure(result, gate, previous.tables if previous else None)
+    keys, against = keys_of(rows), previous.date if previous else None
+    judged, gaps = rows.dropna(subset="value"), rows[rows["value"].isna()]
+    failing = _worst_first(judged, gate, result.info.options.confidence)
+    absent = _absent(gate, rows, _models_judged(result, gate))
+    failures = absent + [
+        row | {"limit": gate.limit, "cause": cause(gate, row["value"], against)}
+        for row in failing[:MOST_LISTED][[*keys, "value"]].to_dict("records")
+    ]
+    failed, count = len(failing) + len(absent), len(judged) + len(absent)
+    # With no earlier date every segment has the same gap, which the summary gives.
+    gaps = gaps[:0] if previous and not previous.tables else gaps
+    unjudged = (
+        gaps[:MOST_LISTED][[*keys, "gap"]].rename(columns={"gap": "cause"}).to_dict("records")
+    )
     not_judged = len(rows) - len(judged)
 
     if count:
         outcome = f"{failed:,} of {count:,} failed" if failed else f"all {count:,} passed"
         outcome += f", {len(absent):,} of them not in the result" if absent else ""
         outcome += f"; {not_judged:,} not judged" if not_judged else ""
-    elif gate.max_drop_vs_previous is not None and previous is None:
-        outcome = "nothing was judged, as " + (
-            "there is no earlier date to compare with"
-            if first_date
-            else "it needs `output`, `date` and an earlier date that can be read"
-        )
-    elif not_judged:
-        outcome = f"nothing was judged: all {not_judged:,} are small samples or have no value"
+    elif previous and not previous.tables:
+        outcome = f"nothing was judged, as {previous.why_none}"
+    elif unjudged:
+        outcome = "nothing was judged: for {model}, {segment} {cause}".format_map(unjudged[0])
+        outcome += f", and {not_judged - 1:,} more cannot be judged" if not_judged > 1 else ""
     else:
         outcome = "nothing was judged, as no segment matches"
-    if gate.max_drop_vs_previous is not None and previous and "date" in previous.column_names:
-        outcome += f" (against {previous['date'][0]})"
+    outcome += f" (against {against})" if against else ""
+    named = [(failure["segment"], failure["model"]) for failure in absent]
     return {
         "name": gate.title,
-        "passed": not failed and (count > 0 or (first_date and gate.allow_first_date)),
+        "passed": not failed and (count > 0 or bool(previous and previous.is_excused)),
         "summary": f"{gate.demand}: {outcome}" if gate.name else outcome,
+        "subject": subject_of(gate),
+        "against": against,
         "judged": count,
         "not_judged": not_judged,
         "failed": failed,
-        "failures": [failure | {"limit": gate.limit} for failure in failures[:MAX_FAILURES_LISTED]],
+        "failures": failures[:MOST_LISTED],
+        "unjudged": unjudged,
+        "failing": by_segment([*named, *zip(failing["segment"], failing["model"], strict=True)]),
     }
 
 
-def _absent(gate: Gate, rows: pd.DataFrame) -> list[dict[str, Any]]:
+def _worst_first(judged: pd.DataFrame, gate: Gate, confidence: float) -> pd.DataFrame:
+    excess = (judged["value"] - gate.limit) * (-1 if gate.rule.startswith("min") else 1)
+    failing = excess > _ROUNDING
+    # What cannot be tested is neither an excused drop nor a proven gain.
+    if gate.significant and gate.rule == "min_gain_vs_baseline":
+        failing |= ~(judged["p"] < 1 - confidence)
+    elif gate.significant:
+        failing &= ~(judged["p"] >= 1 - confidence)
+    return judged.loc[excess[failing].sort_values(ascending=False, kind="stable").index]
+
+
+def _models_judged(result: Tables, gate: Gate) -> tuple[str, ...]:
+    models = tuple(result.to_arrow("metrics")["model"].unique().to_pylist())
+    if gate.rule.endswith("_vs_baseline"):
+        models = tuple(baselines_of(result.info.options, models))
+    return gate.models or models
+
+
+def _absent(gate: Gate, rows: pd.DataFrame, models: tuple[str, ...]) -> list[dict[str, Any]]:
     """What the gate names and the result lacks: a typing error, or data that did not arrive."""
-    models = gate.models or tuple(rows["model"].unique())
     named = rows[rows["segment"].isin(gate.segments)]
     present = set(zip(named["model"], named["segment"], strict=True))
     missing = [(m, s) for m in models for s in gate.segments if (m, s) not in present]
     if not gate.segments:
-        missing = [(model, "") for model in sorted(set(models) - set(rows["model"].unique()))]
-    return [{"model": m, "segmentation": "", "segment": s, "value": None} for m, s in missing]
+        missing = [(model, "") for model in sorted(set(gate.models) - set(rows["model"].unique()))]
+    alike = {"value": None, "limit": gate.limit, "cause": "is not in the result"}
+    return [{"model": m, "segmentation": "", "segment": s} | alike for m, s in missing]

@@ -1,0 +1,54 @@
+"""What the gates know about the columns that they judge."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from auc_spark.options import Options
+from auc_spark.schema import table_schemas
+
+LOWER_IS_BETTER = {
+    *("log_loss", "brier", "normalized_entropy", "psi"),
+    *("fp", "fn", "fpr", "fpr_low", "fpr_high"),
+    *("missing_label", "missing_score", "missing_unit", "zero_weight", "units_skipped"),
+}
+# Neither a rise nor a fall of these is better.
+UNDIRECTED = {
+    *("calibration_ratio", "calibration_ratio_low", "calibration_ratio_high"),
+    *("threshold", "target"),
+}
+# The metrics that have a test: the prefix of their columns in `comparisons`.
+TESTED = {"auc": "", "gauc": "gauc_"}
+# These are about all rows, so a large segment with few of one class is no small sample for them.
+OF_ALL_ROWS = {"psi", "positive_rate", "mean_score", "flagged_share"}
+# An option that adds columns, and a value that turns it on.
+_WIDENING: dict[str, Any] = {
+    "unit": "any",
+    "weight": "any",
+    "amount": "any",
+    "probabilities": ("any",),
+}
+
+
+def baselines_of(options: Options, models: Iterable[str]) -> dict[str, str]:
+    """For each model that is compared with another, that one."""
+    given = options.baseline
+    pairs = given.items() if isinstance(given, Mapping) else ((model, given) for model in models)
+    return {model: other for model, other in pairs if other is not None and other != model}
+
+
+def numeric_columns(options: Options, table: str) -> list[str]:
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    fields = table_schemas(options).get(table, ())
+    return [field.name for field in fields if any(is_kind(field.type) for is_kind in kinds)]
+
+
+def option_that_adds(column: str, options: Options, table: str) -> str | None:
+    for name in _WIDENING.keys() & Options.names():
+        if column in numeric_columns(
+            dataclasses.replace(options, **{name: _WIDENING[name]}), table
+        ):
+            return name
+    return None

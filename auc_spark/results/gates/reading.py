@@ -1,0 +1,57 @@
+"""Reads the gates of a job, and makes the job compute what they judge."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from auc_spark.errors import OptionError
+from auc_spark.options import Options
+from auc_spark.results.gates.gate import POINTS, Gate
+
+
+def read_gates(value: Any) -> tuple[Gate, ...]:
+    """Checked gates from the job file's tables, or from dicts with the same keys."""
+    if value is None:
+        return ()
+    tables = [value] if isinstance(value, Mapping | Gate) else value
+    if isinstance(tables, str) or not isinstance(tables, Iterable):
+        raise OptionError(f"`gates` is a list of [[gates]] tables, not {value!r}.")
+    gates = []
+    for position, table in enumerate(tables, start=1):
+        try:
+            if not isinstance(table, Mapping | Gate):
+                raise OptionError(f"Expected a table such as {{min = 0.7}}, got {table!r}.")
+            gates.append(Gate.of(dataclasses.asdict(table) if isinstance(table, Gate) else table))
+        except OptionError as error:
+            raise OptionError(f"Gate {position}: {error}") from None
+    return tuple(gates)
+
+
+def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]]) -> Options:
+    """The options, with the operating points that the gates read."""
+    for given in read_gates(gates):
+        gate = given.for_run(options)
+        if lacking := lacking_target(gate, options):
+            name, target = lacking
+            targets = getattr(options, name)
+            if isinstance(targets, Mapping):
+                models = gate.models or (targets if options.model else options.scores)
+                wider: Any = {**targets, **{m: (*targets.get(m, ()), target) for m in models}}
+            else:
+                wider = (*targets, target)
+            options = dataclasses.replace(options, **Options.read({name: wider}))
+    return options
+
+
+def lacking_target(gate: Gate, options: Options) -> tuple[str, float] | None:
+    """The option that lacks the target of the gate's operating point, and that target."""
+    for key, (_, _, name) in POINTS.items():
+        if (target := getattr(gate, key)) is not None:
+            targets = getattr(options, name)
+            lists = [targets]
+            if isinstance(targets, Mapping):
+                models = gate.models or (targets if options.model else options.scores)
+                lists = [targets.get(model, ()) for model in models]
+            if any(target not in listed for listed in lists):
+                return name, target
+    return None

@@ -1,0 +1,108 @@
+"""What a scheduler meets: ranges of dates, verdicts as JSON, warnings, and its own flags."""
+
+import json
+import logging
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from auc_spark.cli import job, main
+from auc_spark.cli.arguments import parse
+from auc_spark.cli.exits import attempt, only_our_warnings
+
+JOBS = Path(__file__).parents[2] / "jobs"
+JOB = """
+input = "{folder}/{{date}}.csv"
+output = "{folder}/out"
+label = "y"
+scores = "s"
+min_class_size = 1
+
+[[gates]]
+max_drop_vs_previous = 0.1
+allow_first_date = true
+"""
+GOOD, BAD = "y,s\n1,.9\n1,.4\n0,.5\n0,.1\n", "y,s\n1,.2\n1,.6\n0,.4\n0,.8\n"
+
+
+@pytest.fixture
+def config(tmp_path):
+    """Five days: good, bad, with no file, bad and good."""
+    for day, rows in {1: GOOD, 2: BAD, 4: BAD, 5: GOOD}.items():
+        (tmp_path / f"2027-01-0{day}.csv").write_text(rows)
+    (tmp_path / "job.toml").write_text(JOB.format(folder=tmp_path))
+    return f"--config={tmp_path}/job.toml"
+
+
+def test_a_range_runs_every_date_and_exits_with_the_gravest_code(config, tmp_path, capfd):
+    assert main(["run", config, "--from=2027-01-01", "--to=2027-01-05", "--format=json"]) == 2
+    out, err = capfd.readouterr()
+    aucs = [(row["date"][-1], row["auc"]) for row in json.loads(out)]
+    assert aucs == [("1", 0.75), ("2", 0.25), ("4", 0.25), ("5", 0.75)]
+    assert "These failed a gate: 2027-01-02, 2027-01-04\nThese were refused: 2027-01-03" in err
+
+    assert main(["gate", f"{tmp_path}/out", "--date=2027-01-04", "--format=json"]) == 3
+    (verdict,) = json.loads(capfd.readouterr().out)
+    assert (verdict["against"], verdict["failing"]) == ("2027-01-01", {"overall": ["s"]})
+    assert main(["run", config, "--from=2027-01-04", "--to=2027-01-05"]) == 3
+
+
+def test_a_damaged_date_is_a_warning_and_no_pass_and_its_report_is_one_line(
+    config, tmp_path, capfd
+):
+    assert main(["run", config, "--date=2027-01-01"]) == 0
+    (part,) = tmp_path.glob("out/*/metrics/*.parquet")
+    part.write_bytes(bytes(part.stat().st_size))
+    capfd.readouterr()
+
+    assert main(["run", config, "--date=2027-01-05"]) == 3
+    assert "warning: 2027-01-01 is left out" in capfd.readouterr().err
+    assert main(["report", f"{tmp_path}/out", "--date=2027-01-01", f"--to={tmp_path}/r.html"]) == 2
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "is corrupt" in line
+
+
+def test_another_job_is_refused_before_it_reads_its_input(config, tmp_path, capfd):
+    assert main(["run", config, "--date=2027-01-01"]) == 0
+    other = ["run", config, "--date=2027-01-01", "--label=z", f"--input={tmp_path}/z.csv"]
+    assert main(other) == 2
+    assert "another job" in capfd.readouterr().err
+    (tmp_path / "z.csv").write_text(GOOD.replace("y", "z"))
+    assert main([*other, "--replace"]) == 0
+
+
+def test_a_flag_overrides_one_name_of_a_table_in_the_job_file(tmp_path):
+    (tmp_path / "job.toml").write_text('[reader_options]\nversionAsOf = 3\nUser = "ann"')
+    flags = parse(["run", f"--config={tmp_path}/job.toml", "--reader-option=user=bob"])
+    assert job.merged(flags)["reader_options"] == {"versionAsOf": 3, "user": "bob"}
+
+
+@pytest.mark.parametrize("script", [["compute_auc.py"], ["scheduled_step.py", "run"]])
+def test_a_job_takes_glues_flags_and_ends_without_sys_exit(config, tmp_path, monkeypatch, script):
+    glue = "true --JOB_NAME auc --JOB_RUN_ID jr_1 --enable-metrics --TempDir s3://b/t --conf a=b"
+    monkeypatch.setattr(sys, "argv", [*script, *glue.split(), config, "--date=2027-01-01"])
+    runpy.run_path(str(JOBS / script[0]), run_name="__main__")
+    assert (tmp_path / "out/date=2027-01-01/run.json").exists()
+
+
+def test_only_our_log_reaches_the_terminal(capfd):
+    theirs = logging.Logger("py4j")
+    theirs.addHandler(logging.StreamHandler(sys.stderr))
+    with only_our_warnings():
+        theirs.error("A long trace")
+        logging.getLogger("auc_spark.inputs").warning("See https://host/?sig=hunter22")
+    assert capfd.readouterr().err == "warning: See https://host/?sig=***\n"
+
+
+def test_a_full_disk_is_one_line_and_worth_a_retry(capfd):
+    def fill():
+        with open("/dev/full", "w") as file:
+            return file.write("x")
+
+    if not Path("/dev/full").exists():
+        pytest.skip("this system has no /dev/full")
+    assert attempt(fill) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "A disk is full (No space left on device)" in line
