@@ -23,7 +23,7 @@ from auc_spark.results.manifest import Manifest, describe, encode
 from auc_spark.results.page import Context, render_page
 from auc_spark.results.spreadsheet import to_csv
 from auc_spark.results.storage import Location, Storage
-from auc_spark.results.stored import read_parts, table_parts
+from auc_spark.results.stored import HAS_CHECKSUMS, read_parts, table_parts
 from auc_spark.results.swap import swap_in
 from auc_spark.results.tables import Tables
 from auc_spark.session import is_on_one_machine, pandas_warning_hidden
@@ -121,7 +121,7 @@ def _stage(
 
 def _write_part(table: pa.Table, storage: Storage, folder: str) -> None:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, write_page_checksum=True)
+    pq.write_table(table, sink, **{"write_page_checksum": True} if HAS_CHECKSUMS else {})
     storage.write(f"{folder}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
 
 

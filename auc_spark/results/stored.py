@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Each try after the second means that a rerun has moved files meanwhile.
 MOST_TRIES = 200
+# Without them a damaged page can read as other numbers. pyarrow 14 has none.
+HAS_CHECKSUMS = int(pa.__version__.partition(".")[0]) > 14
 RERUN = "Run the job again to replace it."
 
 T = TypeVar("T")
@@ -48,8 +50,9 @@ class StoredRun:
 
     def _read_part(self, name: str) -> pa.Table:
         content = pa.BufferReader(self.storage.read(name))
+        checked = {"page_checksum_verification": True} if HAS_CHECKSUMS else {}
         try:
-            return pq.ParquetFile(content, page_checksum_verification=True).read()
+            return pq.ParquetFile(content, **checked).read()
         except (OSError, ValueError, pa.ArrowException) as error:
             path = self.storage.path(name)
             raise NoResultError(f"{path} is corrupt ({cause_of(error)}). {RERUN}") from None
