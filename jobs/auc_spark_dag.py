@@ -8,6 +8,7 @@ import datetime
 import difflib
 import inspect
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -28,9 +29,15 @@ try:
     from airflow.sdk import CronTriggerTimetable
 except ImportError:  # before Airflow 3.2
     from airflow.timetables.trigger import CronTriggerTimetable
+try:
+    from airflow.sdk.exceptions import AirflowFailException
+except ImportError:  # before Airflow 3.2
+    from airflow.exceptions import AirflowFailException
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 SETTINGS_FILE = Path(os.environ.get("AUC_SPARK_DAGS", CHECKOUT / "conf/airflow.toml"))
+# How the provider reports exit code 2, of spark-submit or of a driver on Kubernetes.
+BAD_INPUT = re.compile(r"\. (?:Error|Kubernetes spark exit) code is: 2\b")
 
 
 @dataclass(frozen=True)
@@ -102,19 +109,40 @@ class Step(SparkSubmitOperator):
 
 
 class Compute(Step):
+    template_fields = (*Step.template_fields, "folder")
+
+    def __init__(self, *, settings: Settings, folder: str, **arguments: Any) -> None:
+        super().__init__(settings=settings, **arguments)
+        self.folder = folder
+
     def execute(self, context: Any) -> dict[str, str]:
         # Airflow's own run id is not enough: it stays the same when a task is cleared.
         run = {"date": scored_date(self.settings, context), "run_id": uuid4().hex}
-        config = located(self.settings.config)
-        if self.runs_on_cluster():
-            self.files = ",".join(filter(None, [self.settings.submit.get("files"), config]))
-            config = os.path.basename(config)
         self.application_args = [
-            *("run", "--config", config, "--output", self.settings.output),
+            *("run", "--config", self.job_file_for_driver(), "--output", self.folder),
             *("--date", run["date"], "--run-id", run["run_id"]),
         ]
-        super().execute(context)
-        return run
+        try:
+            super().execute(context)
+        except Exception as error:
+            if BAD_INPUT.search(str(error)):
+                raise AirflowFailException(
+                    "auc-spark refused the options or the input, which a retry cannot mend. "
+                    "The driver's log says why."
+                ) from error
+            raise
+        return run | {"output": self.folder}
+
+    def job_file_for_driver(self) -> str:
+        """Ships it only if it is on this machine and the driver is not."""
+        config, on_cluster = located(self.settings.config), self.runs_on_cluster()
+        # As for spark-submit, `local:` means the driver's own disk or image.
+        if config.startswith("local:"):
+            return "/" + config.removeprefix("local:").lstrip("/")
+        if not on_cluster or (":/" in config and not config.startswith("file:")):
+            return config
+        self.files: str | None = ",".join(filter(None, [self.files, config]))
+        return os.path.basename(config)
 
 
 class CheckGates(Step):
@@ -126,11 +154,11 @@ class CheckGates(Step):
         if not run:
             raise RuntimeError("`compute` saved no result in this run, so there is no verdict.")
         self.application_args = [
-            *("gate", self.settings.output),
+            *("gate", run["output"]),
             *("--date", run["date"], "--run-id", run["run_id"]),
         ]
         super().execute(context)
-        context["outlet_events"][self.outlets[0]].extra = run
+        context["outlet_events"][self.outlets[0]].extra = {k: run[k] for k in ("date", "run_id")}
 
 
 def build(name: str, settings: Settings) -> DAG:
@@ -155,6 +183,7 @@ def build(name: str, settings: Settings) -> DAG:
         compute = Compute(
             task_id="compute",
             settings=settings,
+            folder=settings.output,
             retries=settings.retries,
             retry_delay=datetime.timedelta(minutes=settings.retry_minutes),
             **submit,

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 SETTINGS = """
 [dags.auc]
 config = "job.toml"
-output = "{folder}/out $(x) {{{{ ds }}}}"
+output = "{folder}/out $(x) {{{{ dag.dag_id }}}}"
 py_files = "{py_files}"
 start_date = 2026-01-01
 timezone = "Asia/Tokyo"
@@ -48,6 +48,22 @@ if [ -n "$FIRST_SUBMISSION_EXITS" ] && [ "$(wc -l < {calls})" -eq 1 ]; then
     exit "$FIRST_SUBMISSION_EXITS"
 fi
 exec {spark_submit} "$@"
+"""
+# As Kubernetes would: only the image's files are there, and the exit code is only in the log.
+SUBMIT_TO_KUBERNETES = """#!/bin/bash
+printf '%s\\n' "$@" | grep -xE 'run|gate|--files' >> {folder}/calls
+while [[ $1 != local://*.py ]]; do shift; done
+cd / && {python} "${{1#local://}}" "${{@:2}}"
+echo "exit code: $?"
+"""
+ON_KUBERNETES = """
+[dags.auc]
+config = "local://{folder}/job.toml"
+application = "local://{checkout}/jobs/scheduled_step.py"
+py_files = ""
+output = "{folder}/out $(x) auc"
+start_date = 2026-01-01
+retry_minutes = 0
 """
 
 
@@ -77,7 +93,7 @@ class Airflow:
 
     @property
     def output(self):
-        return self.folder / "out $(x) {{ ds }}"
+        return self.folder / "out $(x) auc"
 
     def saved(self, date):
         return json.loads((self.output / f"date={date}/run.json").read_text())
@@ -162,6 +178,33 @@ def test_an_earlier_verdict_does_not_pass_for_a_run_that_died_silently(airflow):
     assert "is not that of run" in log
     assert airflow.states() == {"compute": "success", "check_gates": "failed"}
     assert airflow.announced() == []
+
+
+def test_bad_input_is_not_retried(airflow):
+    log = airflow("dags", "test", "auc", expect=1, FIRST_SUBMISSION_EXITS=2)
+
+    assert airflow.submissions() == ["run"]
+    assert "a retry cannot mend" in log
+
+
+@pytest.mark.parametrize("installed", [3], indirect=True)
+def test_on_kubernetes_the_files_are_the_images_and_the_drivers_exit_code_counts(airflow):
+    names = {"folder": airflow.folder, "checkout": CHECKOUT, "python": sys.executable}
+    (airflow.folder / "dags.toml").write_text(ON_KUBERNETES.format_map(names))
+    (airflow.folder / "bin/spark-submit").write_text(SUBMIT_TO_KUBERNETES.format_map(names))
+    pq.write_table(scores(1000, signal=0), airflow.folder / "scores-2026-02-01.parquet")
+    connection = {
+        "conn_type": "spark",
+        "host": "k8s://https://127.0.0.1",
+        "extra": {"deploy-mode": "cluster"},
+    }
+    variables = {"AIRFLOW_CONN_SPARK_DEFAULT": json.dumps(connection)}
+
+    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}', expect=1, **variables)
+    assert airflow.states() == {"compute": "success", "check_gates": "failed"}
+    assert not airflow.saved("2026-02-01")["passed"]
+    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-02"}', expect=1, **variables)
+    assert airflow.submissions() == ["run", "gate", "run"]
 
 
 def test_a_missing_connection_is_an_error_and_nothing_is_submitted(airflow):
