@@ -107,6 +107,7 @@ def local_settings() -> dict[str, Any]:
         "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {huge_pages}",
         # Elsewhere, the temporary folder's path can be too long for a socket.
         "spark.python.unix.domain.socket.enabled": str(is_linux).lower(),
+        "spark.python.unix.domain.socket.dir": "/tmp",
         # Otherwise a table of a few splits leaves cores idle while its last one is read.
         "spark.sql.files.minPartitionNum": str(2 * (os.cpu_count() or 1)),
         "spark.ui.enabled": "false",
@@ -171,9 +172,9 @@ def jvm_kept_quiet() -> Iterator[None]:
             yield
         except Exception as error:
             log.seek(0)
-            said = log.read().decode(errors="replace").strip()[-1000:] or error
+            said = log.read().decode(errors="replace").strip()[-1000:]
             raise AucSparkError(
-                f"Spark did not start. It needs Java 17 or later.\n{said}"
+                f"Spark did not start ({error}). It needs Java 17 or later.\n{said}"
             ) from None
         finally:
             os.dup2(terminal, 2)

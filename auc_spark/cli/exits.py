@@ -7,12 +7,13 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from auc_spark.errors import AucSparkError, run_failures_explained
 from auc_spark.log import log
 from auc_spark.secrets import redact
+from auc_spark.session import is_connect, running_session
 
 DONE, FAILED, BAD_INPUT, GATE_FAILED, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -46,8 +47,11 @@ def attempt(step: Callable[[], int]) -> int:
 
 @contextmanager
 def interrupts_noted() -> Iterator[None]:
+    ended = threading.Event()
+
     def interrupt(*_: object) -> None:
         _interrupted.set()
+        threading.Thread(target=_cancel_spark_jobs, args=(ended,), daemon=True).start()
         raise KeyboardInterrupt
 
     _interrupted.clear()
@@ -58,7 +62,15 @@ def interrupts_noted() -> Iterator[None]:
     try:
         yield
     finally:
+        ended.set()
         signal.signal(signal.SIGINT, usual or signal.default_int_handler)
+
+
+def _cancel_spark_jobs(ended: threading.Event) -> None:
+    """PySpark waits for its job on the way out. The main thread may be inside a call to Java."""
+    with suppress(Exception):
+        while not ended.wait(0.1) and (spark := running_session()):
+            (spark.interruptAll if is_connect(spark) else spark.sparkContext.cancelAllJobs)()
 
 
 @contextmanager
