@@ -1,10 +1,38 @@
 """Arrow tables into and out of Spark, alike on 3.5 and 4.x, classic and Connect."""
 
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING
+
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+from auc_spark.session import pandas_warning_hidden
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import StructType
 
 
+def spark_schema(schema: pa.Schema) -> StructType:
+    """A time with no zone stays without one, so that no clock change can move it."""
+    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.types import StructField, StructType
+
+    return StructType(
+        [StructField(f.name, from_arrow_type(f.type, prefer_timestamp_ntz=True)) for f in schema]
+    )
+
+
+def arrow_schema(schema: StructType) -> pa.Schema:
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    # Newer versions of Spark need a zone, and the older ones take none.
+    takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
+    return to_arrow_schema(schema, timezone="UTC") if takes_zone else to_arrow_schema(schema)
+
+
+@pandas_warning_hidden()
 def to_arrow(frame: DataFrame) -> pa.Table:
     if hasattr(type(frame), "toArrow"):
         return frame.toArrow()
@@ -12,16 +40,17 @@ def to_arrow(frame: DataFrame) -> pa.Table:
     if hasattr(type(frame), "_to_table"):
         return frame._to_table()[0]  # type: ignore[operator]
     batches = frame._collect_as_arrow()  # type: ignore[operator]
-    return (
-        pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
-    )
+    return pa.Table.from_batches(batches) if batches else arrow_schema(frame.schema).empty_table()
 
 
+@pandas_warning_hidden()
 def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
+    from pyspark.sql import DataFrame
+
     if not len(table):
-        return spark.createDataFrame([], from_arrow_schema(table.schema))
+        return spark.createDataFrame([], spark_schema(table.schema))
     if hasattr(DataFrame, "toArrow"):
-        return spark.createDataFrame(table)
+        return spark.createDataFrame(table, spark_schema(table.schema))
     # Spark 3.5 takes no Arrow table, and its pandas route turns a null into NaN.
     streams = []
     for batch in table.to_batches(max_chunksize=100_000):
@@ -36,5 +65,5 @@ def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
             for stream in packed.column(0)
             for batch in pa.ipc.open_stream(stream.as_buffer())
         ),
-        from_arrow_schema(table.schema),
+        spark_schema(table.schema),
     )

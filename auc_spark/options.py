@@ -1,9 +1,10 @@
 """What to evaluate: the options of `evaluate`, which the job file and the flags share."""
 
 import math
+import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from auc_spark import limits
 from auc_spark.declare import (
@@ -26,8 +27,14 @@ _cost = number(lambda x: 0 <= x < math.inf, "a cost of 0 or more")
 _scores = several(number(lambda x: not math.isnan(x), "a score"), limits.MAX_TARGETS)
 
 
+def _column(value: Any) -> str:
+    """pandas can name a column with a number."""
+    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return str(value) if is_number else text(value)
+
+
 def _segmentations(value: Any) -> tuple[tuple[str, ...], ...]:
-    crosses = several(several(text), limits.MAX_SEGMENTATIONS)(value)
+    crosses = several(several(_column), limits.MAX_SEGMENTATIONS)(value)
     if not all(crosses):
         raise ValueError("a cross needs at least one column")
     return crosses
@@ -68,7 +75,7 @@ def _grades(value: Any) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class Options(OptionGroup):
-    label: str | None = option(None, text, "column that holds the true class", value="COLUMN")
+    label: str | None = option(None, _column, "column that holds the true class", value="COLUMN")
     positive: str | None = option(
         None, str, "label of the positive class, unless labels are 0/1, -1/1 or true/false"
     )
@@ -81,16 +88,16 @@ class Options(OptionGroup):
     )
     scores: tuple[str, ...] = option(
         (),
-        several(text, limits.MAX_MODELS),
+        several(_column, limits.MAX_MODELS),
         "column that holds a model's scores",
         flag="score",
         value="COLUMN",
     )
     model: str | None = option(
-        None, text, "in a long table, the column that names the model", value="COLUMN"
+        None, _column, "in a long table, the column that names the model", value="COLUMN"
     )
     id: str | None = option(
-        None, text, "in a long table, the key that pairs rows across models", value="COLUMN"
+        None, _column, "in a long table, the key that pairs rows across models", value="COLUMN"
     )
     lower_is_positive: tuple[str, ...] = option(
         (),
@@ -114,16 +121,16 @@ class Options(OptionGroup):
         value="NAME=SQL",
     )
     where: str | None = option(None, text, "keep the rows that meet this condition", value="SQL")
-    weight: str | None = option(None, text, "column of row importances", value="COLUMN")
+    weight: str | None = option(None, _column, "column of row importances", value="COLUMN")
     count: str | None = option(
-        None, text, "column that says how many rows each row stands for", value="COLUMN"
+        None, _column, "column that says how many rows each row stands for", value="COLUMN"
     )
     positive_count: str | None = option(
-        None, text, "column that says how many of `count` are positive", value="COLUMN"
+        None, _column, "column that says how many of `count` are positive", value="COLUMN"
     )
     unit: str | None = option(
         None,
-        text,
+        _column,
         "column of the user, query or patient: adds GAUC and cluster-robust intervals",
         value="COLUMN",
     )
@@ -188,6 +195,15 @@ class Options(OptionGroup):
         "where to compute: on Spark, or in this process with no JVM",
         value="auto|spark|local",
     )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """`lower_is_positive` may be true for all the score columns, or false."""
+        if isinstance(for_all := given.get("lower_is_positive"), bool):
+            if for_all and given.get("model") is not None:
+                raise OptionError("In a long table, `lower_is_positive` lists the models' names.")
+            given = {**given, "lower_is_positive": given.get("scores") if for_all else None}
+        return super().of(given)
 
     @property
     def crosses(self) -> tuple[tuple[str, ...], ...]:

@@ -6,19 +6,23 @@ negative, in the segments that are small enough.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import from_arrow, to_arrow
-from auc_spark.inputs.canonical import score_frame
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.labels import Labels
+from auc_spark.inputs.scores import open_scores
+from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
 from auc_spark.ranking import segments
 from auc_spark.ranking.row_ranks import BELOW, MASS, SCORE, THROUGH, with_rank_bounds
@@ -78,8 +82,8 @@ def verify(table: Any, result: Result) -> list[Check]:
         (row["model"], row["segment"]): Check(row["model"], row["segment"], row["auc"])
         for row in result.to_arrow("metrics").select(["model", "segment", "auc"]).to_pylist()
     }
-    with explained_failures():
-        for model, rows in _rows_by_model(table, options, result.info.models):
+    with explained_failures(), ExitStack() as caches:
+        for model, rows in _rows_by_model(table, options, result.info.models, caches):
             for cross in options.crosses:
                 for segment, found in _recompute(rows, cross, options):
                     reported = checks.get((model, segment), Check(model, segment)).reported
@@ -90,25 +94,36 @@ def verify(table: Any, result: Result) -> list[Check]:
 
 
 def _rows_by_model(
-    table: Any, options: Options, models: tuple[str, ...]
+    table: Any, options: Options, models: tuple[str, ...], caches: ExitStack
 ) -> Iterator[tuple[str, DataFrame]]:
     """The usable rows, with `SCORE` in the positive direction, `positive` and `MASS`."""
-    scores = score_frame(table, options)
-    frame = scores.frame
+    scores = open_scores(table, replace(options, engine="spark"))
+    assert scores.frame is not None
+    check = scores.check
+
+    def classified(rows: pa.Table) -> pa.Table:
+        rows = check(rows)
+        if options.positive_count:
+            return rows
+        positive, missing = Labels(options).classify(rows["label"])
+        return (
+            rows.drop_columns("label")
+            .append_column("positive", pa.array(positive))
+            .filter(~missing)
+        )
+
+    schema = classified(no_rows_of(scores.frame)).schema
+    frame = map_tables(scores.frame, lambda tables: map(classified, tables), schema)
     if options.positive_count:
         classes = "stack(2, true, double(positive_count), false, double(count - positive_count))"
         frame = frame.selectExpr("*", f"{classes} AS (positive, copies)")
     else:
-        values = to_arrow(frame.select("label").distinct()).column(0)
-        positive, missing = Labels(options).classify(values)
-        frame = frame.where(F.col("label").isin(values.filter(~missing).to_pylist())).withColumns(
-            {
-                "positive": F.col("label").isin(values.filter(positive).to_pylist()),
-                "copies": F.col("count") if options.count else F.lit(1),
-            }
-        )
+        frame = frame.withColumn("copies", F.col("count") if options.count else F.lit(1))
     mass = F.expr("weight * copies" if options.weight else "bigint(copies)")
     frame = frame.withColumn(MASS, mass).where(f"{MASS} > 0")
+    # Every check reads these rows several times.
+    with suppress(PySparkException):
+        caches.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
     for model in models:
         column = f"score_{scores.models.index(model)}" if scores.models else "score_0"
         rows = frame if scores.models else frame.where(F.col("model") == model)

@@ -1,11 +1,13 @@
 """Runs the engine on inline columns: in Spark, or, for speed, with every step in this process."""
 
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 
 import auc_spark
 from auc_spark.arrow import from_arrow
+from auc_spark.inputs.scores import open_scores
 from auc_spark.metrics.registry import METRICS
 from auc_spark.options import Options
 from auc_spark.ranking import engine
@@ -15,31 +17,21 @@ from auc_spark.ranking.plan import Goal
 from auc_spark.ranking.tuning import Tuning
 from auc_spark.schema import TABLES
 
-ROLES = ("label", "model", "weight", "count", "positive_count", "unit")
-
-
-def canonical(table, options):
-    names = {role: getattr(options, role) for role in ROLES}
-    names |= {f"score_{i}": name for i, name in enumerate(options.scores)}
-    names |= {f"segment_{i}": name for i, name in enumerate(options.segment_columns)}
-    columns = {ours: table[theirs] for ours, theirs in names.items() if theirs}
-    return pa.table(
-        {k: v.cast(pa.float64()) if k.startswith("score") else v for k, v in columns.items()}
-    )
-
 
 def source(table, options, partitions=1):
-    table = canonical(pa.table(table), options)
+    """The raw rows in that many tasks, and what the engine must know to read them."""
+    scores = open_scores(pa.table(table), replace(options, engine="local"))
+    table = pa.concat_tables(part for piece in scores.pieces for part in piece.read())
     size = -(-len(table) // partitions)
     slices = (table.slice(i * size, size).to_batches() for i in range(partitions))
-    return DriverFlow([list(input_records(batches, i)) for i, batches in enumerate(slices)])
+    return DriverFlow([list(input_records(batches, i)) for i, batches in enumerate(slices)]), scores
 
 
 def in_process(table, *, partitions=1, bucket_rows=2**19, fanout=2048, **given):
     options = Options.of(given)
-    models = () if options.model else options.scores
-    reading = Reading(options, models, False, Tuning(bucket_rows, fanout))
-    flow = source(table, options, partitions)
+    flow, scores = source(table, options, partitions)
+    tuning = Tuning(bucket_rows, fanout)
+    reading = Reading(options, scores.models, scores.null_is_absent, tuning, scores.check)
     return engine.run(flow, reading, Goal(METRICS, everything=True), ExitStack()).tables
 
 

@@ -56,3 +56,25 @@ def test_tables_agree_though_the_source_changes_on_each_read(spark):
     result.unpersist()
     assert (curve.tp.max(), curve.fp.max()) == (metrics["positives"], metrics["negatives"])
     assert (curve.fp.diff() * curve.tp).sum() == metrics["concordant_pairs"]
+
+
+def test_a_path_takes_the_keywords_of_read_and_the_run_is_recorded(tmp_path):
+    (file := tmp_path / "s.txt").write_text("y~s\n1~0.35\n1~0.8\n0~0.1\n0~0.4\n")
+    assert auc_spark.roc_auc(file, "y", "s", delimiter="~", engine="local") == 0.75
+    info = auc_spark.evaluate([file], label="y", scores="s", delimiter="~", engine="local").info
+    assert (info.engine, info.source) == ("local", {"input": (str(file),), "delimiter": "~"})
+    assert pd.Timestamp(info.computed_at).tzname() == "UTC"
+    with pytest.raises(auc_spark.OptionError, match="`delimiter` goes with a path"):
+        auc_spark.evaluate(pa.table(TABLE), label="y", scores="s", delimiter="~")
+
+
+def test_columns_may_be_named_by_numbers_and_all_models_turned_round():
+    table = pd.DataFrame({0: TABLE["y"], 1: TABLE["s"].to_pylist()})
+    result = auc_spark.evaluate(table, label=0, scores=[1], lower_is_positive=True, engine="local")
+    assert row_of(result.to_arrow("metrics"))["auc"] == 0.25
+
+
+def test_the_positive_rate_is_weighted():
+    table = pa.table(labelled([0.9], [0.1, 0.2], w=[1, 10, 10]))
+    result = auc_spark.evaluate(table, label="y", scores="s", weight="w", engine="local")
+    assert result.info.positive_rate == pytest.approx(1 / 21)

@@ -1,114 +1,102 @@
 """The one shape in which every score table reaches the engine."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from pyspark.sql import DataFrame
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from auc_spark.inputs import casts, pairing, sql
-from auc_spark.inputs.casts import Cast, Given
-from auc_spark.inputs.expressions import given_columns
-from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.in_memory import to_spark
-from auc_spark.inputs.names import Wanted
+from auc_spark.errors import InputError
+from auc_spark.inputs import values
+from auc_spark.inputs.labels import Labels
+from auc_spark.inputs.names import AMOUNTS, Column, role_of
 from auc_spark.options import Options
+
+# The key under which a table's schema names the file that its rows came from.
+FILE = b"auc_spark.file"
 
 
 @dataclass(frozen=True)
-class ScoreFrame:
-    """A table with only these columns, each present only where the options call for it.
+class Check:
+    """Converts raw columns that have these names, row for row. Any others pass untouched.
 
     label            boolean, a number or text; null or NaN when missing
-    score_0, ...     float or double, in the order of `models`; null or NaN when missing
+    score_0, ...     float or double, in the order of the models; null or NaN when missing
     model            text: in a long table, the model that `score_0` belongs to
     segment_0, ...   text, integer, boolean or date, in the order of `Options.segment_columns`
-    weight           double
-    count            double or integer
-    positive_count   double or integer
-    unit             long: the value if it is an integer, else its hash; null when missing
-    problem          text: null, or the message that refuses the input because of this row
+    weight           double, finite and not negative
+    count            int64, not negative; so is `positive_count`, which is at most `count`
+    unit             int64: the value if it is an integer, else its hash; null when missing
+    id               as it was given, because a hash could pair two different rows
 
-    The engine checks what the values mean: which label is positive, a third label, and weights
-    and counts that are missing, negative, fractional or infinite.
+    Text may be a dictionary, and that may hold values which no row has.
     """
 
-    frame: DataFrame
-    # Empty where the `model` column names them.
-    models: tuple[str, ...]
-    # In a long table turned wide, null says that the model has no such row, and NaN that its
-    # score is missing.
-    null_is_absent: bool = False
+    options: Options
+    columns: Mapping[str, Column]
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        paired: list[str] = []
+        with in_file((table.schema.metadata or {}).get(FILE, b"").decode()):
+            found = {
+                name: self._convert(name, raw, paired) if name in self.columns else raw
+                for name, raw in zip(table.column_names, table.columns, strict=True)
+            }
+            for copy in [name for name in found if "#" in name]:
+                self._compare(found.pop(copy), found[copy.partition("#")[0]], self.columns[copy])
+            if paired:
+                labels = Labels(self.options)
+                labels.classify(found.get("label", pa.array([], pa.bool_())))
+                labels.check_order(paired[0])
+            if found.keys() >= {"count", "positive_count"}:
+                self._compare_counts(found["positive_count"], found["count"])
+        return pa.table(found)
+
+    def _convert(self, name: str, raw: pa.ChunkedArray, paired: list[str]) -> pa.Array:
+        role, column = role_of(name), self.columns[name]
+        if role == "score" and raw.type in (pa.float32(), pa.float64()):
+            return raw
+        given = values.plain(raw, keep_dictionary=role in ("label", "segment", "model"))
+        if role == "score":
+            scores, are_pairs = values.score(given, column, Labels(self.options).element)
+            paired += [column.name] * are_pairs
+            return scores
+        if role in AMOUNTS:
+            return values.amount(given, column, role)
+        if role == "label":
+            return values.label(given, column, self.options.positive)
+        if role == "unit":
+            return values.unit(given, column)
+        found = values.key(given, column) if role == "id" else values.segment(given, column, role)
+        if role == "model" and (
+            found.null_count or pc.any(pc.is_in(found, pa.array([""]))).as_py()
+        ):
+            raise InputError(f"A row has no model name in column {column.name!r}.")
+        if role == "id" and found.null_count:
+            raise InputError(f"A row has no id in column {column.name!r}, so it cannot be paired.")
+        return found
+
+    def _compare(self, copy: pa.Array, first: pa.Array, column: Column) -> None:
+        if not values.plain(copy).cast("string").equals(values.plain(first).cast("string")):
+            name = column.name
+            raise InputError(
+                f"The table has several columns named {name!r}, and their values differ. "
+                f"Choose one by its place among them: '{name}#1' or '{name}#2'."
+            )
+
+    def _compare_counts(self, positives: pa.Array, counts: pa.Array) -> None:
+        if len(over := positives.filter(pc.greater(positives, counts))):
+            raise InputError(
+                f"The column {self.options.positive_count!r} holds {over[0]}, where it needs a "
+                f"whole number up to {self.options.count!r}."
+            )
 
 
-def score_frame(table: Any, options: Options) -> ScoreFrame:
-    """`table` is a Spark DataFrame, a pandas DataFrame or an Arrow table.
-
-    This runs no Spark job, except to list the models of a long table whose rows must be paired.
-    """
-    wanted = Wanted.by(options)
-    with explained_failures():
-        frame, given = given_columns(to_spark(table, wanted), wanted)
-    columns = _casts(given, options)
-    frame = _select(frame, columns)
-    if not options.model:
-        return ScoreFrame(frame, options.scores)
-    if not options.pairs_rows:
-        return ScoreFrame(frame, ())
-    models = pairing.models_in(frame, options)
-    shared = {ours: theirs for ours, theirs in _sources(options).items() if _is_shared(ours)}
-    return ScoreFrame(pairing.widened(frame, models, shared), models, null_is_absent=True)
-
-
-def _sources(options: Options) -> dict[str, str]:
-    """The user's column behind each of ours."""
-    sources = {
-        "label": options.label,
-        **{f"score_{i}": name for i, name in enumerate(options.scores)},
-        "model": options.model,
-        **{f"segment_{i}": name for i, name in enumerate(options.segment_columns)},
-        "weight": options.weight,
-        "count": options.count,
-        "positive_count": options.positive_count,
-        "unit": options.unit,
-        "id": options.id if options.pairs_rows else None,
-    }
-    return {ours: theirs for ours, theirs in sources.items() if theirs}
-
-
-def _is_shared(column: str) -> bool:
-    return column not in ("score_0", "model", "id")
-
-
-def _casts(given: dict[str, Given], options: Options) -> dict[str, Cast]:
-    by_role = {
-        "label": lambda column, _: casts.label(column, options.positive),
-        "score": casts.score,
-        "model": casts.model,
-        "segment": lambda column, _: casts.segment(column),
-        "weight": casts.weight,
-        "count": casts.count,
-        "positive_count": casts.count,
-        "unit": lambda column, _: casts.unit(column),
-        "id": casts.key,
-    }
-    return {
-        ours: by_role[ours.rstrip("_0123456789")](given[theirs], _staged(ours))
-        for ours, theirs in _sources(options).items()
-    }
-
-
-def _staged(column: str) -> str:
-    return f"__auc_{column}"
-
-
-def _select(frame: DataFrame, columns: dict[str, Cast]) -> DataFrame:
-    problems = [problem for cast in columns.values() for problem in cast.problems]
-    if not problems:
-        return frame.selectExpr(*(f"{cast.value} AS {name}" for name, cast in columns.items()))
-    # Two steps, so that the checks reuse a parsed number and do not parse it again.
-    staged = frame.selectExpr(
-        "*", *(f"{cast.value} AS {_staged(name)}" for name, cast in columns.items())
-    )
-    return staged.selectExpr(
-        *(f"{_staged(name)} AS {name}" for name in columns), f"{sql.first_of(problems)} AS problem"
-    )
+@contextmanager
+def in_file(path: str) -> Iterator[None]:
+    """Adds the file to the message of a refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise (type(error)(f"{error} File: {path}") if path else error) from None

@@ -1,83 +1,181 @@
-"""Applies `derive` and `where`, and finds the options' columns in the outcome."""
+"""Applies `derive` and `where` in Spark, and selects the options' columns from the outcome."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from auc_spark.inputs import casts, names, spelling, sql
-from auc_spark.inputs.casts import Given
+from auc_spark import limits
+from auc_spark.errors import InputError
+from auc_spark.inputs import spelling, sql, vectors
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.names import Wanted
+from auc_spark.inputs.names import Column, Wanted, folded, role_of, words_in
+from auc_spark.session import setting
+
+# In a column's metadata: `auc_spark.read` made these fractions out of text.
+WAS_TEXT = "auc_spark.was_text"
+_TEXTS = (T.StringType, T.VarcharType, T.CharType)
+_REALS = (T.FloatType, T.DoubleType)
+# SQL that minds time zones itself.
+_ABOUT_INSTANTS = re.compile(
+    r"unix_|utc_timestamp|convert_timezone|current_timestamp|\bnow\b|\bAS\s+(?:long|bigint|double)"
+    r"|:\d\d(?:\.\d+)?\s*(?:Z|[+-]\d\d|[A-Z]{3})",
+    re.IGNORECASE,
+)
 
 
-def given_columns(frame: DataFrame, wanted: Wanted) -> tuple[DataFrame, dict[str, Given]]:
-    """The rows that `where` keeps, and each column that an option names."""
+@dataclass(frozen=True)
+class Given:
+    """A column of the user's table, and the SQL that selects it."""
+
+    column: Column
+    value: str
+    type: T.DataType
+
+
+def given_columns(
+    frame: DataFrame, wanted: Wanted, notes: Sequence[Column] = ()
+) -> tuple[DataFrame, dict[str, Given]]:
+    """The rows that `where` keeps, and what stands behind each canonical column.
+
+    `notes` are a reader's, on the first columns.
+    """
     fields = frame.schema.fields
-    file = sql.quoted(sql.FILE_COLUMN) if any(f.name == sql.FILE_COLUMN for f in fields) else None
-    frame, stored = _with_distinct_names(frame, fields)
-    frame, stored = _with_typed_text(frame, fields, stored, wanted, file)
+    # Spark cannot select `Score` beside `score`, so such columns get names of ours.
+    uses = Counter(field.name.lower() for field in fields)
+    stored = [
+        f.name if uses[f.name.lower()] == 1 else f"__auc_twin_{i}" for i, f in enumerate(fields)
+    ]
+    frame = frame if len(uses) == len(fields) else frame.toDF(*stored)
+    given = []
+    for field, at, note in zip(
+        fields, stored, notes or map(partial(_column, frame), fields), strict=False
+    ):
+        if field.metadata.get(WAS_TEXT) and folded(field.name) in wanted.keys:
+            raise InputError(
+                f"`auc_spark.read` took the column {field.name!r} as numbers, so 1.10 and 1.1 "
+                f"would be one value. Give it column_types={{{field.name!r}: 'text'}}."
+            )
+        kind = T.StringType() if note.spelt else field.dataType
+        given.append(Given(note, sql.quoted(note.spelt or at), kind))
+    # Only a reader's notes say that times are meant in a zone other than the session's.
+    zones = {folded(note.name): note.zone for note in notes if note.zone}
 
-    derived = {name.lower() for name in wanted.derive}
-    kept = [(f, at) for f, at in zip(fields, stored, strict=True) if f.name.lower() not in derived]
     for name, expression in wanted.derive.items():
         with explained_failures(f"`derive` {name!r}"):
-            frame = frame.withColumn(name, F.expr(expression))
-            kept.append((next(f for f in frame.schema if f.name == name), name))
+            frame = _with_column(frame, name, expression, given, zones)
+            field = next(field for field in frame.schema if field.name == name)
+        zones.pop(folded(name), None)
+        given = [g for g in given if folded(g.column.name) != folded(name)]
+        given.append(Given(_column(frame, field), sql.quoted(name), field.dataType))
     if wanted.where:
         with explained_failures("`where`"):
-            frame = frame.where(wanted.where)
+            if _views(wanted.where, given, zones):
+                frame = _with_column(frame, "__auc_kept", wanted.where, given, zones)
+                frame = frame.where("__auc_kept").drop("__auc_kept")
+            else:
+                frame = frame.where(wanted.where)
             # Spark Connect checks a plan only when it must work out a new schema.
             frame.selectExpr("1").schema  # noqa: B018
 
-    known = [field.name for field, _ in kept]
-    columns: dict[str, Given] = {}
-    for option, name in wanted.columns:
-        field, at = kept[names.position_of(name, known, option)]
-        if isinstance(field.dataType, T.UserDefinedType) and casts.is_vector(field.dataType):
-            vector, at = sql.quoted(at), f"__auc_vector_{len(columns)}"
-            frame = frame.withColumn(at, F.unwrap_udt(vector))
-        decimal = field.metadata.get(spelling.DECIMAL)
-        columns[name] = Given(sql.quoted(at), name, field.dataType, decimal, file)
-    return frame, columns
+    found = {}
+    for ours, place in Wanted(wanted.columns).selection([g.column.name for g in given]).items():
+        frame, found[ours] = _unwrapped(frame, given[place], f"__auc_vector_{place}")
+    return frame, found
 
 
-def _with_distinct_names(
-    frame: DataFrame, fields: list[T.StructField]
-) -> tuple[DataFrame, list[str]]:
-    """Spark cannot select `Score` beside `score`, so such columns get names of ours."""
-    uses = Counter(field.name.lower() for field in fields)
-    stored = [
-        field.name if uses[field.name.lower()] == 1 else f"__auc_twin_{position}"
-        for position, field in enumerate(fields)
+def raw_rows(frame: DataFrame, given: dict[str, Given]) -> DataFrame:
+    return frame.selectExpr(
+        *(f"{_raw(role_of(n), g)} AS {sql.quoted(n)}" for n, g in given.items())
+    )
+
+
+def _raw(role: str, given: Given) -> str:
+    value, kind = given.value, given.type
+    if role in ("segment", "model", "label") and isinstance(kind, (*_TEXTS, T.BinaryType)):
+        # Long enough to be refused, and too short to fill the heap before that.
+        return f"substring({value}, 1, {limits.MAX_NAME_LENGTH + 1})"
+    if role != "unit" or isinstance(kind, T.IntegralType | T.MapType):
+        return value
+    # Hashed here, a unit reaches Python as 8 bytes.
+    missing = f"{value} IS NULL" + f" OR isnan({value})" * isinstance(kind, _REALS)
+    if isinstance(kind, _TEXTS):
+        bare = f"lower(btrim({value}, {sql.literal(spelling.SPACES)}))"
+        missing += f" OR {sql.one_of(bare, spelling.MISSING_WORDS)}"
+    # The hash of an array or a struct passes over its nulls.
+    whole = f"to_json(array({value}))" if isinstance(kind, T.ArrayType | T.StructType) else value
+    return f"if({missing}, NULL, xxhash64({whole}))"
+
+
+def _column(frame: DataFrame, field: T.StructField) -> Column:
+    column = Column(field.name, "number" if isinstance(field.dataType, _REALS) else None)
+    if isinstance(field.dataType, T.TimestampType):
+        zone = setting(frame.sparkSession, "spark.sql.session.timeZone")
+        # Java knows names of zones that Arrow does not. Such times are shown in UTC.
+        with suppress(pa.ArrowInvalid):
+            pa.array([0], pa.timestamp("us", zone)).cast(pa.string())
+            return replace(column, zone=zone)
+    return column
+
+
+def _is_vector(kind: T.DataType) -> bool:
+    stored = kind.sqlType() if isinstance(kind, T.UserDefinedType) else kind
+    return isinstance(stored, T.StructType) and set(stored.names) == vectors.FIELDS.keys()
+
+
+def _unwrapped(frame: DataFrame, given: Given, name: str) -> tuple[DataFrame, Given]:
+    if not isinstance(given.type, T.UserDefinedType):
+        return frame, given
+    # The cast lets its fields be null, as they are in a missing vector.
+    stored = given.type.sqlType()
+    frame = frame.withColumn(name, F.unwrap_udt(given.value).cast(stored.simpleString()))
+    return frame, Given(given.column, name, stored)
+
+
+def _views(expression: str, given: list[Given], zones: dict[str, str]) -> list[tuple[Given, str]]:
+    """The columns that this SQL should see in another form, and that form of the value `{0}`."""
+    tokens = [folded(sql.unquoted(token)) for token in sql.TOKEN.findall(expression)]
+    indexed = {token for token, after in pairwise(tokens) if after == "["}
+    timed = [
+        g
+        for g in given
+        if isinstance(g.type, T.TimestampType) and folded(g.column.name) in words_in(expression)
     ]
-    return (frame if len(uses) == len(fields) else frame.toDF(*stored)), stored
+    own_zones = {zones.get(folded(g.column.name)) for g in timed}
+    views = []
+    if len(own_zones) == 1 and (zone := own_zones.pop()) and not _ABOUT_INSTANTS.search(expression):
+        # The clock on the wall where the times are meant, as pandas shows them.
+        utc = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({0})"
+        views += [(g, f"convert_timezone('UTC', {sql.literal(zone)}, {utc})") for g in timed]
+    sparse = "coalesce(get({0}.values, int(array_position({0}.indices, i)) - 1), 0D)"
+    dense = (
+        f"if({{0}}.type = 1, {{0}}.values, transform(sequence(0, {{0}}.size - 1), i -> {sparse}))"
+    )
+    for g in (g for g in given if folded(g.column.name) in indexed):
+        if _is_vector(g.type) or isinstance(g.type, _TEXTS):
+            split = "CAST(split(btrim({0}, '[] '), ' *, *| +') AS ARRAY<DOUBLE>)"
+            views.append((g, dense if _is_vector(g.type) else split))
+    return views
 
 
-def _with_typed_text(
-    frame: DataFrame,
-    fields: list[T.StructField],
-    stored: list[str],
-    wanted: Wanted,
-    file: str | None,
-) -> tuple[DataFrame, list[str]]:
-    """Lets SQL see a text file's numbers as numbers: as text, 9 > 10.
-
-    The text stays beside them, because a segment `1.10` is not the segment `1.1`.
-    """
-    in_sql = wanted.in_sql
-    fractional = {
-        names.folded(name) for role, name in wanted.columns if role in ("scores", "weight")
-    }
-    changes, stored = {}, list(stored)
-    for position, field in enumerate(fields):
-        kind, name = field.metadata.get(spelling.KIND, "text"), names.folded(field.name)
-        if name not in in_sql or kind == "text" or not isinstance(field.dataType, T.StringType):
-            continue
-        value = sql.quoted(stored[position])
-        text = spelling.Text(value, field.name, field.metadata.get(spelling.DECIMAL), file)
-        changes[stored[position]] = F.expr(text.typed("number" if name in fractional else kind))
-        stored[position] = f"__auc_text_{position}"
-        changes[stored[position]] = F.expr(value)
-    return (frame.withColumns(changes) if changes else frame), stored
+def _with_column(
+    frame: DataFrame, name: str, expression: str, given: list[Given], zones: dict[str, str]
+) -> DataFrame:
+    originals = {}
+    for number, (g, view) in enumerate(_views(expression, given, zones)):
+        kept = originals[g.column.name] = f"__auc_original_{number}"
+        frame = frame.withColumn(kept, F.expr(sql.quoted(g.column.name)))
+        frame, bare = _unwrapped(frame, replace(g, value=kept), "__auc_bare")
+        frame = frame.withColumn(g.column.name, F.expr(view.format(bare.value)))
+    frame = frame.withColumn(name, F.expr(expression))
+    for column, kept in originals.items():
+        frame = frame if column.lower() == name.lower() else frame.withColumn(column, F.col(kept))
+    return frame.drop("__auc_bare", *originals.values()) if originals else frame

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import AnalysisException, ParseException, PySparkException
-
-from auc_spark.errors import AucSparkError, InputError, OptionError, SourceChangedError
+from auc_spark.errors import AucSparkError, InputError, LimitError, OptionError
+from auc_spark.inputs.files.text import CORRUPT
 from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
 from auc_spark.secrets import redact
 
@@ -26,18 +24,6 @@ _NOT_THE_INPUT = re.compile(
 _CAUSES = [
     (r"Path does not exist: (\S*[^\s.])", "The input {0} does not exist."),
     (
-        r"UNABLE_TO_INFER_SCHEMA",
-        "The input has no data files, or none of this format. Check `input` and `input_format`.",
-    ),
-    (
-        r"CSV header does not conform.*?Header: ([^\n]*)\s+Schema: ([^\n]*?)(?:, __auc\w+)?\n",
-        "The files differ in their columns: one has {0} and another {1}.",
-    ),
-    (
-        r"Header length: (\d+), schema size: (\d+)",
-        "The files differ in their columns or delimiter: one has {0} column(s) and another {1}.",
-    ),
-    (
         r"Relative path in absolute URI: \.?([^\n]*?)(?:\.crc)?\n",
         "Spark cannot handle the colon in the file name '{0}'. Rename the file.",
     ),
@@ -50,17 +36,11 @@ _CAUSES = [
         "The files differ in the type of a column: {0} in one and {1} in another.",
     ),
     (
-        r"Unescaped quote character",
-        "A quote inside a quoted field is not doubled, or a quoted field is not closed. "
-        "If the file escapes quotes with a backslash, set the reader option escape=\\.",
-    ),
-    (
         r"is not a Parquet file|Malformed ORC file|not read footer|CANNOT_READ_FILE_FOOTER"
         r"|ParquetDecodingException|can not read class org.apache.parquet|ChecksumException"
         r"|Unexpected end of input stream|not a gzip file|ZipException|incorrect header check"
         r"|invalid (?:stored block|distance|block type|code lengths)|gzip stream CRC failure",
-        "A file is truncated, corrupt or in another format. Write it again, leave it out, "
-        "or set `input_format`.",
+        CORRUPT,
     ),
     (
         r"FileNotFoundException: ([^\n]*)|FILE_NOT_EXIST",
@@ -77,11 +57,6 @@ _CAUSES = [
     (
         r"No suitable driver",
         "Spark has no JDBC driver for this URL. Add its jar with --jars or --packages.",
-    ),
-    (
-        r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS",
-        "Spark cannot read the nanosecond timestamps in this Parquet file. Write it with "
-        "coerce_timestamps='us', or set spark.sql.legacy.parquet.nanosAsLong=true.",
     ),
     (r"Conflicting (?:directory|partition)", "The input's folders are not partitioned alike."),
     (r"MALFORMED_RECORD_IN_PARSING[^\n]*?parsing: ([^\n]*)", "A row is malformed: {0}"),
@@ -105,33 +80,21 @@ def explained_failures(subject: str | None = None) -> Iterator[None]:
     """
     try:
         yield
-    except (PySparkException, Py4JJavaError) as error:
-        explained = _explain(error, subject)
+    except Exception as error:
+        is_sparks = type(error).__module__.startswith(("pyspark", "py4j"))
+        explained = _explain(error, subject) if is_sparks else None
         if explained is None:
             raise
         # Without the cause, whose text may hold a secret.
         raise explained from None
 
 
-@contextmanager
-def source_changes_explained() -> Iterator[None]:
-    """Raised in a task, the error arrives as text inside one of Spark's exceptions.
-
-    Tables that stay in Spark can meet it long after `evaluate`, if an executor is lost.
-    """
-    try:
-        yield
-    except (PySparkException, Py4JJavaError) as error:
-        if found := re.search(rf"\.{SourceChangedError.__name__}: (.+)", str(error)):
-            raise SourceChangedError(found[1]) from None
-        raise
-
-
 def _explain(error: Exception, subject: str | None) -> AucSparkError | None:
     report = _whole_report(error)
     start, end = re.escape(REFUSAL_START), re.escape(REFUSAL_END)
     if refusal := re.search(f"{start}(.*?){end}", report, re.DOTALL):
-        return InputError(redact(re.sub(r"\r?\n", r"\\n", refusal[1])))
+        kind = LimitError if f"LimitError: {REFUSAL_START}" in report else InputError
+        return kind(re.sub(r"\r?\n", r"\\n", refusal[1]))
     if _NOT_THE_INPUT.search(report):
         return None
     for pattern, words in _CAUSES:
@@ -139,11 +102,10 @@ def _explain(error: Exception, subject: str | None) -> AucSparkError | None:
             details = (_shortened(group or "") for group in cause.groups())
             file = _FILE.search(report)
             where = f" File: {file[1]}" if file else ""
-            return InputError(redact(words.format(*details).strip() + where))
+            return InputError(words.format(*details).strip() + where)
     if subject is None:
         return None
-    rejected = isinstance(error, AnalysisException | ParseException)
-    if rejected or "IllegalArgument" in type(error).__name__:
+    if re.search("Analysis|Parse|IllegalArgument", type(error).__name__):
         first_line = str(error).strip().partition("\n")[0]
         detail = re.sub(r"^\[[\w.]+\] |;? ?(?:SQLSTATE: |line \d+ pos).*", "", first_line)
         return OptionError(f"{subject}: {_shortened(detail)}")

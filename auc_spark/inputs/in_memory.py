@@ -1,102 +1,131 @@
-"""Hands the needed columns of a pandas DataFrame or an Arrow table to Spark."""
+"""Tables in this process's memory: pandas, Polars, Arrow, and any Arrow stream."""
 
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyarrow import types
 
-from auc_spark.arrow import from_arrow
 from auc_spark.errors import InputError
-from auc_spark.inputs import names
-from auc_spark.inputs.names import Wanted
-from auc_spark.session import get_session
+from auc_spark.inputs import values, vectors
+from auc_spark.inputs.names import Column, Wanted
+
+_SLICE_ROWS = 2**20
 
 
-def to_spark(table: Any, wanted: Wanted | None) -> DataFrame:
-    """With `wanted`, only the columns that it needs. A Spark DataFrame passes as it is."""
-    # On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one.
-    if not isinstance(table, pd.DataFrame) and hasattr(table, "selectExpr"):
-        return table
-    if isinstance(table, pd.DataFrame):
+@dataclass(frozen=True)
+class Slice:
+    table: pa.Table
+
+    @property
+    def rows(self) -> int:
+        return len(self.table)
+
+    def read(self) -> Iterator[pa.Table]:
+        yield self.table
+
+
+def slices(table: pa.Table) -> list[Slice]:
+    return [Slice(table.slice(at, _SLICE_ROWS)) for at in range(0, len(table), _SLICE_ROWS)]
+
+
+def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
+    """The table in Arrow; with `wanted`, only the columns that it needs."""
+
+    def needed(known: list[str]) -> list[int]:
+        if not wanted:
+            return list(range(len(known)))
+        # Columns of one name stay together, so that `score#2` still finds the second.
+        names = {known[i] for i in wanted.needed(known)} if known else set()
+        return [i for i, name in enumerate(known) if name in names]
+
+    if _is_a(table, "pandas", "DataFrame"):
         levels = [name for name in table.index.names if name is not None and name not in table]
         table = table.reset_index(levels) if levels else table
         known = [str(name) for name in table.columns]
-        columns = {i: _from_pandas(table.iloc[:, i]) for i in _needed(known, wanted)}
+        kept = needed(known)
+        table = pa.table([_from_pandas(table.iloc[:, i]) for i in kept], [known[i] for i in kept])
+    elif _is_a(table, "polars", "DataFrame") or _is_a(table, "polars", "LazyFrame"):
+        known = table.lazy().limit(0).collect().columns
+        table = table.lazy().select(sys.modules["polars"].nth(needed(known))).collect().to_arrow()
+    elif isinstance(table, pa.Table | pa.RecordBatch):
+        table = pa.table(table).select(needed(table.schema.names))
     elif hasattr(table, "__arrow_c_stream__"):
-        table = pa.table(table)
-        known = table.column_names
-        columns = {i: table.column(i) for i in _needed(known, wanted)}
+        stream = pa.RecordBatchReader._import_from_c_capsule(table.__arrow_c_stream__())
+        kept = needed(stream.schema.names)
+        schema = stream.schema.empty_table().select(kept).schema
+        table = pa.Table.from_batches((batch.select(kept) for batch in stream), schema)
     else:
         raise InputError(
-            f"Expected a Spark DataFrame, a pandas DataFrame or an Arrow table, got "
-            f"{type(table).__name__}. To read files, use `auc_spark.read`."
+            "Expected a path or a Spark, pandas, Polars or Arrow table, "
+            f"got {type(table).__name__}."
         )
     if not len(table):
         raise InputError("The table has no rows.")
-    # Spark trips on dots in the names of an Arrow table, so they are put back afterwards.
-    plain = {f"_{i}": _of_spark_type(column, known[i]) for i, column in columns.items()}
-    return from_arrow(get_session(), pa.table(plain)).toDF(*(known[i] for i in columns))
+    return table, [column_of(field) for field in table.schema]
 
 
-def _needed(known: list[str], wanted: Wanted | None) -> list[int]:
-    if wanted is None:
-        return list(range(len(known)))
-    mentioned = {i for i, name in enumerate(known) if names.folded(name) in wanted.in_sql}
-    return sorted(wanted.positions_in(known) | mentioned) or [0]
+def column_of(field: pa.Field) -> Column:
+    kind = values.plain_type(field.type)
+    return Column(
+        field.name, "number" if types.is_floating(kind) else None, zone=getattr(kind, "tz", None)
+    )
 
 
-def _from_pandas(column: pd.Series) -> pa.Array:
-    if isinstance(column.dtype, pd.SparseDtype):
+def for_spark(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
+    column = values.plain(column)
+    if types.is_time(column.type):
+        return values.plain(values.segment(column, Column(name)))
+    try:
+        return column.cast(spark_type(column.type), safe=not types.is_temporal(column.type))
+    except pa.ArrowException as error:
+        raise InputError(
+            f"Column {name!r} has type {column.type}, which Spark cannot hold."
+        ) from error
+
+
+def spark_type(kind: pa.DataType) -> pa.DataType:
+    """The nearest type that Spark has."""
+    kind = values.plain_type(kind)
+    if isinstance(kind, vectors.LISTS) and not types.is_map(kind):
+        return pa.list_(spark_type(kind.value_type))
+    if types.is_struct(kind):
+        return pa.struct([(field.name, spark_type(field.type)) for field in kind])
+    if types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz and "UTC")
+    if types.is_unsigned_integer(kind):
+        return (
+            pa.decimal128(20)
+            if kind.bit_width == 64
+            else pa.type_for_alias(f"int{2 * kind.bit_width}")
+        )
+    return (
+        pa.string()
+        if types.is_time(kind)
+        else pa.duration("us")
+        if types.is_duration(kind)
+        else kind
+    )
+
+
+def _is_a(table: Any, library: str, name: str) -> bool:
+    return isinstance(table, getattr(sys.modules.get(library), name, ()))
+
+
+def _from_pandas(column: Any) -> pa.Array:
+    if hasattr(column, "sparse"):
         column = column.sparse.to_dense()
-    if column.dtype == "float16":
-        # Older versions of Arrow cannot widen it.
-        column = column.astype("float32")
-    if column.dtype == object:
-        first = next(iter(column.dropna()), None)
-        if hasattr(first, "toArray"):
-            column = column.map(lambda vector: vector.toArray(), na_action="ignore")
+    if column.dtype == object and hasattr(next(iter(column.dropna()), None), "toArray"):
+        column = column.map(lambda vector: vector.toArray(), na_action="ignore")
     try:
         converted = pa.array(column, from_pandas=True)
-        values = converted.dictionary if pa.types.is_dictionary(converted.type) else converted
-        if not isinstance(values.type, pa.BaseExtensionType):
+        kind = converted.type.value_type if types.is_dictionary(converted.type) else converted.type
+        if not isinstance(kind, pa.BaseExtensionType):
             return converted
     except (pa.ArrowException, OverflowError):
         pass
     # Mixed types, periods and the intervals of `pd.cut` are read as the text that pandas shows.
-    return pa.array(
-        column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True
-    )
-
-
-def _of_spark_type(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array | pa.ChunkedArray:
-    kind = column.type
-    try:
-        if pa.types.is_dictionary(kind):
-            column = column.cast(pa.dictionary(kind.index_type, _spark_type(kind)))
-        return column.cast(_spark_type(kind), safe=not pa.types.is_timestamp(kind))
-    except pa.ArrowException as error:
-        raise InputError(f"Column {name!r} has type {kind}, which Spark cannot hold.") from error
-
-
-def _spark_type(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_dictionary(kind):
-        return _spark_type(kind.value_type)
-    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
-        return pa.list_(_spark_type(kind.value_type))
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz)
-    if pa.types.is_unsigned_integer(kind):
-        return pa.decimal128(20) if kind.bit_width == 64 else pa.int64()
-    if pa.types.is_fixed_size_binary(kind):
-        return pa.binary()
-    nearest = {
-        "halffloat": pa.float32(),
-        "null": pa.string(),
-        "large_string": pa.string(),
-        "string_view": pa.string(),
-        "large_binary": pa.binary(),
-        "binary_view": pa.binary(),
-        "date64[ms]": pa.date32(),
-    }
-    return nearest.get(str(kind), kind)
+    texts = column.astype(object).map(str, na_action="ignore")
+    return pa.array(texts, pa.string(), from_pandas=True)

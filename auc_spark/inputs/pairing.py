@@ -1,63 +1,94 @@
 """Turns a long table wide, so that the models' scores of one id share a row."""
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
-from auc_spark.inputs import sql
-from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.values import plain
+from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
 
 
-def models_in(long: DataFrame, options: Options) -> tuple[str, ...]:
-    with explained_failures():
-        rows = long.select("model").distinct().limit(limits.MAX_MODELS + 1).collect()
-        if not all(row.model for row in rows):
-            unnamed = long.where("coalesce(model, '') = ''").select("problem").first()
-            raise InputError(unnamed.problem if unnamed else "A row has no model name.")
-    if not rows:
+def models_in(names: pa.ChunkedArray, options: Options) -> tuple[str, ...]:
+    distinct = pc.unique(plain(names, keep_dictionary=True))
+    if not len(distinct):
         raise no_rows(options.where)
-    if len(rows) > limits.MAX_MODELS:
+    if len(distinct) > limits.MAX_MODELS:
         raise LimitError(
             f"Column {options.model!r} names more than {limits.MAX_MODELS} models, which is the "
             "limit. Check `model`, or keep some of them with `where`."
         )
-    models = tuple(sorted(row.model for row in rows))
+    models = tuple(sorted(distinct.to_pylist()))
     options.check_models(models)
     return models
 
 
-def widened(long: DataFrame, models: tuple[str, ...], shared: dict[str, str]) -> DataFrame:
-    """One row for each id. `shared` gives the user's name of each column that must agree."""
-    scores = [f"score_{i}" for i in range(len(models))]
-    aggregates = [
-        f"max(if(model = {sql.literal(model)}, coalesce(score_0, double('NaN')), NULL)) AS {score}"
-        for model, score in zip(models, scores, strict=True)
-    ]
-    aggregates += ["count(*) AS id_rows", "min(problem) AS row_problem"]
-    scored = f"size(array_compact(array({', '.join(scores)})))"
-    twice = (
-        "The id '\0' has \0 rows for \0 model(s), but needs at most one row for each model. "
-        "Choose an `id` that does not repeat within a model."
-    )
-    problems = [(f"id_rows > {scored}", sql.message(twice, "id", "id_rows", scored))]
-    for column, name in shared.items():
-        # Inside a struct, null is a value like any other.
-        aggregates += [f"{end}(struct({column})) AS {end}_{column}" for end in ("min", "max")]
-        least, most = f"min_{column}.{column}", f"max_{column}.{column}"
-        words = f"The rows with id '\0' disagree on column {name!r}"
-        if column == "unit":
-            why = sql.message(f"{words}.", "id")
-        else:
-            why = sql.message(f"{words}: '\0' and '\0'.", "id", least, most)
-        problems.append((f"NOT {least} <=> {most}", why))
-    return (
-        long.groupBy("id")
-        .agg(*map(F.expr, aggregates))
-        .selectExpr(
-            *(f"min_{column}.{column} AS {column}" for column in shared),
-            *scores,
-            f"coalesce(row_problem, {sql.first_of(problems)}) AS problem",
-        )
-    )
+def joined(tables: list[pa.Table]) -> pa.Table:
+    """One part of a JSON file may give as text the labels that another gives as numbers."""
+    if not tables:
+        raise no_rows(None)
+    if len({table["label"].type for table in tables if "label" in table.column_names}) > 1:
+        tables = [t.set_column(0, "label", plain(t["label"]).cast(pa.string())) for t in tables]
+    return pa.concat_tables(tables)
+
+
+def widened(long: pa.Table, models: tuple[str, ...], check: Check) -> pa.Table:
+    """A row for each id of checked rows. A null score is absent, and a NaN is missing."""
+    ids = plain(long["id"]).dictionary_encode()
+    rows, size = ids.indices.to_numpy(), len(ids.dictionary)
+    first = np.empty(size, np.int64)
+    first[rows[::-1]] = np.arange(len(rows))[::-1]
+    wide = {}
+    for name in long.drop_columns(["id", "model", "score_0"]).column_names:
+        column = plain(long[name], keep_dictionary=True)
+        wide[name] = column.take(first)
+        if (differs := _differs(column, wide[name].take(rows))).any():
+            at = int(differs.argmax())
+            both = sorted(str(column[i].cast(pa.string())) for i in (at, int(first[rows[at]])))
+            shown = (
+                "" if name == "unit" else ": '{}' and '{}'".format(*both).replace("None", "null")
+            )
+            theirs = check.columns[name].name
+            raise InputError(f"The rows with id '{ids[at]}' disagree on column {theirs!r}{shown}.")
+    numbers = pc.index_in(long["model"], pa.array(models)).to_numpy()
+    scores = long["score_0"].to_numpy()
+    for number, model in enumerate(models):
+        own = np.flatnonzero(numbers == number)
+        copies = np.bincount(rows[own], minlength=size)
+        if copies.max(initial=0) > 1:
+            raise InputError(
+                f"The id '{ids.dictionary[int(copies.argmax())]}' has more than one row for the "
+                f"model {model!r}. Choose an `id` that does not repeat within a model."
+            )
+        column = np.zeros(size, scores.dtype)
+        column[rows[own]] = scores[own]
+        wide[f"score_{number}"] = pa.array(column, mask=copies == 0)
+    return pa.table(wide)
+
+
+def widened_in_order(
+    tables: Iterable[pa.Table], models: tuple[str, ...], check: Check
+) -> Iterator[pa.Table]:
+    """For raw rows sorted by id. The last id of a table waits for its rows in the next."""
+    waiting: list[pa.Table] = []
+    for table in filter(len, tables):
+        table = pa.concat_tables([*waiting, check(table)])
+        ids = table["id"]
+        last = pc.index(ids, ids[-1]).as_py()
+        # More rows than models are refused now, so that one repeated id cannot fill the memory.
+        last = len(table) if len(table) - last > len(models) else last
+        waiting = [table.slice(last)]
+        yield widened(table.slice(0, last), models, check)
+    yield from (widened(table, models, check) for table in waiting)
+
+
+def _differs(one: pa.Array, other: pa.Array) -> Array:
+    if pa.types.is_dictionary(one.type):
+        one, other = one.indices, other.indices
+    missing = [pc.is_null(values, nan_is_null=True) for values in (one, other)]
+    return ~pc.or_kleene(pc.equal(one, other), pc.and_(*missing)).fill_null(False).to_numpy(False)

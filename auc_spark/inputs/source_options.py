@@ -8,7 +8,6 @@ from typing import Any
 
 from auc_spark.declare import OptionGroup, named, option, several, text
 from auc_spark.errors import OptionError, did_you_mean
-from auc_spark.inputs.spelling import KINDS
 from auc_spark.secrets import remember_secrets
 
 # The formats that auc-spark reads with its own checks, by their names and file extensions.
@@ -18,8 +17,22 @@ FILE_FORMATS = {
     **dict.fromkeys(("csv", "tsv", "tab", "psv", "txt"), "csv"),
     **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
 }
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
-# Options of Spark's text readers that the header must be read with too.
+# The reader options that need no Spark, in lower case.
+OUR_READER_OPTIONS = (
+    *("header", "quote", "escape", "comment", "nullvalue", "multiline", "inferschema"),
+    *("mergeschema", "recursivefilelookup", "basepath"),
+)
+_LISTING_OPTIONS = ("pathglobfilter", "modifiedbefore", "modifiedafter", "ignoremissingfiles")
+KINDS = ("text", "whole", "number", "boolean")
+_DELIMITER_NAMES = {
+    "space": " ",
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+}
+# Options of Spark's text readers that have a name of ours.
 _OUR_NAMES = {"sep": "delimiter", "delimiter": "delimiter", "encoding": "encoding"}
 
 
@@ -90,7 +103,10 @@ class Source(OptionGroup):
         None, _encoding, "encoding of a text file, if not UTF-8", value="NAME"
     )
     delimiter: str | None = option(
-        None, _delimiter, "CSV separator, if not comma, semicolon, tab or pipe", value="CHARACTER"
+        None,
+        _delimiter,
+        "CSV separator, if not comma, semicolon, tab, pipe or space",
+        value="CHARACTER",
     )
     decimal: str | None = option(
         None, _decimal, "decimal mark of a text file, where 1.020 could be either", value="MARK"
@@ -103,10 +119,11 @@ class Source(OptionGroup):
         value="COLUMN=TYPE",
     )
 
-    def reader_option(self, name: str) -> str | None:
-        """Spark ignores the letter case of these names."""
+    def reader_option(self, name: str, default: Any = None) -> Any:
+        """Spark ignores the letter case of these names, and of true and false."""
         given = {key.lower(): value for key, value in self.reader_options.items()}
-        return given.get(name.lower())
+        value = given.get(name.lower(), default)
+        return value.lower() if str(value).lower() in ("true", "false") else value
 
     def check(self) -> None:
         remember_secrets(self.reader_options)
@@ -129,6 +146,11 @@ class Source(OptionGroup):
         for name, applies in {**fits, "delimiter": file_format == "csv"}.items():
             if getattr(self, name) and not applies:
                 raise OptionError(f"`{name}` does not apply to {file_format}.")
-        for theirs, ours in _OUR_NAMES.items():
-            if is_text and self.reader_option(theirs) is not None:
-                raise OptionError(f"Use the option `{ours}`, not the reader option {theirs!r}.")
+        for name in self.reader_options if is_text else ():
+            if ours := _OUR_NAMES.get(name.lower()):
+                raise OptionError(f"Use the option `{ours}`, not the reader option {name!r}.")
+            if name.lower() not in (*OUR_READER_OPTIONS, *_LISTING_OPTIONS) and "." not in name:
+                raise OptionError(
+                    f"The reader option {name!r} does not apply to {file_format} as auc-spark "
+                    "reads it. Leave it out, or pass a DataFrame from `spark.read`."
+                )

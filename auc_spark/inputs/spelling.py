@@ -1,172 +1,134 @@
 """Reads numbers, booleans and missing values that are written as text."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from auc_spark import limits
-from auc_spark.inputs import sql
 
 MISSING_WORDS = ("", "na", "n/a", "nan", "null", "#n/a", "#na", "<na>", "\\n", "(null)")
-# These are no numbers, but could be the name of a class.
-DOUBTFUL_WORDS = ("none", "nil", "missing", "-", "--", "\u2013", "\u2014", "?", ".")
-NO_NUMBER_WORDS = MISSING_WORDS + DOUBTFUL_WORDS
+# The further ones are no numbers, but could be the name of a class.
+NO_NUMBER_WORDS = (
+    *MISSING_WORDS,
+    "none",
+    "nil",
+    "missing",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "?",
+    ".",
+)
 SPACES = " \t\r\n\u00a0\u202f\u2009"
-
-# Keys of the column metadata in which the reader leaves what it learnt from a file's first rows.
-KIND, DECIMAL = "auc_spark.kind", "auc_spark.decimal"
-KINDS = ("text", "whole", "number", "boolean")
+SHOWN_CHARACTERS = 80
 # The decimal mark of a column that showed none.
 UNSETTLED = "?"
+TOO_LARGE = (
+    "a whole number past 2^53, where scores that differ would tie. Shift or scale it with `derive`."
+)
 
-# These patterns run both in Python and in Java.
-WHOLE = "[+-]?(0|[1-9][0-9]*)"
+# These patterns run both in Python and in Arrow.
+WHOLE = "[+-]?(?:0|[1-9][0-9]*)"
 _LEAD = "[+-]?[1-9][0-9]{0,2}"
-_GROUPERS = "'\u2019 \u00a0\u202f\u2009"
-_OTHER_MARK = {".": ",", ",": "."}
-_MINUS = "\u2212"
-
-Problems = list[tuple[str, str]]
-
-
-def _two_ways(marks: str) -> str:
-    return f"{_LEAD}[{marks}][0-9]{{3}}"
-
-
-def _number(mark: str) -> str:
-    grouped = f"{_LEAD}([{_OTHER_MARK[mark]}{_GROUPERS}][0-9]{{3}})+([{mark}][0-9]*)?"
-    plain = f"[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)([eE][+-]?[0-9]+)?"
-    return f"({grouped}|{plain}|[+-]?(?i:inf|infinity))[{SPACES}]?%?"
-
-
-def is_number(text: str) -> bool:
-    return any(re.fullmatch(_number(mark), text.replace(_MINUS, "-")) for mark in ".,")
+_GROUPERS = {".": ",'\u2019 \u00a0\u202f\u2009", ",": ".'\u2019 \u00a0\u202f\u2009"}
+_WITH_MARK = {
+    mark: f"(?:{_LEAD}(?:[{groupers}][0-9]{{3}})+(?:[{mark}][0-9]*)?"
+    f"|[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+))[{SPACES}]?%?"
+    f"|[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)[eE][+-]?[0-9]+|[+-]?(?i:inf|infinity)"
+    for mark, groupers in _GROUPERS.items()
+}
+NUMBER = "|".join(_WITH_MARK.values())
+is_number = re.compile(NUMBER).fullmatch
 
 
 def present(values: Iterable[str]) -> set[str]:
-    texts = {value.strip(SPACES).replace(_MINUS, "-") for value in set(values)}
+    texts = {value.strip(SPACES).replace("\u2212", "-") for value in set(values)}
     return {text for text in texts if text.lower() not in NO_NUMBER_WORDS}
 
 
 def kind_of(texts: set[str]) -> str:
-    if not texts or any(re.match("[+-]?0[0-9]", text) for text in texts):
-        return "text"
+    """One of the `column_types`, or else `empty`, or `mixed` for numbers among some words."""
+    if all(text.lower() in ("true", "false") for text in texts):
+        return "boolean" if texts else "empty"
     if all(re.fullmatch(WHOLE, text) for text in texts):
         return "whole" if all(abs(int(text[:30])) < 2**63 for text in texts) else "text"
-    if all(text.lower() in ("true", "false") for text in texts):
-        return "boolean"
-    return "number" if all(map(is_number, texts)) else "text"
+    numbers = sum(map(bool, map(is_number, texts)))
+    if 2 * numbers < len(texts) or re.search("^[+-]?0[0-9]", "\n".join(texts), re.MULTILINE):
+        return "text"
+    return "number" if numbers == len(texts) else "mixed"
 
 
 def decimal_mark_of(texts: set[str]) -> str:
     """The mark that some value leaves no doubt about: `0,75` does, and `1,020` does not."""
-    for mark, other in _OTHER_MARK.items():
-        fits, fits_other = re.compile(_number(mark)).fullmatch, re.compile(_number(other)).fullmatch
-        if any(fits(text) and not fits_other(text) for text in texts):
+    for mark, other in (".,", ",."):
+        fits, fits_other = (re.compile(_WITH_MARK[m]).fullmatch for m in (mark, other))
+        if any(not text.isdigit() and fits(text) and not fits_other(text) for text in texts):
             return mark
     return UNSETTLED
 
 
-@dataclass(frozen=True)
-class Text:
-    """A text column, as SQL. `decimal` is None where no reader has looked at it."""
+def without(texts: pa.Array, words: Sequence[str]) -> pa.Array:
+    """Trimmed, and null for these words."""
+    texts = pc.utf8_trim(texts, SPACES)
+    return pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(words)), None, texts)
 
-    value: str
-    name: str
-    decimal: str | None = None
-    file: str | None = None
 
-    @property
-    def trimmed(self) -> str:
-        return f"btrim({self.value}, {sql.literal(SPACES)})"
+def matches(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$")
 
-    def is_missing(self, words: Iterable[str]) -> str:
-        return f"({self.value} IS NULL OR {sql.one_of(f'lower({self.trimmed})', words)})"
 
-    def without(self, words: Iterable[str]) -> str:
-        return f"if({self.is_missing(words)}, NULL, {self.trimmed})"
+def numbers(texts: pa.Array, decimal: str | None) -> tuple[pa.Array, pa.Array | None]:
+    """Doubles and, if some text cannot be used, why not for each such row.
 
-    def matches(self, pattern: str) -> str:
-        return f"{self._signed} RLIKE {sql.literal(f'^(?:{pattern})$')}"
-
-    def fault(self, words: str) -> str:
-        template = f"Column {self.name!r} holds '\0', {words}"
-        return sql.message(template, self.value, file=self.file)
-
-    def number(self) -> str:
-        """A double; null where the text is missing, unreadable or can be read two ways."""
-        # A plain cast comes first, as nearly every value passes it. Java would read `1d` as 1.
-        plain = [f"NOT endswith({self.value}, '{suffix}')" for suffix in "dDfF"]
-        text = self.value
-        if self.decimal in (",", UNSETTLED):
-            plain.append(f"NOT contains({self.value}, '.')")
-        if self.decimal == ",":
-            text = f"replace({text}, ',', '.')"
-        quick = f"if({' AND '.join(plain)}, try_cast({text} AS DOUBLE), NULL)"
-        marks = ".," if self.decimal == UNSETTLED else self.decimal or "."
-        cases = [(self._is_ambiguous, "NULL")]
-        cases += [(self.matches(_number(mark)), self._spelt_with(mark)) for mark in marks]
-        return f"coalesce({quick}, {sql.first_of(cases)})"
-
-    def number_problems(self, number: str) -> Problems:
-        """Why the text cannot be used, given the SQL of its `number()`."""
-        unread = f"{number} IS NULL AND {self._is_present}"
-        two_ways = (
-            "which can be read as a whole number or as a fraction. "
-            "Set `decimal` to the file's decimal mark, '.' or ','."
-        )
-        other_mark = f"which does not fit the decimal mark {self.decimal or '.'!r} (`decimal`)."
-        why = [
-            (self._is_ambiguous, self.fault(two_ways)),
-            (self.matches("|".join(map(_number, ".,"))), self.fault(other_mark)),
-        ]
-        limit = limits.MAX_EXACT_INTEGER
-        too_large = (
-            f"abs({number}) >= {limit} AND {self.matches('[+-]?[0-9]+')} "
-            f"AND NOT {self.matches(f'[+-]?{limit}')}"
-        )
-        return [
-            (unread, sql.first_of(why, self.fault("which is not a number."))),
-            (too_large, self.fault(TOO_LARGE)),
-        ]
-
-    def typed(self, kind: str) -> str:
-        """The column as `where` and `derive` see it. A value of another kind fails the job."""
-        if kind == "number":
-            value = self.number()
-        elif kind == "whole":
-            value = f"if({self.matches(WHOLE)}, try_cast({self._signed} AS BIGINT), NULL)"
-        else:
-            value = f"try_cast({self.trimmed} AS BOOLEAN)"
-        unlike = self.fault(
-            f"but `where` and `derive` take the column as {kind!r}. Set `column_types` "
-            f"(--column-type {self.name}=...) to one of {', '.join(KINDS)}, or set `decimal`."
-        )
-        refused = sql.unless_refused([(self._is_present, unlike)], "NULL")
-        return f"coalesce({value}, {refused})"
-
-    @property
-    def _is_present(self) -> str:
-        # One pattern, because a list of words for each of 200 models takes Spark long to plan.
-        words = "|".join(map(re.escape, NO_NUMBER_WORDS))
-        return f"NOT {self.matches(f'(?i){words}')}"
-
-    @property
-    def _signed(self) -> str:
-        return f"replace({self.trimmed}, {sql.literal(_MINUS)}, '-')"
-
-    @property
-    def _is_ambiguous(self) -> str:
-        marks = {UNSETTLED: ".,", None: ","}.get(self.decimal)
-        return self.matches(_two_ways(marks)) if marks else "false"
-
-    def _spelt_with(self, mark: str) -> str:
-        dropped = f"{_OTHER_MARK[mark]}{_GROUPERS}"
-        bare = f"translate({self._signed}, {sql.literal(mark + dropped)}, '.')"
+    `decimal` is None where no reader has looked at the column.
+    """
+    if (plain := _plain_numbers(texts, decimal)) is not None:
+        return plain, None
+    texts = without(texts, NO_NUMBER_WORDS)
+    if (plain := _plain_numbers(texts, decimal)) is not None:
+        return plain, None
+    texts = pc.replace_substring(texts, "\u2212", "-")
+    values = pa.nulls(len(texts), pa.float64())
+    for mark in ".," if decimal == UNSETTLED else decimal or ".":
+        bare = pc.if_else(matches(texts, _WITH_MARK[mark]), texts, None)
+        bare = pc.replace_substring_regex(bare, f"[+{_GROUPERS[mark]}{SPACES}]", "")
         # As an exponent, a percentage is rounded once and so equals the fraction written out.
-        return f"try_cast(replace({bare}, '%', 'e-2') AS DOUBLE)"
+        bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), "%", "e-2")
+        values = pc.coalesce(values, bare.cast(pa.float64()))
+    doubtful = {UNSETTLED: ".,", None: ","}.get(decimal, "\0")
+    limit, unread = limits.MAX_EXACT_INTEGER, pc.and_(values.is_null(), texts.is_valid())
+    digits = pc.and_not(matches(texts, "[+-]?[0-9]+"), matches(texts, f"[+-]?{limit}"))
+    faults = {
+        "which can be read as a whole number or as a fraction. Set `decimal` to the file's "
+        "decimal mark, '.' or ','.": matches(texts, f"{_LEAD}[{doubtful}][0-9]{{3}}"),
+        f"which does not fit the decimal mark {decimal or '.'!r} (`decimal`).": pc.and_(
+            unread, matches(texts, NUMBER)
+        ),
+        "which is not a number.": unread,
+        TOO_LARGE: pc.and_(digits, pc.greater_equal(pc.abs(values), float(limit))),
+    }
+    why = pc.case_when(pc.make_struct(*faults.values()), *faults)
+    return values, why if why.null_count < len(why) else None
 
 
-TOO_LARGE = (
-    "a whole number past 2^53, where scores that differ would tie. Shift or scale it with `derive`."
-)
+def faults(name: str, texts: pa.Array, why: pa.Array) -> pa.Array:
+    """A message for each row that has a reason."""
+    shown = pc.utf8_slice_codeunits(texts, 0, SHOWN_CHARACTERS)
+    return pc.binary_join_element_wise(f"Column {name!r} holds '", shown, "', ", why, "")
+
+
+def _plain_numbers(texts: pa.Array, decimal: str | None) -> pa.Array | None:
+    """One cast, which nearly every column passes."""
+    if decimal in (",", UNSETTLED) and b"." in bytes(texts.buffers()[2] or b""):
+        return None
+    with suppress(pa.ArrowInvalid):
+        values = (pc.replace_substring(texts, ",", ".") if decimal == "," else texts).cast(
+            "float64"
+        )
+        if not pc.any(pc.greater_equal(pc.abs(values), float(limits.MAX_EXACT_INTEGER))).as_py():
+            return values
+    return None

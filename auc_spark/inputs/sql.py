@@ -1,15 +1,19 @@
 """Pieces of Spark SQL. Text costs one call to the JVM for a whole select; Columns cost one each."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 REFUSAL_START, REFUSAL_END = "auc-spark refuses the input: ", " [end of refusal]"
-# The reader adds this column, so that a message can name the file of a bad row.
 FILE_COLUMN = "_source_file"
-SHOWN_CHARACTERS = 80
+TOKEN = re.compile(r"""`(?:[^`]|``)*`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\w+|[<>=!]+|\S""")
 
 
 def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
+
+
+def unquoted(token: str) -> str:
+    return token[1:-1].replace("``", "`") if token.startswith("`") else token
 
 
 def literal(text: str) -> str:
@@ -21,28 +25,30 @@ def one_of(value: str, texts: Iterable[str]) -> str:
     return f"{value} IN ({', '.join(map(literal, texts))})"
 
 
-def message(template: str, *values: str, file: str | None = None) -> str:
-    """`template` with each NUL character replaced by a value, and then the file if known."""
-    first, *rest = template.split("\0")
-    parts = [literal(first)]
-    for value, words in zip(values, rest, strict=True):
-        shown = f"left(try_cast({value} AS STRING), {SHOWN_CHARACTERS})"
-        parts += [f"coalesce({shown}, 'null')", literal(words)]
-    if file:
-        parts.append(f"coalesce(concat(' File: ', {file}), '')")
-    return f"concat({', '.join(parts)})"
-
-
-def first_of(cases: Sequence[tuple[str, str]], otherwise: str = "NULL") -> str:
-    whens = " ".join(f"WHEN {condition} THEN {value}" for condition, value in cases)
-    return f"CASE {whens} ELSE {otherwise} END" if cases else otherwise
-
-
 def unless_refused(problems: Sequence[tuple[str, str]], value: str) -> str:
-    """`value`, or a failed task whose message `explained_failures` finds again.
-
-    For checks that must hold before any filter or join, which could drop a `problem` column's row.
-    """
+    """`value`, or if a condition holds a failed task, whose message `explained_failures` finds."""
     start, end = literal(REFUSAL_START), literal(REFUSAL_END)
-    refusals = [(found, f"raise_error(concat({start}, {why}, {end}))") for found, why in problems]
-    return first_of(refusals, value)
+    cases = (
+        f"WHEN {found} THEN raise_error(concat({start}, {why}, {end}))" for found, why in problems
+    )
+    return f"CASE {' '.join(cases)} ELSE {value} END" if problems else value
+
+
+def conjuncts(condition: str) -> list[str]:
+    """The parts of a condition that must each hold."""
+    parts, start, depth, in_between = [], 0, 0, False
+    for token in TOKEN.finditer(condition):
+        word = token[0].upper()
+        depth += (word in ("(", "CASE")) - (word in (")", "END"))
+        if (
+            depth < 0
+            or (depth, word) == (0, "OR")
+            or condition.startswith(("--", "/*"), token.start())
+        ):
+            return [condition]
+        if (depth, word, in_between) == (0, "AND", False):
+            parts.append(condition[start : token.start()])
+            start = token.end()
+        elif depth == 0 and word in ("BETWEEN", "AND"):
+            in_between = word == "BETWEEN"
+    return [condition] if depth else [*parts, condition[start:]]

@@ -2,15 +2,16 @@
 
 import itertools
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.errors import AucSparkError, InputError
+from auc_spark.errors import AucSparkError
 from auc_spark.inputs.labels import Labels
+from auc_spark.inputs.values import plain
 from auc_spark.metrics.columns import Columns, length, narrow, take
 from auc_spark.metrics.keys import NO_SCORE, to_keys
 from auc_spark.options import Options
@@ -30,6 +31,7 @@ class Reading:
     models: tuple[str, ...]
     null_is_absent: bool
     tuning: Tuning
+    check: Callable[[pa.Table], pa.Table]
 
 
 @dataclass
@@ -64,6 +66,9 @@ def _tables(records: Iterable[Record], size: int) -> Iterator[pa.Table]:
     waiting: list[pa.RecordBatch] = []
     rows = 0
     for _, _, batch in records:
+        if isinstance(batch, pa.Table):
+            yield from (batch.slice(at, size) for at in range(0, len(batch), size))
+            continue
         waiting.append(batch)
         rows += batch.num_rows
         while rows >= size:
@@ -75,8 +80,8 @@ def _tables(records: Iterable[Record], size: int) -> Iterator[pa.Table]:
 
 
 def _chunks(table: pa.Table, reading: Reading, census: Census) -> Iterator[Chunk]:
-    if "problem" in table.column_names and table["problem"].null_count < len(table):
-        raise InputError(table["problem"].drop_null()[0].as_py())
+    table = reading.check(table)
+    table = pa.table(list(map(plain, table.columns)), table.column_names)
     if reading.options.count:
         table = amounts.with_whole_counts(table, reading.options)
     if not len(table):
@@ -101,7 +106,7 @@ def _chunk(table: pa.Table, models: tuple[str, ...], reading: Reading, census: C
     if options.count:
         rows["count"] = narrow(table["count"].to_numpy())
     if options.weight:
-        rows["weight"] = amounts.weights(table, options)
+        rows["weight"] = table["weight"].to_numpy()
     if options.unit:
         rows["unit"] = narrow(table["unit"].fill_null(tallies.NO_UNIT).to_numpy())
 

@@ -14,11 +14,9 @@ from pyspark.sql import functions as F
 from auc_spark.arrow import to_arrow
 from auc_spark.declare import read_option, several, text
 from auc_spark.errors import OptionError
-from auc_spark.inputs import casts, sql
-from auc_spark.inputs.expressions import given_columns
+from auc_spark.inputs import sql
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.in_memory import to_spark
-from auc_spark.inputs.names import Wanted
+from auc_spark.inputs.ranked import with_score
 from auc_spark.metrics.keys import to_keys, to_scores
 from auc_spark.ranking.spark_setup import tuning_of
 from auc_spark.ranking.splits import Splits
@@ -37,19 +35,14 @@ def with_average_rank(
     Ties share their average rank, and a missing score has none.
     """
     groups = read_option("by", several(text), by or ())
-    columns = [("score", read_option("score", text, score)), *(("by", group) for group in groups)]
-    table = to_spark(table, None)
-    if name.lower() in map(str.lower, table.columns):
-        raise OptionError(
-            f"The table has a column {name!r} already. Give the ranks another `name`."
-        )
     with explained_failures():
-        frame, given = given_columns(table, Wanted(columns))
+        table, frame, keys = with_score(table, read_option("score", text, score), groups, SCORE)
+        if name.lower() in map(str.lower, table.columns):
+            raise OptionError(
+                f"The table has a column {name!r} already. Give the ranks another `name`."
+            )
         own = [sql.quoted(column) for column in frame.columns[: len(table.columns)]]
-        cast = casts.score(given[score], SCORE)
-        frame = frame.withColumn(SCORE, F.expr(cast.value))
-        frame = frame.withColumn(SCORE, F.expr(sql.unless_refused(cast.problems, SCORE)))
-        ranked = with_rank_bounds(frame, [given[group].value for group in groups])
+        ranked = with_rank_bounds(frame, keys)
     return ranked.selectExpr(*own, f"({BELOW} + 1 + {THROUGH}) / 2").toDF(*table.columns, name)
 
 

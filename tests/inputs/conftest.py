@@ -1,6 +1,6 @@
 import pytest
 
-from auc_spark.inputs.files import delimited
+from auc_spark.inputs.files import table, text
 
 
 @pytest.fixture(params=["true", "false"], ids=["ansi", "not ansi"])
@@ -12,12 +12,18 @@ def either_ansi_mode(request, spark):
 
 
 @pytest.fixture
+def engine(request, monkeypatch):
+    """`remote` is Spark with files that only it can open, as on an object store."""
+    name = getattr(request, "param", "local")
+    if name != "local":
+        request.getfixturevalue("spark")
+    if name == "remote":
+        monkeypatch.setattr("auc_spark.inputs.files.remote._shares_our_disk", lambda _: False)
+    return "local" if name == "local" else "spark"
+
+
+@pytest.fixture
 def large_files(monkeypatch):
-    """Has small CSV files read line by line, as large ones are."""
-    monkeypatch.setattr(delimited, "SMALL_FILE_BYTES", 0)
-
-
-@pytest.fixture(params=["small", "large"])
-def either_file_size(request):
-    if request.param == "large":
-        request.getfixturevalue("large_files")
+    """Has files of a few kilobytes read in several pieces and blocks."""
+    monkeypatch.setattr(table, "SMALLEST_SPAN_BYTES", 1000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 500)

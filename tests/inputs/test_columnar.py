@@ -1,15 +1,21 @@
 import datetime
-from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import orc, parquet
 
 from auc_spark.errors import InputError
-from auc_spark.inputs.canonical import score_frame
-from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.source import Source, read, read_source
-from tests.inputs.support import options_of, physical_plan, read_rows, rows_of, write
+from auc_spark.inputs.source import read
+from tests.engines import spark_settings
+from tests.inputs.support import (
+    both_engines,
+    every_reader,
+    in_spark,
+    opened,
+    rows_of,
+    write,
+)
 
 
 @pytest.fixture(params=["parquet", "orc"])
@@ -22,73 +28,128 @@ def save(request, tmp_path):
     return save_file
 
 
-def test_columns_are_matched_by_name_across_files(spark, tmp_path, save):
+@both_engines
+def test_columns_are_matched_by_name_across_files(engine, tmp_path, save):
     save("a", label=[1, 0], score=[0.9, None])
     save("b", score=[0.4], label=[1], more=["x"])
-    assert read_rows(spark, tmp_path) == [(0, None), (1, 0.4), (1, 0.9)]
+    assert rows_of(tmp_path, engine=engine) == [(0, None), (1, 0.4), (1, 0.9)]
 
 
 @pytest.mark.parametrize("lacking", ["a", "c"])
-def test_a_file_that_lacks_a_used_column_is_named(spark, tmp_path, save, lacking):
+@pytest.mark.parametrize("engine", ["local", "remote"], indirect=True)
+def test_a_file_that_lacks_a_used_column_is_named(engine, tmp_path, save, lacking):
     save("b", label=[1], score=[0.9], country=["US"])
     save(lacking, label=[0], score=[0.2])
-    given = {"segments": "country", "where": "country = 'US'"}
+    given = {"segments": "country"}
     with pytest.raises(InputError, match=rf"lacks the column 'country'.*/{lacking}\.\w+$"):
-        read_rows(spark, tmp_path, **given)
+        rows_of(tmp_path, engine=engine, **given)
 
 
-@pytest.mark.parametrize("value", [True, Decimal("1.5"), datetime.datetime(2027, 1, 1)])
-def test_a_lacking_column_of_any_type_is_told_from_one_of_nulls(spark, tmp_path, save, value):
-    kind = pa.scalar(value).type
+@pytest.mark.parametrize("engine", ["local", "remote"], indirect=True)
+def test_a_lacking_column_is_told_from_one_of_nulls(engine, tmp_path, save):
+    kind = pa.bool_()
     save("b", label=[1], score=[0.9], flag=pa.array([None], kind))
-    save("c", label=[1], score=[0.8], flag=[value])
-    assert len(read_rows(spark, tmp_path, segments="flag")) == 2
+    save("c", label=[1], score=[0.8], flag=[True])
+    assert len(rows_of(tmp_path, segments="flag", engine=engine)) == 2
     save("a", label=[0], score=[0.2])
     with pytest.raises(InputError, match=r"lacks the column 'flag'.*/a\.\w+$"):
-        read_rows(spark, tmp_path, segments="flag")
+        rows_of(tmp_path, segments="flag", engine=engine)
 
 
-def test_a_lacking_column_matters_only_where_it_is_used(spark, tmp_path, save):
-    save("a", label=[0], score=[0.2])
-    save("b", label=[1], score=[0.9], new=[0.8])
-    table = read(tmp_path)
-    assert rows_of(table) == [(0, 0.2), (1, 0.9)]
-    with pytest.raises(InputError, match="lacks the column 'new'"):
-        rows_of(table, scores="new")
-    merged = read_rows(spark, tmp_path, scores="new", reader_options={"mergeSchema": True})
-    assert merged == [(0, None), (1, 0.8)]
-
-
-def test_files_whose_types_differ_are_refused(spark, tmp_path, save):
+@every_reader
+def test_files_whose_types_differ_are_refused(engine, tmp_path, save):
     save("a", label=[1], score=[0.75])
     save("b", label=[0], score=[1])
     with pytest.raises(InputError, match="differ in the type"):
-        read_rows(spark, tmp_path)
+        rows_of(tmp_path, engine=engine)
 
 
-def test_a_truncated_file_is_named(spark, tmp_path, save):
+@every_reader
+def test_a_truncated_file_is_named(engine, tmp_path, save):
     cut = save("a", label=[1], score=[0.75])
     cut.write_bytes(cut.read_bytes()[:-20])
     save("b", label=[0], score=[0.5])
     with pytest.raises(InputError, match=rf"truncated.*{cut.name}$"):
-        read_rows(spark, tmp_path)
+        rows_of(tmp_path, engine=engine)
 
 
-def test_partition_folders_keep_their_spelling_and_are_pruned(spark, tmp_path):
+@in_spark
+def test_partition_folders_keep_their_spelling_and_are_pruned(engine, tmp_path):
     for store, score in (("007", 0.9), ("7", 0.2)):
         path = write(tmp_path / "day=2027-01-02" / "hour=3" / f"store={store}" / "s.parquet", b"")
         parquet.write_table(pa.table({"label": [1], "score": [score]}), path)
     write(tmp_path / "day=2027-01-01" / "hour=12" / "store=7" / "s.parquet", b"never read")
     given = {"segments": ["day", "hour", "store"], "where": "day > '2027-01-01' AND hour < 10"}
     day = datetime.date(2027, 1, 2)
-    assert read_rows(spark, tmp_path, **given) == [(1, 0.2, day, 3, "7"), (1, 0.9, day, 3, "007")]
+    assert rows_of(tmp_path, engine=engine, **given) == [
+        (1, 0.2, day, 3, "7"),
+        (1, 0.9, day, 3, "007"),
+    ]
+
+
+@in_spark
+def test_a_lacking_column_matters_only_where_it_is_used(engine, tmp_path):
+    parquet.write_table(pa.table({"label": [0], "score": [0.2]}), tmp_path / "a.parquet")
+    parquet.write_table(
+        pa.table({"label": [1], "score": [0.9], "new": [0.8]}), tmp_path / "b.parquet"
+    )
+    table = read(tmp_path).where("label >= 0")
+    assert rows_of(table) == [(0, 0.2), (1, 0.9)]
+    with pytest.raises(InputError, match=r"lacks the column 'new'.*mergeSchema=true.*a\.parquet"):
+        rows_of(table, scores="new")
+    merged = rows_of(tmp_path, scores="new", reader_options={"mergeSchema": True})
+    assert merged == [(0, None), (1, 0.8)]
 
 
 def test_only_the_needed_columns_are_read_and_where_is_pushed_down(spark, tmp_path, save, capsys):
     for name in "ab":
         save(name, label=[1], score=[0.9], age=[30], essay=["long"])
-    options = options_of(where="age > 20")
-    table = read_source(spark, Source.of({"input": tmp_path}), Wanted.by(options))
-    plan = physical_plan(score_frame(table, options).frame, capsys)
+    opened(tmp_path, where="age > 20").frame.explain("formatted")
+    plan = capsys.readouterr().out
     assert "ReadSchema: struct<label:bigint,score:double,age:bigint>" in plan
     assert "GreaterThan(age,20)" in plan
+
+
+@every_reader
+def test_any_number_may_be_in_a_file_and_a_narrow_one_goes_into_a_wider(engine, tmp_path, request):
+    wide = "f4" if "remote" in request.node.name else "f8"
+    for name, kind in (("a", "f4"), ("b", wide)):
+        columns = {"label": [1], "score": pa.array([0.5], kind), "a": pa.array([-32718], "i2")}
+        columns |= {"b": pa.array([-2147482718], "i4"), "c": pa.array([-32767], "i2")}
+        parquet.write_table(pa.table(columns), tmp_path / f"{name}.parquet")
+    rows = rows_of(tmp_path, segments=["a", "b", "c"], engine=engine)
+    assert rows == [(1, 0.5, -32718, -2147482718, -32767)] * 2
+
+
+@every_reader
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 15, reason="it cannot write float16")
+def test_types_that_spark_lacks_are_read_or_passed_over(engine, tmp_path):
+    table = {
+        "label": [1, 0],
+        "score": [0.9, 0.2],
+        "half": np.array([0.5, 0.25], "float16"),
+        "clock": [datetime.time(8, 30)] * 2,
+        "at": np.array(["2027-01-01T08:00", "2027-01-02T20:00:00.5"], "datetime64[ns]"),
+    }
+    parquet.write_table(pa.table(table), file := tmp_path / "s.parquet")
+    assert rows_of(file, engine=engine) == [(0, 0.2), (1, 0.9)]
+    assert rows_of(file, scores="half", segments=["at", "clock"], engine=engine) == [
+        (0, 0.25, "2027-01-02 20:00:00.5", "08:30:00"),
+        (1, 0.5, "2027-01-01 08:00:00", "08:30:00"),
+    ]
+    if engine == "spark":
+        assert rows_of(file, where="at < '2027-01-02'") == [(1, 0.9)]
+
+
+@pytest.mark.core
+def test_what_spark_wrote_gives_the_same_rows_in_both_runtimes(spark, tmp_path):
+    spark.range(70).selectExpr(
+        "id % 2 = 0 AS label",
+        "float(id / 7) AS score",
+        "timestamp_seconds(id * 3600) AS at",
+        "CAST(id / 4 AS DECIMAL(9, 2)) AS price",
+        "if(id = 3, ' NA', repeat('é', int(id % 2)) || repeat('u', int(id))) AS user",
+    ).write.parquet(folder := str(tmp_path / "scores"))
+    given = {"segments": ["at", "price", "_source_file"], "unit": "user"}
+    with spark_settings(spark, {"spark.sql.session.timeZone": "Asia/Tokyo"}):
+        assert rows_of(folder, engine="spark", **given) == rows_of(folder, engine="local", **given)

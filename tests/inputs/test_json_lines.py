@@ -1,21 +1,32 @@
+import json
 import math
 
+import pandas as pd
 import pytest
 
 from auc_spark.errors import InputError
-from tests.inputs.support import read_rows, write
+from tests.inputs.support import (
+    BASE,
+    both_engines,
+    every_reader,
+    in_spark,
+    pairs_of,
+    rows_of,
+    write,
+)
 
 
-def test_values_are_read_as_written(spark, tmp_path):
+@every_reader
+def test_values_are_read_as_written(engine, tmp_path):
     text = (
         '\ufeff{"Label": true, "score": 0.30000000000000004, "a.b": "007"}\r\n\n'
         '{"a.b": 7, "score": "1e-3", "Label": false}\n'
-        '{"Label": 1, "score": NaN, "a.b": ""}\n'
+        '{"Label": 1, "score": "n/a", "a.b": ""}\n'
         '{"Label": null, "score": -Infinity}\n'
     )
-    assert repr(read_rows(spark, write(tmp_path / "s.jsonl", text), segments="a.b")) == repr(
+    assert repr(rows_of(write(tmp_path / "s.jsonl", text), segments="a.b", engine=engine)) == repr(
         [
-            ("1", math.nan, ""),
+            ("1", None, ""),
             ("false", 0.001, "7"),
             ("true", 0.30000000000000004, "007"),
             (None, -math.inf, None),
@@ -23,49 +34,85 @@ def test_values_are_read_as_written(spark, tmp_path):
     )
 
 
-def test_nested_values_in_one_array(spark, tmp_path):
+@in_spark
+def test_nested_values_in_one_array(engine, tmp_path):
     text = """[
         {"label": 1, "score": [0, 1], "user": {"country": "NA"}, "age": 9},
         {"label": 0, "score": [0.75, 0.25], "user": {"country": "US"}, "age": 10}
     ]"""
     given = {"derive": {"country": "user.country"}, "segments": "country", "where": "age > 9.5"}
-    assert read_rows(spark, write(tmp_path / "s.json", text), **given) == [("0", 0.25, "US")]
+    assert rows_of(write(tmp_path / "s.json", text), engine=engine, **given) == [("0", 0.25, "US")]
 
 
-def test_a_cut_line_is_refused_even_under_where(spark, tmp_path):
+@in_spark
+def test_a_cut_line_is_refused_even_under_where(engine, tmp_path):
     file = write(tmp_path / "s.jsonl", '{"label": 1, "score": 0.9, "c": "US"}\n{"label": 0, "sco')
     with pytest.raises(InputError, match=r"""not a JSON object.*"sco'.*s\.jsonl$"""):
-        read_rows(spark, file, where="c = 'US'")
-
-
-@pytest.mark.core
-@pytest.mark.parametrize("gap", ["", ", "])
-def test_files_joined_without_a_newline_are_refused(spark, tmp_path, gap):
-    line = '{"label": 1, "score": 0.9, "c": "US"}'
-    write(tmp_path / "day=1/s.jsonl", f"{line}\n")
-    write(tmp_path / "day=2/s.jsonl", f"{line}\n{line}{gap}{line}\n")
-    with pytest.raises(InputError, match=r"more than one JSON object.*day=2/s\.jsonl$"):
-        read_rows(spark, tmp_path, where="c = 'US'")
-    assert read_rows(spark, tmp_path, where="day = 1") == [("1", 0.9)]
+        rows_of(file, where="c = 'US'", engine=engine)
 
 
 @pytest.mark.parametrize("end", ["\n", ",\r\n", "\r"])
-def test_objects_within_an_object_are_no_second_record(spark, tmp_path, end):
+def test_objects_within_an_object_are_no_second_record(engine, tmp_path, end):
     line = '{"label": 1, "score": 0.5, "note": "}{", "items": [{"a": NaN}, {"a": 2}]}'
-    assert read_rows(spark, write(tmp_path / "s.jsonl", (line + end) * 2)) == [("1", 0.5)] * 2
+    assert pairs_of(write(tmp_path / "s.jsonl", (line + end) * 2), engine=engine) == [(1, 0.5)] * 2
 
 
-def test_a_key_that_first_shows_late_can_be_declared(spark, tmp_path):
+def test_a_key_that_first_shows_late_can_be_declared(engine, tmp_path):
     file = write(tmp_path / "s.ndjson", '{"label": 1}\n' * 1_500 + '{"label": 0, "score": 2}\n')
     with pytest.raises(InputError, match="`column_types`"):
-        read_rows(spark, file)
-    rows = read_rows(spark, file, column_types={"score": "number"}, where="score > 1")
-    assert rows == [("0", 2.0)]
+        pairs_of(file, engine=engine)
+    rows = pairs_of(file, column_types={"score": "number"}, engine=engine)
+    assert rows == [(0, 2.0)] + [(1, None)] * 1_500
 
 
-def test_another_encoding_must_be_named(spark, tmp_path):
+def test_another_encoding_must_be_named(engine, tmp_path):
     line = '{"label": 1, "score": 1, "city": "Köln"}\n'
     file = write(tmp_path / "s.jsonl", (line.replace("ö", "o") * 1_500 + line).encode("cp1252"))
     with pytest.raises(InputError, match="`encoding`"):
-        read_rows(spark, file, segments="city")
-    assert ("1", 1.0, "Köln") in read_rows(spark, file, segments="city", encoding="cp1252")
+        pairs_of(file, segments="city", engine=engine)
+    assert (1, 1.0, "Köln") in pairs_of(file, segments="city", encoding="cp1252", engine=engine)
+
+
+TABLE = pd.DataFrame(BASE, columns=["label", "score"])
+LINES = TABLE.to_json(orient="records", lines=True)
+SAVED = {
+    "pandas' default": TABLE.to_json(),
+    "pandas' default, indented": TABLE.to_json(indent=2),
+    "split": TABLE.to_json(orient="split"),
+    "a list for each column": json.dumps(TABLE.to_dict("list")),
+    "an array": TABLE.to_json(orient="records"),
+    "indented objects": "\n".join(json.dumps(row, indent=1) for row in TABLE.to_dict("records")),
+    "files joined without a newline": LINES.replace("}\n", "}", 1),
+    "a key in another case": LINES.replace("score", "Score", 2),
+    "Spark's vectors": (
+        '{"label":1,"score":{"type":1,"values":[0.1,0.9]}}\n'
+        '{"label":1,"score":{"type":1,"values":[0.6,0.4]}}\n'
+        '{"label":0,"score":{"type":0,"size":2,"indices":[0,1],"values":[0.5,0.5]}}\n'
+        '{"label":0,"score":{"type":0,"size":2,"indices":[1],"values":[0.1]}}\n'
+    ),
+}
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_json_as_people_save_it(engine, tmp_path, text):
+    assert pairs_of(write(tmp_path / "s.json", text), engine=engine) == BASE
+
+
+@every_reader
+def test_an_object_of_columns_longer_than_the_first_lines(engine, tmp_path):
+    file = write(tmp_path / "s.json", pd.concat([TABLE] * 400, ignore_index=True).to_json(indent=1))
+    assert pairs_of(file, engine=engine) == sorted(BASE * 400)
+
+
+def test_an_array_that_is_cut_short_is_refused(engine, tmp_path):
+    with pytest.raises(InputError, match="truncated"):
+        rows_of(write(tmp_path / "s.json", SAVED["an array"][:-1]), engine=engine)
+
+
+@both_engines
+def test_files_that_spell_a_key_in_two_ways_give_all_their_rows(engine, tmp_path):
+    write(tmp_path / "a.json", '{"label": 1, "score": 0.9, "c": "US"}\n' * 2)
+    write(tmp_path / "b.json", '{"label": 0, "score": 0.2, "C": "US"}\n')
+    where = "c = 'US'" if engine == "spark" else None
+    rows = pairs_of(tmp_path, segments="c", where=where, engine=engine)
+    assert rows == [(0, 0.2, "US"), (1, 0.9, "US"), (1, 0.9, "US")]

@@ -43,6 +43,8 @@ def test_quotes_are_doubled_unless_only_backslashes_fit(field, escape):
         (["1.020.300", "5"], "number", ","),
         (["980", "1.020"], "number", UNSETTLED),
         (["TRUE", "false", ""], "boolean", UNSETTLED),
+        (["7", "8", "unknown"], "mixed", UNSETTLED),
+        (["NA", ""], "empty", UNSETTLED),
         (["9" * 25], "text", UNSETTLED),
         (["2027-01-01"], "text", UNSETTLED),
     ],

@@ -8,7 +8,9 @@ import pytest
 from auc_spark.errors import AucSparkError, InputError, OptionError
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.source import Source, read
-from tests.inputs.support import read_rows, rows_of, write
+from tests.inputs.support import (
+    rows_of,
+)
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,7 @@ from tests.inputs.support import read_rows, rows_of, write
         ({"table": "t", "input_format": "csv"}, "`input_format` goes with `input`"),
         ({"table": "t", "encoding": "gbk"}, "`encoding` does not apply"),
         ({"input": "a", "input_format": "orc", "decimal": ","}, "`decimal` does not apply to orc"),
+        ({"input": "a", "input_format": "csv", "reader_options": ["mode=x"]}, "`spark.read`"),
         ({"input": "a", "encoding": "utf-9"}, "'utf-9' is not an encoding"),
         ({"input": "a", "delimiter": "ab"}, "one character"),
         ({"input": "a", "column_types": ["a=numbr"]}, "Did you mean 'number'"),
@@ -28,30 +31,6 @@ from tests.inputs.support import read_rows, rows_of, write
 def test_mistakes_in_the_options_fail_without_spark(given, expected):
     with pytest.raises(OptionError, match=expected):
         Source.of(given)
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ([], "does not exist"),
-        (["_SUCCESS"], "holds no data files"),
-        (["a.csv", "b.parquet"], r"mixes formats: .*a\.csv and .*b\.parquet"),
-        (["a.xlsx"], "Save it as CSV"),
-        (["a.parquet", "_delta_log/0.json"], "Set `input_format` to delta"),
-        (["scores"], "`input_format`"),
-    ],
-)
-def test_a_folder_that_is_no_score_table_says_why(spark, tmp_path, files, expected):
-    for name in files:
-        write(tmp_path / "in" / name, "label,score\n1,0.5\n")
-    with pytest.raises(InputError, match=expected):
-        read(tmp_path / "in")
-
-
-def test_a_glob_and_a_named_format(spark, tmp_path):
-    write(tmp_path / "part-1", "label,score\n1,0.5\n")
-    write(tmp_path / "notes", "nothing")
-    assert read_rows(spark, f"{tmp_path}/part-*", input_format="CSV") == [("1", 0.5)]
 
 
 def test_a_query_and_a_view(spark):

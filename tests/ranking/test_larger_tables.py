@@ -199,8 +199,10 @@ def test_a_hundred_thousand_segments_work():
 def test_a_census_travels_at_the_size_of_its_tallies():
     options = Options.of({"label": "y", "scores": "s", "segments": "shop"})
     i = np.arange(400_000)
-    rows = source({"y": i % 2, "s": i, "shop": i % 200_000}, options)
-    ingested = rows.map(ingest, Reading(options, ("s",), False, Tuning(bucket_rows=100_000)))
+    rows, scores = source({"y": i % 2, "s": i, "shop": i % 200_000}, options)
+    ingested = rows.map(
+        ingest, Reading(options, ("s",), False, Tuning(bucket_rows=100_000), scores.check)
+    )
     (report,) = ingested.only(Kind.CENSUS).collect()
     assert len(report.value.tallies[1]) == 200_000
     assert len(pickle.dumps(report.value)) < 1.2 * report.value.tallies[1].nbytes

@@ -1,123 +1,148 @@
-"""Reads Parquet and ORC files, and notices a file that lacks a column."""
+"""Reads Parquet and ORC files, matching their columns by name."""
 
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
 
-from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+import pyarrow as pa
+from pyarrow import types
 
-from auc_spark.inputs import names, sql
-from auc_spark.inputs.files.listing import Listing, file_column, file_path, only
-from auc_spark.inputs.names import Wanted
+from auc_spark.errors import InputError
+from auc_spark.inputs.files.text import CORRUPT
+from auc_spark.inputs.values import plain, plain_type
 
-# Where a file lacks a column, Spark fills it with null, or with the field's EXISTS_DEFAULT. A
-# default that no data holds shows such a file during the one scan, with no pass over the footers.
-_ABSENT = {
-    "double": "-1.2718281828459045E-301D",
-    "float": "-1.2718281E-37F",
-    "bigint": "-9223372036854271828L",
-    "int": "-2147482718",
-    "smallint": "-32718S",
-    "date": "DATE '9271-08-28'",
-    "string": "'auc-spark: absent column'",
-}
+_BATCH_ROWS = 2**20
+# A name in lower case, and its place among the columns of that name.
+Key = tuple[str, int]
 
 
-def read_columnar(listing: Listing, wanted: Wanted | None) -> DataFrame:
-    partitions = listing.partition_fields()
-    fields = _data_fields(listing, partitions, wanted)
-    # Whoever asks Spark to merge schemas wants the nulls.
-    may_differ = len(listing.files) > 1 and listing.source.reader_option("mergeSchema") != "true"
-    absent = {
-        field.name: _ABSENT[field.dataType.simpleString()]
-        for field in fields
-        if may_differ and field.dataType.simpleString() in _ABSENT and _is_used(field, wanted)
-    }
-    unmarked = [
-        field
-        for field in fields
-        if may_differ and field.name not in absent and _is_used(field, wanted)
-        if wanted or isinstance(field.dataType, T.AtomicType)
-    ]
-    schema = [
-        T.StructField(field.name, field.dataType, metadata={"EXISTS_DEFAULT": absent[field.name]})
-        if field.name in absent
-        else field
-        for field in fields + partitions
-    ]
-    frame = listing.load(listing.reader().schema(T.StructType(schema)))
-    columns = [field.name for field in schema]
+@dataclass(frozen=True)
+class Footer:
+    fields: dict[Key, pa.Field]
+    # The rows of each row group or stripe.
+    groups: list[int]
+    spark_schema: bytes | None = None
 
-    # Not `=`, into which Spark would substitute the 'US' of a `where country = 'US'`.
-    is_absent = {name: f"{sql.quoted(name)} IN ({mark}, NULL)" for name, mark in absent.items()}
-    is_absent |= _absent_by_file(listing, frame, unmarked, wanted)
 
-    def lacking(name: str) -> list[tuple[str, str]]:
-        words = (
-            f"A file lacks the column {name!r}. Leave it out, or set the reader option "
-            "mergeSchema=true to read the column as missing there."
+def footer_of(file: Any, file_format: str) -> Footer:
+    with _opened(file, file_format) as opened:
+        if file_format == "orc":
+            return Footer(
+                by_key(opened.schema),
+                [-(-opened.nrows // opened.nstripes) for _ in range(opened.nstripes)],
+            )
+        fields, stored = list(opened.schema_arrow), opened.metadata
+        for column in opened.schema if any(types.is_timestamp(f.type) for f in fields) else ():
+            # Spark and Hive store instants so, and Arrow takes them for times on a wall clock.
+            if column.physical_type == "INT96":
+                fields = [
+                    f.with_type(pa.timestamp("us", "UTC")) if f.name == column.path else f
+                    for f in fields
+                ]
+        groups = [stored.row_group(i).num_rows for i in range(stored.num_row_groups)]
+        return Footer(
+            by_key(fields),
+            groups,
+            (stored.metadata or {}).get(b"org.apache.spark.sql.parquet.row.metadata"),
         )
-        return [(is_absent[name], sql.message(words, file=file_path(columns)))]
-
-    if wanted and is_absent:
-        # A filter leaves the columns bare, so that `where` still skips row groups.
-        problems = [problem for name in is_absent for problem in lacking(name)]
-        frame = frame.where(sql.unless_refused(problems, "true"))
-    own_file = [] if sql.FILE_COLUMN in columns else [file_column(columns)]
-    if wanted or not is_absent:
-        return frame.selectExpr("*", *own_file)
-    # Which columns matter is not known yet, so each carries its check, and is pruned with it.
-    checked = [
-        f"{sql.unless_refused(lacking(name) if name in is_absent else [], sql.quoted(name))} "
-        f"AS {sql.quoted(name)}"
-        for name in columns
-    ]
-    return frame.selectExpr(*checked, *own_file)
 
 
-def _absent_by_file(
-    listing: Listing, frame: DataFrame, fields: list[T.StructField], wanted: Wanted | None
-) -> dict[str, str]:
-    """For types with no value to spare, such as boolean: SQL that is true in a file that lacks one.
-
-    A file whose statistics show no null is passed over, so clean columns cost only the footers.
-    """
-    if not fields:
-        return {}
-    if wanted and wanted.where:
-        # It may need `derive`, and is only here to skip partitions.
-        with suppress(PySparkException):
-            kept = frame.where(wanted.where)
-            frame = kept if kept.schema else frame
-    file, values = file_path(frame.columns), [sql.quoted(field.name) for field in fields]
-    with_nulls = frame.where(" OR ".join(f"{value} IS NULL" for value in values))
-    suspects = [row[0] for row in with_nulls.selectExpr(file).distinct().collect()]
-    if not suspects:
-        return {}
-    counts = frame.where(sql.one_of(file, suspects)).groupBy(F.expr(file))
-    lacking: dict[str, list[str]] = {}
-    for path, *present in counts.agg(*map(F.count, values)).collect():
-        if not all(present):
-            held = set(map(str.lower, listing.reader().load(only(path)).columns))
-            for field in fields:
-                if field.name.lower() not in held:
-                    lacking.setdefault(field.name, []).append(path)
-    return {name: sql.one_of(file, paths) for name, paths in lacking.items()}
+def by_key(fields: Iterable[pa.Field]) -> dict[Key, pa.Field]:
+    seen: Counter[str] = Counter()
+    found = {}
+    for field in fields:
+        found[field.name.lower(), seen[field.name.lower()]] = field
+        seen[field.name.lower()] += 1
+    return found
 
 
-def _is_used(field: T.StructField, wanted: Wanted | None) -> bool:
-    return wanted is None or names.folded(field.name) in wanted.used
+def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
+    """A narrower number goes into a wider one of its sort. None if the types do not agree."""
+    if one == other or types.is_null(one) or types.is_null(other):
+        return other if types.is_null(one) else one
+    one, other = plain_type(one), plain_type(other)
+    sorts = (
+        types.is_integer,
+        types.is_floating,
+        types.is_decimal,
+        types.is_timestamp,
+        types.is_nested,
+    )
+    with suppress(pa.ArrowException):
+        if one == other or any(sort(one) and sort(other) for sort in sorts):
+            schemas = [pa.schema({"": kind}) for kind in (one, other)]
+            return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    return None
 
 
-def _data_fields(
-    listing: Listing, partitions: list[T.StructField], wanted: Wanted | None
-) -> list[T.StructField]:
-    # The ORC reader would turn another file's 0.75 into 0 unasked, so all its footers must agree.
-    merge = listing.format == "orc" or listing.source.reader_option("mergeSchema") == "true"
-    fields = [] if merge else listing.reader().load(only(listing.files[-1])).schema.fields
-    found = {names.folded(field.name) for field in fields + partitions}
-    if merge or (len(listing.files) > 1 and wanted and not wanted.required <= found):
-        fields = listing.load(listing.reader(mergeSchema=True)).schema.fields
-    in_folders = {field.name.lower() for field in partitions}
-    return [field for field in fields if field.name.lower() not in in_folders]
+@dataclass(frozen=True)
+class Columnar:
+    format: str
+    # Of all the files together, serialised.
+    types: bytes
+    # The text columns that have few values.
+    dictionaries: Sequence[str]
+    can_split = True
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.ipc.read_schema(pa.py_buffer(self.types))
+
+    def tables(
+        self, file: Any, positions: Sequence[int], groups: Sequence[int] | None, use_threads: bool
+    ) -> Iterator[pa.Table]:
+        """A column that the file lacks, or has in another type, is null."""
+        expected = list(by_key(self.schema).items())
+        with _opened(file, self.format) as opened:
+            held = opened.schema if self.format == "orc" else opened.schema_arrow
+            lower = {expected[position][0][0] for position in positions}
+            # With no column at all, ORC would give no rows.
+            names = (
+                list(dict.fromkeys(name for name in held.names if name.lower() in lower))
+                or held.names[:1]
+            )
+            if self.format == "orc":
+                batches = (opened.read_stripe(i, names) for i in groups or range(opened.nstripes))
+            else:
+                few = [
+                    f.name
+                    for f in held
+                    if f.name.lower() in self.dictionaries and plain_type(f.type) == pa.string()
+                ]
+                opened = _parquet(file, metadata=opened.metadata, read_dictionary=few)
+                batches = opened.iter_batches(_BATCH_ROWS, groups, names, use_threads)
+            for batch in batches:
+                found = dict(zip(by_key(batch.schema), batch.columns, strict=True))
+                columns = [
+                    _as(found.get(key), field.type, len(batch))
+                    for key, field in map(expected.__getitem__, positions)
+                ]
+                yield pa.table(columns, list(map(str, positions)))
+
+
+def _as(column: pa.Array | None, kind: pa.DataType, rows: int) -> pa.Array:
+    if column is None or types.is_null(column.type):
+        return pa.nulls(rows, plain_type(kind))
+    if plain_type(column.type) == plain_type(kind):
+        return column
+    is_int96 = types.is_timestamp(column.type) and types.is_timestamp(kind)
+    fits = is_int96 or common_type(column.type, kind)
+    return plain(column).cast(plain_type(kind)) if fits else pa.nulls(rows, plain_type(kind))
+
+
+def _parquet(file: Any, **settings: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(file, coerce_int96_timestamp_unit="us", **settings)
+
+
+@contextmanager
+def _opened(file: Any, file_format: str) -> Iterator[Any]:
+    from pyarrow.orc import ORCFile
+
+    try:
+        yield ORCFile(file) if file_format == "orc" else _parquet(file)
+    except (pa.ArrowInvalid, OSError) as error:
+        raise error if getattr(error, "errno", None) else InputError(CORRUPT) from None

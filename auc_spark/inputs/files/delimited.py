@@ -1,171 +1,209 @@
-"""Reads CSV files as people export them, with none of the guesses of Spark's defaults."""
+"""Reads CSV files as people export them. Every field is text, so `007` is not 7."""
 
+import csv
+import io
 import re
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Self
 
-from pyspark.sql import DataFrame
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from auc_spark.errors import InputError
-from auc_spark.inputs import names, spelling, sql
-from auc_spark.inputs.files.head import Head, head_of, java_encoding
-from auc_spark.inputs.files.layout import Layout, layout_of
-from auc_spark.inputs.files.listing import COMPRESSED, Listing
-from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
-from auc_spark.inputs.names import Wanted
+from auc_spark.inputs import spelling
+from auc_spark.inputs.files import text
+from auc_spark.inputs.files.layout import HEADER_WITHIN_ROWS, layout_of
+from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.source_options import Source
 from auc_spark.secrets import redact
 
-# Spark would not split a file of this size anyway.
-SMALL_FILE_BYTES = 4 * 2**20
-_TELLING_COLUMNS = 16
+_LONGEST_QUOTED_BYTES = 2**26
+_SPANS_LINES = " If a quoted field spans lines, set the reader option multiLine=true."
 
 
-def read_delimited(listing: Listing, wanted: Wanted | None) -> DataFrame:
-    source = listing.source
-    head = head_of(listing.lines, source.encoding)
-    layout = head and _layout(listing, head, wanted)
-    if not head or not layout:
-        raise empty_input(listing)
-    header = [name.strip(spelling.SPACES) for name in layout.header]
-    has_header = source.reader_option("header") != "false"
-    spark_checks_header = has_header and _is_plain(layout, head)
-    stored = header if spark_checks_header else [f"__auc_field_{i}" for i in range(len(header))]
-    fields = [sql.quoted(name) for name in stored]
+@dataclass(frozen=True)
+class Delimited:
+    source: Source
+    columns: list[Column]
+    # Folded, and empty if the files have none.
+    header: list[str]
+    delimiter: str
+    quote: str
+    escape: str
+    # Whether tasks can share a file, as each line is a row.
+    can_split: bool
 
-    skipped = f"coalesce({', '.join(_telling(listing, header, fields, wanted))}) IS NULL"
-    if has_header and not spark_checks_header:
-        above = {_bare(row[: len(header)]) for row in _rows_above_data(listing, layout, wanted)}
-        bare = f"translate(concat_ws('', {', '.join(fields)}), {sql.literal(_UNSEEN)}, '')"
-        skipped = sql.one_of(bare, above | {""})
-
-    whole_files = _reads_whole_files(listing, head, layout)
-    reader = listing.reader(
-        sep=layout.delimiter,
-        escape=layout.escape,
-        encoding=java_encoding(listing.spark, source.encoding or "utf-8"),
-        multiLine=whole_files,
-        enforceSchema=False,
-        # A parser that skips columns does not notice a row of the wrong length.
-        columnPruning=False,
-        ignoreLeadingWhiteSpace=True,
-        ignoreTrailingWhiteSpace=True,
-        unescapedQuoteHandling="RAISE_ERROR",
-    ).option("header", spark_checks_header)
-    if whole_files and "\n" in head.text and source.reader_option("lineSep") is None:
-        # Spark would expect every line to end as the first does. A CR is trimmed as a space.
-        reader = reader.option("lineSep", "\n")
-    malformed = f"A row does not have the header's {len(header)} fields: '\0'."
-    if not whole_files:
-        malformed += " If a quoted field spans lines, set the reader option multiLine=true."
-    checks_quotes = whole_files and source.reader_option("multiLine") is None
-    return text_table(
-        listing,
-        reader,
-        _columns(layout, header, stored),
-        wanted,
-        malformed=malformed,
-        skipped=skipped,
-        problems=[_unclosed_quote(fields, layout.delimiter)] if checks_quotes else [],
-    )
-
-
-def _layout(listing: Listing, head: Head, wanted: Wanted | None) -> Layout | None:
-    source = listing.source
-    quote = source.reader_option("quote")
-    layout = layout_of(
-        head.text,
-        wanted.required if wanted else set(),
-        source.delimiter,
-        '"' if quote is None else quote,
-        source.reader_option("escape"),
-    )
-    if layout and not head.is_whole_file:
-        layout = replace(layout, rows=layout.rows[:-1])
-    if layout and source.reader_option("header") == "false":
-        numbered = [f"_c{i}" for i in range(len(layout.header))]
-        rows = [*layout.titles, layout.header, *layout.rows]
-        layout = replace(layout, titles=[], header=numbered, rows=rows)
-    return layout
-
-
-def _telling(
-    listing: Listing, header: list[str], fields: list[str], wanted: Wanted | None
-) -> list[str]:
-    """The fields that tell an empty row. Loading all of a wide table's would triple the scan."""
-    # Spark 3.5.0 lacks `columnPruning`, and counts the fields only when all are loaded.
-    if wanted is None or listing.spark.version.startswith("3.5.0"):
-        return fields
-    return [
-        field
-        for position, (name, field) in enumerate(zip(header, fields, strict=True))
-        if position < _TELLING_COLUMNS or names.folded(name) in wanted.used
-    ]
-
-
-def _is_plain(layout: Layout, head: Head) -> bool:
-    """Whether Spark reads the header as we do, and so can compare each file's with it."""
-    distinct = {name.strip().lower() for name in layout.header}
-    spaces = spelling.SPACES if '"' in head.text.partition("\n")[0] else spelling.SPACES.lstrip(" ")
-    padded = any(name != name.strip(spaces) for name in layout.header)
-    return not layout.titles and len(distinct) == len(layout.header) and not padded
-
-
-# Spark and Python disagree on these at the edges of a cell, so rows are compared without them.
-_UNSEEN = spelling.SPACES + '\ufeff"'
-
-
-def _bare(row: list[str]) -> str:
-    return "".join(row).translate(dict.fromkeys(map(ord, _UNSEEN)))
-
-
-def _rows_above_data(listing: Listing, layout: Layout, wanted: Wanted | None) -> list[list[str]]:
-    """The titles and the header of every file, each of which must have the same columns."""
-    rows = [*layout.titles, layout.header]
-    for file in listing.files if len(listing.files) > 1 else []:
-        head = head_of(listing.lines_of(file), listing.source.encoding)
-        other = head and _layout(listing, head, wanted)
-        if not head or not other:
-            continue
-        if list(map(names.folded, other.header)) != list(map(names.folded, layout.header)):
-            raise InputError(
-                redact(
-                    f"The files differ in their columns: one has {', '.join(other.header)} and "
-                    f"another {', '.join(layout.header)}. File: {head.file}"
-                )
+    @classmethod
+    def of(cls, head: str, source: Source, wanted: Wanted | None) -> Self | None:
+        quote = source.reader_option("quote", '"')
+        named = {folded(name.partition("#")[0]) for _, name in wanted.columns} if wanted else set()
+        head = _without_comments(head.encode(), source).decode()
+        layout = layout_of(head, named, source.delimiter, quote, source.reader_option("escape"))
+        if not layout:
+            return None
+        header = list(map(folded, layout.header))
+        if source.reader_option("header") == "false":
+            rows, header = [*layout.titles, layout.header, *layout.rows], []
+            layout = replace(
+                layout, header=[f"_c{i}" for i in range(len(layout.header))], rows=rows
             )
-        rows += [*other.titles, other.header]
-    return rows
+        samples = [
+            (name, spelling.present(layout.column(i))) for i, name in enumerate(layout.names)
+        ]
+        spans_lines = quote in head and any(
+            "\n" in "".join(row) for row in (layout.header, *layout.rows)
+        )
+        can_split = source.reader_option("multiLine", str(spans_lines).lower()) != "true"
+        columns = text.columns_of(samples, source, wanted)
+        return cls(source, columns, header, layout.delimiter, quote, layout.escape, can_split)
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema((column.name, pa.string()) for column in self.columns)
+
+    def tables(
+        self, chunks: Iterable[bytes], positions: Sequence[int], at_start: bool
+    ) -> Iterator[pa.Table]:
+        waiting = b""
+        for block in text.blocks(chunks, self.source.encoding):
+            block = _without_comments(block, self.source)
+            block = self._below_header(block) if at_start and self.header else block
+            block, waiting, at_start = waiting + self._in_standard_form(block), b"", False
+            if self._ends_in_quotes(block):
+                waiting = block
+            elif block.strip():
+                yield self._parsed(block, positions)
+            if len(waiting) > _LONGEST_QUOTED_BYTES:
+                break
+        if waiting:
+            raise InputError(f"A quoted field is not closed.{_SPANS_LINES * self.can_split}")
+
+    def _below_header(self, block: bytes) -> bytes:
+        """Each file may have titles of its own."""
+        rest = io.StringIO(block[: text.HEAD_BYTES].decode(errors="ignore"), newline="")
+        rows = csv.reader(
+            rest,
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            skipinitialspace=self.delimiter != " ",
+        )
+        above = []
+        for row in filter(lambda row: "".join(row).strip(), rows):
+            if list(map(folded, row)) == self.header:
+                return block[len(rest.getvalue()[: rest.tell()].encode()) :]
+            above.append(row)
+            if len(above) > HEADER_WITHIN_ROWS:
+                break
+        if not above:
+            return b""
+        nearest = max(above, key=lambda row: len(set(map(folded, row)) & set(self.header)))
+        raise InputError(
+            f"The files differ in their columns: one has {', '.join(c.name for c in self.columns)} "
+            f"and another {', '.join(nearest)[:1000]}."
+        )
+
+    @property
+    def _mark(self) -> str:
+        return self.delimiter if self.delimiter.isascii() else "\x1f"
+
+    def _in_standard_form(self, block: bytes) -> bytes:
+        """With a delimiter of one byte, and quotes inside a field doubled."""
+        quote, escape = self.quote.encode(), self.escape.encode()
+        if escape not in (quote, b"") and escape in block:
+            parts = block.split(escape * 2)
+            block = escape.join(part.replace(escape + quote, quote * 2) for part in parts)
+        return (
+            block if self.delimiter.isascii() else block.replace(self.delimiter.encode(), b"\x1f")
+        )
+
+    def _ends_in_quotes(self, block: bytes) -> bool:
+        """Refuses a stray quote, with which Arrow would take the next rows into one field."""
+        if not self.quote or self.quote.encode() not in block:
+            return False
+        mark, quote = (f"\\x{ord(character):02x}" for character in (self._mark, self.quote))
+        pad = "" if self._mark in " \t" else "\\t"
+        pad, end = "" if self._mark == " " else f"[ {pad}]*", f"{mark}\\r\\n"
+        opened = f"{pad}{quote}(?:[^{quote}]|{quote}{quote})*"
+        field = f"(?:{opened}{quote}{pad}|{pad}(?:[^ {quote}{end}][^{end}]*)?)"
+        data = pa.array([block], pa.large_binary())
+        for last in (field, opened):
+            if pc.match_substring_regex(data, f"\\A(?:{field}[{end}])*{last}\\z")[0].as_py():
+                return last == opened
+        raise InputError(
+            "A quote inside a quoted field is not doubled, or a quoted field is not closed. If the "
+            "file escapes quotes with a backslash, set the reader option escape=\\."
+            + _SPANS_LINES
+            * self.can_split
+        )
+
+    def _parsed(self, block: bytes, positions: Sequence[int]) -> pa.Table:
+        is_padded = b" " in block or (self._mark != "\t" and b"\t" in block)
+        if (
+            is_padded
+            and self.quote
+            and f"{self._mark} ".encode() in block
+            and f" {self.quote}".encode() in block
+        ):
+            # To Arrow, a quote after a space opens no field.
+            mark, quote = re.escape(self._mark), re.escape(self.quote)
+            quoted = f"(?m)(^|{mark}) *({quote}(?:[^{quote}]|{quote}{quote})*{quote})"
+            block = re.sub(quoted.encode(), rb"\1\2", block)
+        table = self._split(block, positions, is_padded)
+        if (
+            all(column.null_count for column in table.columns)
+            and not pc.all(_is_filled(table)).as_py()
+        ):
+            table = table.filter(
+                _is_filled(self._split(block, range(len(self.columns)), is_padded))
+            )
+        return table
+
+    def _split(self, block: bytes, positions: Sequence[int], is_padded: bool) -> pa.Table:
+        malformed: list[str] = []
+
+        def judge(row: Any) -> str:
+            if not row.text.strip(spelling.SPACES + self._mark + self.quote):
+                return "skip"
+            malformed.append(row.text)
+            return "error"
+
+        fields = [str(position) for position in positions]
+        everything = [str(position) for position in range(len(self.columns))]
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(block),
+                arrow_csv.ReadOptions(
+                    column_names=everything, use_threads=False, block_size=len(block) + 1
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self._mark, quote_char=self.quote or False, invalid_row_handler=judge
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(fields, pa.string()),
+                    include_columns=fields,
+                    null_values=["", self.source.reader_option("nullValue", "")],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            shown = redact(malformed[0])[: spelling.SHOWN_CHARACTERS] if malformed else ""
+            raise InputError(
+                f"A row does not have the header's {len(everything)} fields: '{shown}'."
+            ) from None
+        if not is_padded:
+            return table
+        trimmed = (pc.ascii_trim(column, " \t") for column in table.columns)
+        return pa.table([pc.if_else(pc.equal(c, ""), None, c) for c in trimmed], fields)
 
 
-def _reads_whole_files(listing: Listing, head: Head, layout: Layout) -> bool:
-    """A task that reads a whole file follows quoted newlines, but tasks cannot share the file."""
-    if asked := listing.source.reader_option("multiLine"):
-        return asked.lower() == "true"
-    has_wide_newlines = (listing.source.encoding or "").startswith(("utf-16", "utf-32"))
-    is_one_task = head.file_size <= SMALL_FILE_BYTES or bool(COMPRESSED.search(head.file))
-    return is_one_task or has_wide_newlines or layout.has_quoted_newline
+def _is_filled(table: pa.Table) -> pa.ChunkedArray:
+    return reduce(pc.or_, (column.is_valid() for column in table.columns))
 
 
-def _unclosed_quote(fields: list[str], delimiter: str) -> tuple[str, str]:
-    """A quote left open in the last column takes the rest of the file, and Spark says nothing."""
-    mark = f"\\x{{{ord(delimiter):x}}}"
-    rows_to_the_end = f"(\\n([^{mark}\\n]*{mark}){{{len(fields) - 1}}}[^{mark}\\n]*)\\s*\\z"
-    found = f"contains({fields[-1]}, '\n') AND {fields[-1]} RLIKE {sql.literal(rows_to_the_end)}"
-    words = (
-        "A quote in the last column is not closed, and takes in the rows after it. "
-        "If the field is meant so, set the reader option multiLine=true."
-    )
-    return found, words
-
-
-def _columns(layout: Layout, header: list[str], stored: list[str]) -> list[TextColumn]:
-    samples = [spelling.present(layout.column(i)) for i in range(len(header))]
-    marks = [spelling.decimal_mark_of(sample) for sample in samples]
-    file_mark = "," if "," in marks else "."
-    columns = []
-    for name, at, sample, mark in zip(header, stored, samples, marks, strict=True):
-        # 1.020 is a thousand and twenty only among smaller whole numbers.
-        all_marked = sample and all(re.search(f"[{file_mark}]", text) for text in sample)
-        decimal = file_mark if mark == spelling.UNSETTLED and all_marked else mark
-        value = f"trim({sql.quoted(at)})"
-        columns.append(TextColumn(name, at, value, spelling.kind_of(sample), decimal))
-    return columns
+def _without_comments(block: bytes, source: Source) -> bytes:
+    mark = source.reader_option("comment")
+    return re.sub(rb"(?m)^%b.*\n?" % re.escape(mark.encode()), b"", block) if mark else block

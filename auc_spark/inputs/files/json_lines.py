@@ -1,143 +1,213 @@
-"""Reads JSON Lines. The keys come from the first lines, because Spark's inference is a scan."""
+"""Reads JSON: an object on each line, an array of objects, or one object of columns."""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Self
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
+from auc_spark import limits
 from auc_spark.errors import InputError
-from auc_spark.inputs import names, sql
-from auc_spark.inputs.files.head import HEAD_LINES, head_of, java_encoding
-from auc_spark.inputs.files.listing import LINE, Listing, file_path
-from auc_spark.inputs.files.text_table import TextColumn, empty_input, text_table
-from auc_spark.inputs.names import Wanted
+from auc_spark.inputs import spelling, vectors
+from auc_spark.inputs.files import text
+from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.source_options import Source
 from auc_spark.secrets import redact
 
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
-_AROUND_A_RECORD = " \t\r,\ufeff"
-# Spark reads an array whole, and ends a line at a carriage return too.
-_OBJECT_AFTER_OBJECT = r"^\{[^\r]*\}[ \t,\ufeff]*\{[^\r]*$"
-_KINDS: list[tuple[set[type], str]] = [
-    ({bool}, "boolean"),
-    ({int}, "whole"),
-    ({int, float}, "number"),
-]
+Record = dict[str, Any]
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
-def read_json_lines(listing: Listing, wanted: Wanted | None) -> DataFrame:
-    source = listing.source
-    head = head_of(listing.lines, source.encoding)
-    if not head or not head.text.strip("[] \t\r\n"):
-        raise empty_input(listing)
-    samples = _by_key(list(_records(head.text)))
-    if not samples:
-        start = head.text.strip().partition("\n")[0][: sql.SHOWN_CHARACTERS]
-        raise InputError(redact(f"A line is not a JSON object: {start!r}. File: {head.file}"))
-    seen = set(map(names.folded, samples))
-    samples |= {name: [] for name in source.column_types if names.folded(name) not in seen}
-    if wanted and not (head.is_whole_file and len(listing.files) == 1):
-        _check_keys([*samples, *(field.name for field in listing.partition_fields())], wanted)
-
-    is_one_array = head.text.lstrip().startswith("[")
-    reader = listing.reader(multiLine=is_one_array)
-    if source.encoding not in (None, "utf-8"):
-        if source.encoding in ("utf-16", "utf-32") and not is_one_array:
-            raise InputError(f"Spark cannot split {source.encoding} into lines. Save it as UTF-8.")
-        reader = reader.options(
-            encoding=java_encoding(listing.spark, source.encoding), lineSep="\n"
-        )
-    columns = [_column(name, values) for name, values in samples.items()]
-    malformed = "A line is not a JSON object like the first ones: '\0'."
-    table = text_table(listing, reader, columns, wanted, malformed=malformed)
-    return table if is_one_array else table.union(_refusing_joined_lines(listing, table))
+class _Fraction(str):
+    """A number as it was written."""
 
 
-def _refusing_joined_lines(listing: Listing, table: DataFrame) -> DataFrame:
-    """No rows, and a failure if a line has a second object, which Spark would drop unsaid."""
-    line = f"btrim({LINE}, {sql.literal(_AROUND_A_RECORD)})"
-    records = f"from_json(concat('[', {line}, ']'), 'array<struct<__auc: string>>')"
-    past_first_byte = f"string(substring(binary({LINE}), 2))"
-    is_joined = (
-        f"contains({past_first_byte}, '{{') AND {line} RLIKE {sql.literal(_OBJECT_AFTER_OBJECT)} "
-        f"AND NOT size({records}) <=> 1"
-    )
-    words = "A line holds more than one JSON object: '\0'. Put each on a line of its own."
-    problem = is_joined, sql.message(words, line, file=file_path(listing.lines.columns))
-    lines = listing.lines.where(sql.unless_refused([problem], "false"))
-    # Partition columns let `where` skip files. Constants for the rest would let it skip the check.
-    partitions = {field.name for field in listing.partition_fields()}
-    return lines.select(
-        *(
-            F.col(sql.quoted(field.name)).cast(field.dataType)
-            if field.name in partitions
-            else F.from_json(LINE, T.StructType().add("value", field.dataType))["value"]
-            for field in table.schema
-        )
-    )
+@dataclass(frozen=True)
+class Json:
+    source: Source
+    columns: list[Column]
+    # The types that the first lines have, as a serialised Arrow schema.
+    types: bytes
+    # Whether tasks can share a file, as each line is a row.
+    can_split: bool
 
+    @classmethod
+    def of(cls, head: str, source: Source, wanted: Wanted | None) -> Self | None:
+        records: list[Record] = []
+        # The head may stop within a record. The full read reports any other fault.
+        with suppress(InputError):
+            records.extend(islice(_records(head), text.HEAD_LINES))
+        if not records:
+            return None
+        first_line = head.strip().splitlines()[0].rstrip(", ")
+        can_split = first_line[0] + first_line[-1] == "{}" and not _columns_in(records[0])
+        samples = _by_key(records if len(records) > 1 else _columns_in(records[0]) or records)
+        seen = set(map(folded, samples))
+        samples |= {name: [] for name in source.column_types if folded(name) not in seen}
+        types = {name: _type_of(values) for name, values in samples.items()}
+        asked = wanted or Wanted()
+        for name, kind in types.items():
+            if kind == pa.int64() and folded(name) in asked.numbers - asked.keys:
+                types[name] = pa.float64()
+            elif kind == pa.float64() and folded(name) in asked.keys:
+                types[name] = pa.string()
+        texts = [
+            (name, spelling.present(_as_text(v, source.decimal) for v in values))
+            for name, values in samples.items()
+        ]
+        # A JSON number has a decimal point, whatever the first lines show.
+        columns = [
+            replace(c, decimal=source.decimal) for c in text.columns_of(texts, source, wanted)
+        ]
+        return cls(source, columns, pa.schema(types).serialize().to_pybytes(), can_split)
 
-def _records(text: str) -> Iterator[dict[str, Any]]:
-    """The objects up to the first fault, which the scan reports if it is not the head's end."""
-    decoder, end = json.JSONDecoder(), 0
-    while gap := _BETWEEN_RECORDS.match(text, end):
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.ipc.read_schema(pa.py_buffer(self.types))
+
+    def tables(
+        self, chunks: Iterable[bytes], positions: Sequence[int], at_start: bool
+    ) -> Iterator[pa.Table]:
+        """A column has the first lines' type, or is text in a part where some value has another."""
+        schema = pa.schema(map(self.schema.field, positions))
+        blocks = text.blocks(chunks, self.source.encoding)
+        for block in blocks if self.can_split else [b"".join(blocks)]:
+            if self.can_split and (table := _as_typed(block, schema)) is not None:
+                yield table
+                continue
+            if block.lstrip().startswith(b"[") and not block.rstrip().endswith(b"]"):
+                raise InputError(text.CORRUPT)
+            records = _records(block.decode())
+            while some := list(islice(records, 2**16)):
+                some = (len(some) == 1 and not self.can_split and _columns_in(some[0])) or some
+                yield pa.table([self._column(some, field) for field in schema], schema.names)
+
+    def _column(self, records: list[Record], field: pa.Field) -> pa.Array:
+        others = {column.name for column in self.columns} - {field.name}
+        kind = field.type if pa.types.is_nested(field.type) else pa.string()
+        values = (_value(record, field.name, others) for record in records)
         try:
-            record, end = decoder.raw_decode(text, gap.end())
-        except ValueError:
-            return
-        if isinstance(record, dict):
-            yield record
+            return pa.array([_fitted(value, kind, self.source.decimal) for value in values], kind)
+        except (ValueError, TypeError):
+            raise InputError(
+                f"The key {field.name!r} does not hold {kind} on every line."
+            ) from None
 
 
-def _by_key(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    samples: dict[str, list[Any]] = defaultdict(list)
+def _as_typed(block: bytes, schema: pa.Schema) -> pa.Table | None:
+    """Arrow's own read, which is far faster. None unless every key and value is as expected."""
+    try:
+        table = arrow_json.read_json(
+            pa.BufferReader(block),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        )
+    except pa.ArrowInvalid:
+        return None
+    flat = table.flatten().flatten()
+    doubles = (column for column in flat.columns if column.type == pa.float64())
+    if any((pc.max(pc.abs(column)).as_py() or 0) >= limits.MAX_EXACT_INTEGER for column in doubles):
+        return None
+    # A null may be a key that this line spells another way.
+    gaps = [
+        name
+        for name, column in zip(flat.column_names, flat.columns, strict=True)
+        if column.null_count
+    ]
+    if keys := {key for name in gaps for key in (name, *name.split("."))}:
+        exact = "|".join(map(re.escape, keys))
+        loose = "|".join(re.escape(folded(key)).replace("_", "[ _-]+") for key in keys)
+        data = pa.array([block], pa.large_binary()).view(pa.large_string())
+        counts = [
+            pc.count_substring_regex(data, f'"{p}"\\s*:')[0]
+            for p in (f"(?:{exact})", f" *(?i:{loose}|{exact}) *")
+        ]
+        return table if counts[0] == counts[1] else None
+    return table
+
+
+def _records(document: str) -> Iterator[Record]:
+    decoder, end = json.JSONDecoder(parse_float=_Fraction, parse_constant=_Fraction), 0
+    while (gap := _BETWEEN_RECORDS.match(document, end)) and gap.end() < len(document):
+        try:
+            record, end = decoder.raw_decode(document, gap.end())
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            line = redact(document[gap.end() : gap.end() + 1000].partition("\n")[0])
+            raise InputError(f"A line is not a JSON object: '{line[: spelling.SHOWN_CHARACTERS]}'.")
+        yield record
+
+
+def _columns_in(record: Record) -> list[Record]:
+    """The rows of an object that holds whole columns, as pandas writes them by default."""
+    if record.keys() >= {"columns", "data"} and isinstance(record["data"], list):
+        return [dict(zip(map(str, record["columns"]), row, strict=False)) for row in record["data"]]
+    columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in record.values()]
+    if not all(
+        isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns
+    ):
+        return []
+    return [
+        dict(zip(record, (column[row] for column in columns), strict=True))
+        for row in next(iter(columns), ())
+    ]
+
+
+def _by_key(records: list[Record]) -> dict[str, list[Any]]:
+    """Two spellings are one key, unless a record has both."""
+    samples: dict[str, list[Any]] = {}
+    spellings: dict[str, str] = {}
     for record in records:
         for key, value in record.items():
-            samples[key] += [] if value is None else [value]
-    return dict(samples)
+            first = spellings.setdefault(folded(key), key)
+            samples.setdefault(key if first in record else first, []).extend(
+                [] if value is None else [value]
+            )
+    return samples
 
 
-def _check_keys(keys: list[str], wanted: Wanted) -> None:
-    try:
-        wanted.positions_in(keys)
-    except InputError as error:
-        raise InputError(
-            f"{error} For a key that is not in the first {HEAD_LINES:,} lines of the largest "
-            "file, give its type in `column_types`."
-        ) from None
+def _value(record: Record, name: str, others: set[str]) -> Any:
+    if name in record:
+        return record[name]
+    return next(
+        (v for k, v in record.items() if folded(k) == folded(name) and k not in others), None
+    )
 
 
-def _column(name: str, values: list[Any]) -> TextColumn:
-    value = sql.quoted(name)
-    if _types(values) in ({list}, {dict}):
-        return TextColumn(name, name, value, type=_nested_type(values))
-    # Any value can be read as text, so a stray "n/a" or 0.5 further down is judged like a CSV's.
-    kind = next((kind for types, kind in _KINDS if values and _types(values) <= types), "text")
-    # Spark 3.5 puts quotes around the NaN and Infinity that Python writes.
-    in_quotes = sql.one_of(value, ('"NaN"', '"Infinity"', '"-Infinity"'))
-    return TextColumn(name, name, f"""if({in_quotes}, btrim({value}, '"'), {value})""", kind)
-
-
-def _types(values: list[Any]) -> set[type]:
-    return {type(value) for value in values if value is not None}
-
-
-def _nested_type(values: list[Any]) -> T.DataType:
-    types = _types(values)
+def _type_of(values: list[Any], is_nested: bool = False) -> pa.DataType:
+    types = {type(value) for value in values if value is not None}
     if types == {list}:
-        return T.ArrayType(_nested_type([item for items in values for item in items or []]))
+        return pa.list_(_type_of([item for items in values for item in items or []], True))
     if types == {dict} and (samples := _by_key([value for value in values if value])):
-        return T.StructType([T.StructField(key, _nested_type(v)) for key, v in samples.items()])
-    if types == {bool}:
-        return T.BooleanType()
+        is_vector = {"type", "values"} <= samples.keys() <= vectors.FIELDS.keys()
+        return pa.struct(
+            vectors.FIELDS if is_vector else {k: _type_of(v, True) for k, v in samples.items()}
+        )
+    if types == {bool} or (types == {int} and not is_nested):
+        return pa.bool_() if types == {bool} else pa.int64()
     # A double would merge long ids, and a whole number in the first lines may be a fraction later.
-    is_number = types and types <= {int, float} and not any(_is_long(value) for value in values)
-    return T.DoubleType() if is_number else T.StringType()
+    is_exact = all(abs(value) <= limits.MAX_EXACT_INTEGER for value in values if type(value) is int)
+    return pa.float64() if types and types <= {int, _Fraction} and is_exact else pa.string()
 
 
-def _is_long(value: Any) -> bool:
-    return isinstance(value, int) and float(value) != value
+def _fitted(value: Any, kind: pa.DataType, decimal: str | None) -> Any:
+    if value is None or kind == pa.string():
+        return value if value is None else _as_text(value, decimal)
+    if pa.types.is_list(kind) and isinstance(value, list):
+        return [_fitted(item, kind.value_type, None) for item in value]
+    if pa.types.is_struct(kind) and isinstance(value, dict):
+        return {f.name: _fitted(_value(value, f.name, set()), f.type, None) for f in kind}
+    return float(value) if kind == pa.float64() else value
+
+
+def _as_text(value: Any, decimal: str | None) -> str:
+    if isinstance(value, _Fraction):
+        return value.replace(".", decimal or ".")
+    return value if isinstance(value, str) else json.dumps(value)

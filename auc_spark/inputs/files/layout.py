@@ -3,13 +3,13 @@
 import csv
 import io
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from auc_spark.inputs import names, spelling
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN_ROWS = 50
+HEADER_WITHIN_ROWS = 50
 # Python refuses longer fields by default, and the head holds none longer than this.
 csv.field_size_limit(max(csv.field_size_limit(), 2**30))
 
@@ -23,14 +23,25 @@ class Layout:
     titles: list[Row]
     header: Row
     rows: list[Row]
+    # Whether rows start with a quote.
+    is_quoted: bool
 
     @property
-    def has_quoted_newline(self) -> bool:
-        cells = (cell for row in (*self.titles, self.header, *self.rows) for cell in row)
-        return any("\n" in cell or "\r" in cell for cell in cells)
+    def names(self) -> Row:
+        """The header, with a blank for a field that every row has and it lacks."""
+        header, firsts = [name.strip(spelling.SPACES) for name in self.header], self.column(0)
+        if {len(row) for row in self.rows} != {len(header) + 1}:
+            return header
+        if not any(row[-1].strip() for row in self.rows):
+            return [*header, ""]
+        # R's row names are distinct. Between commas, the field too many may be a decimal comma's.
+        has_row_names = len(set(firsts)) == len(firsts) and (
+            self.delimiter != "," or self.is_quoted
+        )
+        return ["", *header] if has_row_names else header
 
     def column(self, position: int) -> list[str]:
-        return [row[position] for row in self.rows if len(row) == len(self.header)]
+        return [row[position] for row in self.rows if position < len(row)]
 
 
 def layout_of(
@@ -41,56 +52,72 @@ def layout_of(
     escape: str | None = None,
 ) -> Layout | None:
     """The likeliest reading, or None for a blank text. `wanted` are folded column names."""
-    readings = [
-        layout
-        for candidate in delimiter or _DELIMITERS
-        if (layout := _read(text, wanted, candidate, quote, escape))
-    ]
 
-    def likelihood(layout: Layout) -> tuple[int, bool, float, int]:
-        width = len(layout.header)
-        regular = len(layout.column(0)) / len(layout.rows) if layout.rows else 0
-        return _named(layout.header, wanted), width > 1, round(regular, 1), width
+    def likelihood(layout: Layout) -> tuple[int, bool, bool, float, int]:
+        width = len(layout.names)
+        regular = sum(len(row) == width for row in layout.rows) / (
+            len(layout.titles + layout.rows) or 1
+        )
+        return (
+            _named(layout.header, wanted),
+            width > 1,
+            layout.delimiter != " ",
+            round(regular, 1),
+            width,
+        )
 
-    return max(readings, key=likelihood, default=None)
+    candidates = delimiter or [mark for mark in ",;\t| " if mark in text] or ","
+    readings = (_read(text, wanted, candidate, quote, escape) for candidate in candidates)
+    return max(filter(None, readings), key=likelihood, default=None)
 
 
 def _read(
     text: str, wanted: set[str], delimiter: str, quote: str, escape: str | None
 ) -> Layout | None:
-    dialect: dict[str, Any] = {"delimiter": delimiter, "quotechar": quote or None}
+    def split(**more: Any) -> list[Row] | None:
+        lines = io.StringIO(text, newline="")
+        with suppress(csv.Error):
+            return list(
+                csv.reader(
+                    lines,
+                    delimiter=delimiter,
+                    quotechar=quote or None,
+                    skipinitialspace=delimiter != " ",
+                    **more,
+                )
+            )
+        return None
+
     if escape is None:
         # The standard doubles a quote inside a field, but Spark writes a backslash before it.
-        backslash = f"\\{quote}" in text and not _is_well_quoted(text, dialect)
-        escape = "\\" if backslash and _is_well_quoted(text, dialect, escapechar="\\") else quote
-    rows = _rows(text, dialect, escapechar=escape if escape not in ("", quote) else None)
+        backslash = f"\\{quote}" in text and not split(strict=True)
+        escape = "\\" if backslash and split(strict=True, escapechar="\\") else quote
+    rows = split(escapechar=escape if escape not in ("", quote) else None) or []
     filled = [row for row in rows if _is_filled(row)]
     if not filled:
         return None
     ((usual_width, _),) = Counter(map(len, reversed(filled))).most_common(1)
+    last = [
+        spelling.present(column)
+        for column in zip(*(r for r in filled[-5:] if len(r) == usual_width), strict=True)
+    ]
+    numeric = [i for i, texts in enumerate(last) if any(map(spelling.is_number, texts))]
 
-    def likelihood(row: Row) -> tuple[int, bool, int]:
-        words = {cell for cell in spelling.present(row) if not spelling.is_number(cell)}
-        return _named(row, wanted), len(row) <= usual_width, len(words)
+    def likelihood(row: Row) -> tuple[int, bool, bool, int]:
+        """A header has words where the rows have numbers. Among equals, the first row wins."""
+        cells = spelling.present(row[i] for i in numeric if i < len(row))
+        words = sum(not spelling.is_number(cell) for cell in cells)
+        return _named(row, wanted), len(row) <= usual_width, _is_filled(row[1:]), words
 
-    at = rows.index(max(filled[:_HEADER_WITHIN_ROWS], key=likelihood))
-    return Layout(delimiter, escape, rows[:at], rows[at], list(filter(_is_filled, rows[at + 1 :])))
-
-
-def _rows(text: str, dialect: dict[str, Any], **more: Any) -> list[Row]:
-    return list(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True, **dialect, **more))
-
-
-def _is_well_quoted(text: str, dialect: dict[str, Any], **more: Any) -> bool:
-    try:
-        _rows(text, dialect, strict=True, **more)
-    except csv.Error:
-        return False
-    return True
+    at = rows.index(max(filled[:HEADER_WITHIN_ROWS], key=likelihood))
+    is_quoted = f"\n{quote}" in text
+    return Layout(
+        delimiter, escape, rows[:at], rows[at], list(filter(_is_filled, rows[at + 1 :])), is_quoted
+    )
 
 
 def _is_filled(row: Row) -> bool:
-    return any(cell.strip() for cell in row)
+    return any(map(str.strip, row))
 
 
 def _named(row: Row, wanted: set[str]) -> int:

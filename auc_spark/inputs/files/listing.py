@@ -1,99 +1,131 @@
 """The files behind `input`: their names, their format and their partition columns."""
 
+from __future__ import annotations
+
+import glob
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from pyspark.sql import DataFrame, DataFrameReader, SparkSession
-from pyspark.sql import types as T
+import pyarrow as pa
 
 from auc_spark.errors import InputError
-from auc_spark.inputs import sql
-from auc_spark.inputs.source_options import FILE_FORMATS, Source
-from auc_spark.secrets import redact
+from auc_spark.inputs.source_options import FILE_FORMATS, OUR_READER_OPTIONS, Source
 
-LINE = "__auc_line"
-COMPRESSED = re.compile(r"\.(gz|gzip|bz2|deflate|snappy|lz4|zst|zstd)$", re.IGNORECASE)
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
-_NOT_FOR_SPARK = ("xlsx", "xls", "ods", "zip", "feather", "arrow", "pkl")
-# Such a folder also holds the files of deleted and rewritten rows.
-_TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+CODECS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
+# Beside one of these, a folder also holds the files of deleted and rewritten rows.
+TABLE_LOGS = {
+    "_delta_log/*.json": "delta",
+    ".hoodie/hoodie.properties": "hudi",
+    "metadata/*.metadata.json": "iceberg",
+}
+_HADOOP_CODECS = ("deflate", "snappy", "lz4")
+_UNREADABLE = ("xlsx", "xls", "ods", "zip", "feather", "arrow", "pkl")
 
 
 @dataclass(frozen=True)
 class Listing:
-    spark: SparkSession
     source: Source
-    # Every file as lines of bytes. Spark does the listing, as it has the cluster's credentials.
-    lines: DataFrame
     files: list[str]
+    # What `input` names, with its patterns filled in.
+    roots: list[str]
     format: str
+    # The columns that folders such as `day=2027-01-01` give.
+    partitions: dict[str, pa.DataType]
+    # Whether this process can open the files.
+    is_local: bool
+    spark: SparkSession | None = None
 
     @classmethod
-    def of(cls, spark: SparkSession, source: Source) -> Self:
-        lines = _lines(spark, source, [_as_glob(path) for path in source.input])
-        files = sorted(lines.inputFiles())
-        if not files:
+    def local(cls, source: Source) -> Listing:
+        roots = sorted({root for path in source.input for root in local_roots(path)})
+        files = {file: root for root in roots for file in _walk(root) if os.path.getsize(file)}
+        return cls.of(
+            source, files, lambda folder, log: bool(glob.glob(f"{glob.escape(folder)}/{log}")), True
+        )
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        roots: dict[str, str],
+        has_log: Callable[[str, str], bool],
+        is_local: bool,
+    ) -> Listing:
+        """`roots` gives, for each file, the path through which `input` reached it."""
+        if not roots:
             raise InputError(
-                redact(f"The input {', '.join(source.input)} holds no data files. ")
-                + "Spark skips names that start with _ or a dot, and without the reader option "
-                "recursiveFileLookup=true, subfolders not named like day=2027-01-01."
+                f"The input {', '.join(source.input)} is empty, or holds no data files. In a "
+                "folder, names that start with _ or a dot are skipped."
             )
-        return cls(spark, source, lines, files, source.input_format or _format_of(source, files))
-
-    def reader(self, **defaults: str | bool) -> DataFrameReader:
-        reader = self.spark.read.format(self.format).options(**defaults)
-        return reader.options(**self.source.reader_options)
-
-    def load(self, reader: DataFrameReader) -> DataFrame:
-        return reader.load([_as_glob(path) for path in self.source.input])
-
-    def lines_of(self, file: str) -> DataFrame:
-        return _lines(self.spark, self.source, [only(file)])
-
-    def partition_fields(self) -> list[T.StructField]:
-        """As Spark infers them, but text wherever that would turn `007` into 7."""
-        return [
-            field if self._keeps_spelling(field) else T.StructField(field.name, T.StringType())
-            for field in self.lines.schema.fields[1:]
-        ]
-
-    def _keeps_spelling(self, field: T.StructField) -> bool:
-        if not isinstance(field.dataType, T.IntegralType):
-            return isinstance(field.dataType, T.DateType)
-        folder = re.compile(f"/{re.escape(field.name)}=([^/]*)(?=/)", re.IGNORECASE)
-        values = {value for file in self.files for value in folder.findall(unquote(file))}
-        return all(re.fullmatch(f"0|-?[1-9][0-9]*|{_NULL_PARTITION}", value) for value in values)
+        _refuse_table_formats(source, roots, has_log, is_local)
+        keys = _partition_keys(source, roots)
+        files = sorted(keys)
+        file_format = source.input_format or _format_of(files)
+        source.check_fits(file_format)
+        partitions = {
+            key: _type_of({folder_value(f, key) for f in files}) for key in keys[files[0]]
+        }
+        return cls(source, files, sorted(set(roots.values())), file_format, partitions, is_local)
 
 
-def only(file: str) -> str:
-    """The path that loads one file of a listing."""
-    return escaped(unquote(file))
+def why_spark_must_list(source: Source) -> str | None:
+    """None if this process can find and open the files."""
+    for name in source.reader_options:
+        if name.lower() not in OUR_READER_OPTIONS:
+            return f"the reader option {name!r}"
+    if not source.input or source.input_format not in (None, *FILE_FORMATS):
+        return (
+            "`table`"
+            if source.table
+            else "`sql`"
+            if source.sql
+            else f"the format {source.input_format}"
+        )
+    if any(re.match(r"\w\w+:/", local_path(path)) for path in source.input):
+        return "a remote path"
+    for root in (root for path in source.input for root in local_roots(path, must_exist=False)):
+        if os.path.isdir(os.path.join(root, "_spark_metadata")):
+            return "the output of a stream"
+        extension = os.path.splitext(next(_walk(root), ""))[1][1:].lower()
+        if extension in ("avro", *_HADOOP_CODECS):
+            return f"a file that ends in .{extension}"
+    return None
 
 
-def file_path(columns: list[str]) -> str:
-    """SQL for the file of a row. Spark's hidden column gives way to any of the same name."""
-    hidden = "_metadata"
-    while hidden in columns:
-        hidden = f"_{hidden}"
-    return f"{hidden}.file_path"
+def local_path(path: str) -> str:
+    return re.sub(r"^file:(?://(?:localhost)?(?=/))?", "", path)
 
 
-def file_column(columns: list[str]) -> str:
-    return f"{file_path(columns)} AS {sql.FILE_COLUMN}"
-
-
-def _lines(spark: SparkSession, source: Source, paths: list[str]) -> DataFrame:
-    reader = spark.read.format("text").options(**source.reader_options).option("lineSep", "\n")
-    return reader.schema(f"{LINE} string").load(paths)
-
-
-def _as_glob(path: str) -> str:
+def local_roots(path: str, must_exist: bool = True) -> list[str]:
     """`scores [final].csv` is a file's name if there is such a file, and otherwise a pattern."""
-    return escaped(path) if os.sep == "/" and os.path.exists(path) else path
+    plain = local_path(path)
+    exact = [
+        name for name in (plain, plain != path and unquote(plain)) if name and os.path.exists(name)
+    ]
+    matches = (found for pattern in without_braces(plain) for found in glob.glob(pattern))
+    roots = exact[:1] or [root for root in matches if not _is_hidden(os.path.basename(root))]
+    if must_exist and not roots:
+        raise InputError(f"The input {path} does not exist.")
+    return list(map(os.path.abspath, roots))
+
+
+def without_braces(pattern: str) -> list[str]:
+    if not (found := re.fullmatch(r"(.*)\{([^{}]*)\}(.*)", pattern)):
+        return [pattern]
+    return [p for one in found[2].split(",") for p in without_braces(found[1] + one + found[3])]
+
+
+def folder_value(file: str, key: str) -> str | None:
+    value = unquote(re.findall(f"/{re.escape(key)}=([^/]*)(?=/)", file, re.IGNORECASE)[-1])
+    return None if value == "__HIVE_DEFAULT_PARTITION__" else value
 
 
 def escaped(path: str) -> str:
@@ -101,24 +133,95 @@ def escaped(path: str) -> str:
     return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
 
 
-def _format_of(source: Source, files: list[str]) -> str:
-    for path in source.input:
-        for log, name in _TABLE_LOGS.items():
-            if os.path.isdir(os.path.join(path, log)):
-                raise InputError(f"{path} is a {name} table. Set `input_format` to {name}.")
+def _is_hidden(name: str) -> bool:
+    return (
+        name.startswith(".")
+        or (name.startswith("_") and "=" not in name)
+        or name.endswith("._COPYING_")
+    )
+
+
+def _walk(path: str) -> Iterator[str]:
+    if not os.path.isdir(path):
+        yield path
+        return
+    for name in sorted(os.listdir(path)):
+        yield from () if _is_hidden(name) else _walk(os.path.join(path, name))
+
+
+def _refuse_table_formats(
+    source: Source, roots: dict[str, str], has_log: Callable[[str, str], bool], is_local: bool
+) -> None:
+    # Whoever names each file has chosen the live ones.
+    named = {local_path(path) for path in source.input} | set(map(os.path.abspath, source.input))
+    files = [file for file in roots if local_path(file) not in named]
+    folders = {os.path.dirname(file) for file in (files if is_local else files[:1] + files[-1:])}
+    folders |= set(map(os.path.realpath, folders)) if is_local else set()
+    above = {
+        folder[: end.start()]
+        for folder in folders
+        for end in re.finditer(r"(?<=[^/:])(/|$)", folder)
+    }
+    for folder in sorted(above, reverse=True):
+        for log, name in (
+            TABLE_LOGS.items() if is_local or "=" not in os.path.basename(folder) else ()
+        ):
+            if has_log(folder, log):
+                raise InputError(
+                    f"{folder} is a table in the {name} format, whose files hold deleted rows too. "
+                    f"Give that folder, set `input_format` to {name}, and add its jars to Spark. "
+                    "Or name each live file, or pass the rows as an Arrow table."
+                )
+
+
+def _partition_keys(source: Source, roots: dict[str, str]) -> dict[str, list[str]]:
+    """The files to read, each with the names in its `name=value` folders."""
+    recursive, base = source.reader_option("recursiveFileLookup"), source.reader_option("basePath")
+    keys: dict[str, list[str]] = {}
+    for file, root in roots.items():
+        if base and (at := file.find(tail := os.path.normpath(base.split("://")[-1]) + "/")) >= 0:
+            root = file[: at + len(tail) - 1]
+        folders = file[len(root) :].split("/")[1:-1]
+        if recursive == "true" or all("=" in folder[1:] for folder in folders):
+            keys[file] = [] if recursive == "true" else [f.partition("=")[0] for f in folders]
+        elif recursive is None:
+            raise InputError(
+                f"The input has a subfolder that is not named like day=2027-01-01: {file}. Set the "
+                "reader option recursiveFileLookup to true to read it, or to false to leave it out."
+            )
+    examples = {"/".join(names).lower(): file for file, names in keys.items()}
+    if len(examples) != 1:
+        two = " and ".join(list(examples.values())[:2])
+        raise InputError(
+            f"The input's files are not partitioned alike: {two}. Set the reader option "
+            "recursiveFileLookup=true to read them all, without the folders' columns."
+        )
+    return keys
+
+
+def _type_of(values: set[str | None]) -> pa.DataType:
+    """Text wherever another type would change a spelling, as from `007` to 7."""
+    texts = pa.array(values - {None}, pa.string())
+    for kind in (pa.int64(), pa.date32()):
+        with suppress(pa.ArrowException):
+            if texts.cast(kind).cast(pa.string()).equals(texts):
+                return kind
+    return pa.string()
+
+
+def _format_of(files: list[str]) -> str:
     examples = {}
     for file in files:
-        extension = os.path.splitext(COMPRESSED.sub("", file))[1][1:].lower()
-        if extension in _NOT_FOR_SPARK:
-            raise InputError(
-                redact(f"Spark cannot read {unquote(file)}. Save it as CSV or Parquet.")
-            )
+        stem = re.sub(rf"\.({'|'.join([*CODECS, *_HADOOP_CODECS])})$", "", file.lower())
+        extension = os.path.splitext(stem)[1][1:]
+        if extension in _UNREADABLE:
+            raise InputError(f"auc-spark cannot read {file}. Save it as CSV or Parquet.")
         if extension in FILE_FORMATS or extension == "avro":
-            examples[FILE_FORMATS.get(extension, extension)] = unquote(file)
+            examples[FILE_FORMATS.get(extension, extension)] = file
     if len(examples) > 1:
         raise InputError(
-            redact(f"The input mixes formats: {' and '.join(examples.values())}. ")
-            + "Name only the score files, with a glob such as 'scores/*.csv'."
+            f"The input mixes formats: {' and '.join(examples.values())}. "
+            "Name only the score files, with a glob such as 'scores/*.csv'."
         )
     # Spark's own default, for files such as Hive's 000000_0.
     return next(iter(examples), "parquet")

@@ -1,0 +1,153 @@
+"""Files that only Spark can reach, as it has the cluster's credentials and connectors."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import groupby, pairwise, takewhile
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+
+from auc_spark.inputs.files import listing as listings
+from auc_spark.inputs.files.listing import Listing, escaped, local_path
+from auc_spark.inputs.files.text import HEAD_BYTES, HEAD_LINES, has_wide_newlines
+from auc_spark.inputs.source_options import FILE_FORMATS, Source
+from auc_spark.session import is_connect
+
+
+def list_for(spark: SparkSession, source: Source) -> Listing | None:
+    """None for what Spark reads with none of our checks."""
+    if not source.input or source.input_format not in (None, "avro", *FILE_FORMATS):
+        return None
+    if _shares_our_disk(spark) and not listings.why_spark_must_list(source):
+        listing = Listing.local(source)
+    else:
+        reader = _reader(spark, source, "text").option("recursiveFileLookup", True)
+        files = sorted(
+            map(plain_path, reader.schema("line string").load(paths_of(source)).inputFiles())
+        )
+        patterns = [p for path in source.input for p in listings.without_braces(path)]
+
+        def has_log(folder: str, log: str) -> bool:
+            # A folder above the input may be forbidden, and each store says so its own way.
+            with suppress(Exception):
+                found = spark.read.format("binaryFile").load(f"{escaped(_url(folder))}/{log}")
+                return bool(found.inputFiles())
+            return False
+
+        listing = Listing.of(
+            source, {file: _root_of(file, patterns) for file in files}, has_log, False
+        )
+    return replace(listing, spark=spark) if listing.format != "avro" else None
+
+
+def plain_path(url: str) -> str:
+    return local_path(unquote(url))
+
+
+def paths_of(source: Source) -> list[str]:
+    return [
+        escaped(path) if os.sep == "/" and os.path.exists(path) else path for path in source.input
+    ]
+
+
+def load(listing: Listing, reader: DataFrameReader, files: list[str] | None = None) -> DataFrame:
+    """All the listing's files, or only these."""
+    paths = files or (listing.roots if len(listing.roots) == 1 else listing.files)
+    return reader.load([escaped(_url(path)) for path in paths])
+
+
+def reader_of(listing: Listing, file_format: str) -> DataFrameReader:
+    assert listing.spark
+    return _reader(listing.spark, listing.source, file_format)
+
+
+def bytes_of(listing: Listing, files: list[str] | None, whole: bool) -> DataFrame:
+    """The files' bytes, whole or line by line, with the file and the start of their split."""
+    if whole:
+        frame = load(listing, reader_of(listing, "binaryFile"), files)
+        return frame.selectExpr("content AS bytes", "_metadata.file_path AS file", "0L AS start")
+    lines = load(
+        listing, reader_of(listing, "text").option("lineSep", "\n").schema("__line string"), files
+    )
+    return lines.selectExpr(
+        "concat(binary(__line), X'0A') AS bytes",
+        "_metadata.file_path AS file",
+        "_metadata.file_block_start AS start",
+    )
+
+
+def splits(tables: Iterable[pa.Table]) -> Iterator[tuple[str, int, Iterator[bytes]]]:
+    """Joins the rows of `bytes_of` again."""
+
+    def runs() -> Iterator[tuple[tuple[str, int], bytes]]:
+        for batch in (batch for table in tables for batch in table.to_batches() if len(batch)):
+            data, file, start = batch.columns
+            is_new = pc.or_(pc.not_equal(file[1:], file[:-1]), pc.not_equal(start[1:], start[:-1]))
+            cuts = [0, *(np.flatnonzero(is_new.to_numpy(False)) + 1), len(batch)]
+            data = data.cast(pa.large_binary())
+            offsets = np.frombuffer(data.buffers()[1], np.int64)[data.offset :]
+            for at, end in pairwise(cuts):
+                chunk = data.buffers()[2][int(offsets[at]) : int(offsets[end])].to_pybytes()
+                yield (file[int(at)].as_py(), start[int(at)].as_py()), chunk
+
+    for (file, start), chunks in groupby(runs(), lambda run: run[0]):
+        yield plain_path(file), start, (chunk for _, chunk in chunks)
+
+
+def head_of(listing: Listing, whole: bool) -> tuple[str, bytes]:
+    """The file that Spark reads first, which is the largest, and its start or all of it."""
+    is_wide = has_wide_newlines(listing.source.encoding)
+    frame = bytes_of(listing, None, is_wide)
+    rows = frame.selectExpr(f"substring(bytes, 1, {HEAD_BYTES}) AS bytes", "file").take(HEAD_LINES)
+    if whole and rows:
+        rows = bytes_of(listing, [plain_path(rows[0].file)], is_wide).collect()
+    own = [row.bytes for row in takewhile(lambda row: row.file == rows[0].file, rows)]
+    return plain_path(rows[0].file) if rows else listing.files[0], b"".join(own)
+
+
+def tail_of(listing: Listing, file: str) -> pa.BufferReader:
+    """For a Parquet file with a type that Spark refuses even to describe."""
+    content = load(listing, reader_of(listing, "binaryFile"), [file])
+    (row,) = content.selectExpr("substring(content, -least(int(length), 16777216))").collect()
+    return pa.BufferReader(bytes(row[0]))
+
+
+def _reader(spark: SparkSession, source: Source, file_format: str) -> DataFrameReader:
+    return spark.read.format(file_format).options(**source.reader_options)
+
+
+def _url(path: str) -> str:
+    return path if re.match(r"\w\w+:/", path) else f"file:{path}"
+
+
+def _shares_our_disk(spark: SparkSession) -> bool:
+    """Whether a path with no scheme means a file that this process sees."""
+    with suppress(Exception):
+        if not is_connect(spark):
+            settings = spark.sparkContext._jsc.hadoopConfiguration()
+            return settings.get("fs.defaultFS", "file:").startswith("file:")
+    return False
+
+
+def _root_of(file: str, patterns: list[str]) -> str:
+    """The part of a file's path that one of the patterns matches, relative ones too."""
+    parts = file.split("/")
+    absolute = [os.path.abspath(pattern) for pattern in patterns if os.path.exists(pattern)]
+    for pattern in [*absolute, *patterns]:
+        path = re.sub(r"^\w\w+:(//[^/]*)?", "", pattern)
+        wanted = [part for part in os.path.normpath(path).split("/") if part not in ("", ".", "..")]
+        top = 3 if re.match(r"\w+://", file) else 1
+        for at in [top] if path.startswith("/") else range(top, len(parts)):
+            found = parts[at : at + len(wanted)]
+            if len(found) == len(wanted) and all(
+                a == b or fnmatchcase(a, b) for a, b in zip(found, wanted, strict=True)
+            ):
+                return "/".join(parts[: at + len(wanted)])
+    return file

@@ -1,0 +1,283 @@
+"""Files of any format as one table, in pieces that pyarrow can read on their own."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.errors import InputError
+from auc_spark.inputs.canonical import FILE, in_file
+from auc_spark.inputs.files import columnar, text
+from auc_spark.inputs.files.columnar import Columnar, Footer
+from auc_spark.inputs.files.delimited import Delimited
+from auc_spark.inputs.files.json_lines import Json
+from auc_spark.inputs.files.listing import Listing, folder_value
+from auc_spark.inputs.in_memory import column_of
+from auc_spark.inputs.names import Column, Wanted, role_of
+from auc_spark.inputs.sql import FILE_COLUMN
+from auc_spark.inputs.values import plain
+
+PIECE_ROWS = 2**21
+SMALLEST_SPAN_BYTES = 2**22
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Which columns to take from each file, and under which names."""
+
+    reader: Delimited | Json | Columnar
+    # Each name with its column's position in the files, or None if they lack it.
+    positions: Mapping[str, int | None]
+    # Each name that a folder or the file's path gives, with that column's name and type.
+    constants: Mapping[str, tuple[str, str]]
+    use_threads: bool = False
+
+    def tables(self, file: str, content: Any, share: Any) -> Iterator[pa.Table]:
+        """`content` and `share` are chunks of text and their start, or a file and row groups."""
+        positions = sorted({at for at in self.positions.values() if at is not None}) or [0]
+        with in_file(file):
+            if isinstance(self.reader, Columnar):
+                tables = self.reader.tables(content, positions, share, self.use_threads)
+            else:
+                tables = self.reader.tables(content, positions, not share)
+            for table in tables:
+                held = dict(zip(positions, table.columns, strict=True))
+                columns = {
+                    name: self._column(name, file, held, len(table)) for name in self.positions
+                }
+                yield pa.table(columns, metadata={FILE: os.fsencode(file)})
+
+    def _column(
+        self, name: str, file: str, held: dict[Any, pa.ChunkedArray], rows: int
+    ) -> pa.Array:
+        own: Any = held.get(self.positions[name])
+        if name not in self.constants:
+            is_key = isinstance(self.reader, Json) and role_of(name) in (
+                "segment",
+                "model",
+                "unit",
+                "id",
+            )
+            return own.cast(pa.string()) if is_key and not pa.types.is_nested(own.type) else own
+        key, kind = self.constants[name]
+        value = pa.array([file if key == FILE_COLUMN else folder_value(file, key)], pa.string())
+        for other in pc.unique(plain(own)).drop_null().cast(pa.string()) if own is not None else ():
+            if other != value[0]:
+                raise InputError(
+                    f"A row's column {key!r} holds '{other}', but its folder says '{value[0]}'. "
+                    "To take the rows' values, set the reader option recursiveFileLookup=true."
+                )
+        if kind != "string" or value.null_count:
+            return pa.repeat(value.cast(kind)[0], rows)
+        return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int32()), rows), value)
+
+
+@dataclass(frozen=True)
+class FilePiece:
+    reading: Reading
+    file: str
+    # Row groups, or the span of a text file.
+    share: Any
+    rows: int
+
+    def read(self) -> Iterator[pa.Table]:
+        if isinstance(self.reading.reader, Columnar):
+            return self.reading.tables(self.file, self.file, self.share)
+        chunks = text.chunks_of(self.file, self.share)
+        return self.reading.tables(self.file, chunks, self.share and self.share[0])
+
+
+@dataclass(frozen=True)
+class FileTable:
+    listing: Listing
+    reader: Delimited | Json | Columnar
+    # The files' own columns. Those of the folders and the path follow them in `columns`.
+    own: list[Column]
+    footers: dict[str, Footer] = field(default_factory=dict)
+    # By a column's position: why it cannot be used, and in which files.
+    faults: dict[int, tuple[str, list[str]]] = field(default_factory=dict)
+    # In a text file, as it is stored.
+    row_bytes: float = 1
+
+    @classmethod
+    def of(cls, listing: Listing, wanted: Wanted | None) -> Self:
+        """For files that this process can open."""
+        if listing.format in ("csv", "json"):
+            return cls.of_text(listing, wanted, lambda whole: _head_of(listing, whole))
+
+        def footer_of(file: str) -> Footer:
+            with in_file(file):
+                return columnar.footer_of(file, listing.format)
+
+        with ThreadPoolExecutor(8) as pool:
+            footers = dict(zip(listing.files, pool.map(footer_of, listing.files), strict=True))
+        return cls.of_footers(listing, wanted, footers)
+
+    @classmethod
+    def of_text(
+        cls, listing: Listing, wanted: Wanted | None, head_of: Callable[[bool], tuple[str, bytes]]
+    ) -> Self:
+        source, kind = listing.source, Delimited if listing.format == "csv" else Json
+        # The first object of a JSON file may be all of it.
+        for whole in (False, True):
+            file, start = head_of(whole)
+            with in_file(file):
+                head = b"".join(text.blocks([start], source.encoding, is_whole=False))
+            lines = [head] if whole else head.splitlines(keepends=True)
+            is_cut = len(lines) > 2 and len(start) >= text.HEAD_BYTES
+            first = b"".join(lines[: min(text.HEAD_LINES, len(lines) - is_cut)]).decode()
+            if (reader := kind.of(first, source, wanted)) or not first.lstrip(
+                "[ \t\r\n"
+            ).startswith("{"):
+                break
+        if not reader:
+            said = (
+                "is empty"
+                if not head.strip(b"[] \t\r\n")
+                else f"holds no JSON object. File: {file}"
+            )
+            raise InputError(f"The input {', '.join(source.input)} {said}.")
+        rows = (
+            max(len(lines), 1)
+            if reader.can_split or kind is Delimited
+            else head.count(b",") / len(reader.columns) + 1
+        )
+        table = cls(listing, reader, reader.columns, row_bytes=len(start) / rows)
+        try:
+            wanted and wanted.selection([column.name for column in table.columns])
+        except InputError as error:
+            late = (
+                f" For a key that is not in the first {text.HEAD_LINES:,} lines of the largest "
+                "file, give its type in `column_types`."
+            )
+            raise InputError(f"{error}{late * (kind is Json)}") from None
+        return table
+
+    @classmethod
+    def of_footers(
+        cls, listing: Listing, wanted: Wanted | None, footers: dict[str, Footer]
+    ) -> Self:
+        fields: dict[columnar.Key, pa.Field] = {}
+        found: dict[columnar.Key, tuple[str, list[str]]] = {}
+        for file, footer in footers.items():
+            for key, its in footer.fields.items():
+                first = fields.setdefault(key, its)
+                if kind := columnar.common_type(first.type, its.type):
+                    fields[key] = first.with_type(kind)
+                else:
+                    both = f"{first.type} in one and {its.type} in another"
+                    words = f"The files differ in the type of column {its.name!r}: {both}."
+                    found.setdefault(key, (words, []))[1].append(file)
+        # Whoever asks to merge schemas wants the nulls.
+        for key, its in (
+            fields.items() if listing.source.reader_option("mergeSchema") != "true" else ()
+        ):
+            files = [
+                file
+                for file, footer in footers.items()
+                if key not in footer.fields and any(footer.groups)
+            ]
+            if files and key[0] not in map(str.lower, listing.partitions):
+                found[key] = lacking(its.name), files + found.get(key, ("", []))[1]
+        few = [
+            name.lower()
+            for ours, name in (wanted.columns if wanted else ())
+            if role_of(ours) in ("label", "segment", "model")
+        ]
+        reader = Columnar(listing.format, pa.schema(fields.values()).serialize().to_pybytes(), few)
+        # UTC is how files store instants, and says nothing of where they are meant.
+        own = [
+            replace(c, zone=None) if c.zone == "UTC" else c for c in map(column_of, fields.values())
+        ]
+        table = cls(
+            listing,
+            reader,
+            own,
+            footers,
+            {i: found[key] for i, key in enumerate(fields) if key in found},
+        )
+        for position in wanted.needed([column.name for column in table.columns]) if wanted else ():
+            if position in table.faults:
+                raise InputError(
+                    f"{table.faults[position][0]} File: {table.faults[position][1][0]}"
+                )
+        return table
+
+    @property
+    def columns(self) -> list[Column]:
+        names = {column.name.lower() for column in self.own}
+        return self.own + [
+            Column(name)
+            for name in (*self.listing.partitions, FILE_COLUMN)
+            if name.lower() not in names
+        ]
+
+    def reading(self, selection: Mapping[str, int]) -> Reading:
+        columns, partitions = (
+            self.columns,
+            {key.lower(): (key, str(kind)) for key, kind in self.listing.partitions.items()},
+        )
+        constants = {
+            name: partitions.get(columns[at].name.lower(), (FILE_COLUMN, "string"))
+            for name, at in selection.items()
+            if at >= len(self.own) or columns[at].name.lower() in partitions
+        }
+        return Reading(
+            self.reader,
+            {name: at if at < len(self.own) else None for name, at in selection.items()},
+            constants,
+        )
+
+    def pieces(
+        self, selection: Mapping[str, int], cores: int = os.cpu_count() or 1
+    ) -> list[FilePiece]:
+        reading = self.reading(selection)
+        shares = list(
+            self._row_groups(cores) if isinstance(self.reader, Columnar) else self._spans(cores)
+        )
+        reading = replace(reading, use_threads=len(shares) == 1)
+        return [FilePiece(reading, *share) for share in shares]
+
+    def _row_groups(self, cores: int) -> Iterable[tuple[str, list[int], int]]:
+        total = sum(sum(footer.groups) for footer in self.footers.values())
+        size = min(PIECE_ROWS, max(total // (2 * cores), PIECE_ROWS // 8))
+        for file, footer in self.footers.items():
+            groups: list[int] = []
+            rows = 0
+            for number, more in enumerate([*footer.groups, size]):
+                if rows and rows + more > size:
+                    yield file, groups, rows
+                    groups, rows = [], 0
+                groups, rows = [*groups, number], rows + more
+
+    def _spans(self, cores: int) -> Iterable[tuple[str, text.Span, int]]:
+        sizes = {file: os.path.getsize(file) for file in self.listing.files}
+        step = max(
+            min(sum(sizes.values()) / (2 * cores), PIECE_ROWS * self.row_bytes), SMALLEST_SPAN_BYTES
+        )
+        can_split = self.reader.can_split and not text.has_wide_newlines(
+            self.listing.source.encoding
+        )
+        for file, size in sizes.items():
+            parts = int(-(-size // step)) if can_split and not text.codec_of(file) else 1
+            for part in range(parts):
+                span = (size * part // parts, size * (part + 1) // parts) if parts > 1 else None
+                yield file, span, int(text.unpacked_size(file) / parts / self.row_bytes) + 1
+
+
+def lacking(name: str) -> str:
+    return (
+        f"A file lacks the column {name!r}. Leave it out, or set the reader option "
+        "mergeSchema=true to read the column as missing there."
+    )
+
+
+def _head_of(listing: Listing, whole: bool) -> tuple[str, bytes]:
+    file = max(listing.files, key=os.path.getsize)
+    with in_file(file):
+        chunks = text.chunks_of(file)
+        return file, b"".join(chunks) if whole else next(chunks, b"")

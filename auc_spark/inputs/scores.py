@@ -1,0 +1,178 @@
+"""Opens any source for the engine, and chooses where the engine runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
+
+import pyarrow as pa
+
+from auc_spark import limits, session
+from auc_spark.errors import LimitError, OptionError, no_rows
+from auc_spark.inputs import memory, pairing
+from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.files.listing import Listing, why_spark_must_list
+from auc_spark.inputs.files.table import FileTable
+from auc_spark.inputs.in_memory import held, slices
+from auc_spark.inputs.names import Column, Wanted, role_of
+from auc_spark.inputs.source_options import Source
+from auc_spark.options import Options
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+
+class Piece(Protocol):
+    """Some rows that pyarrow can read on their own."""
+
+    @property
+    def rows(self) -> int:
+        """Exact or estimated."""
+
+    def read(self) -> Iterator[pa.Table]:
+        """Raw rows, the same each time. Raises OSError if the file cannot be opened here."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Raw rows under the canonical names, in `frame`, in `pieces` or in both."""
+
+    # Empty where the `model` column names them.
+    models: tuple[str, ...]
+    # In a long table turned wide, null says that the model has no such row, and NaN that its
+    # score is missing.
+    null_is_absent: bool
+    check: Callable[[pa.Table], pa.Table]
+    # None for the local runtime.
+    spark: SparkSession | None = None
+    frame: DataFrame | None = None
+    pieces: Sequence[Piece] = ()
+    # The options of `read`.
+    source: Mapping[str, Any] = field(default_factory=dict)
+    # The segment columns that hold fractions.
+    float_segments: frozenset[str] = frozenset()
+
+    @property
+    def rows(self) -> int | None:
+        return sum(piece.rows for piece in self.pieces) or None
+
+
+def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> Scores:
+    """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths."""
+    if is_path(table):
+        table = Source.of({"input": table})
+    is_frame = hasattr(type(table), "selectExpr")
+    source, listing = vars(table).get("_auc_origin", (None, None)) if is_frame else (None, None)
+    if isinstance(table, Source) or (source and options.engine == "local"):
+        table, is_frame = (source := source or table), False
+    reasons = {
+        "a Spark DataFrame": is_frame,
+        "`where`": options.where,
+        "`derive`": options.derive,
+        "`catalog`": needs_spark,
+    }
+    reason = next(filter(reasons.get, reasons), source and why_spark_must_list(source))
+    if options.engine == "local" and reason:
+        raise OptionError(f"`engine` is local, but {reason} needs Spark. Leave `engine` out.")
+    wanted, scores = Wanted.by(options), None
+    if not source and not is_frame:
+        # A stream can be read only once, whichever engine then takes it.
+        table, _ = held(table, wanted)
+    if options.engine == "local" or (options.engine == "auto" and not reason and not _has_spark()):
+        scores = _locally(table, options, wanted)
+    if not scores:
+        from auc_spark.inputs.files.remote import list_for
+        from auc_spark.inputs.source import read_source
+
+        if isinstance(table, Source):
+            spark = session.get_session(hive=bool(table.table or table.sql or needs_spark))
+            with explained_failures("`input`"):
+                table = list_for(spark, table) or read_source(spark, table)
+        elif listing and not table.is_cached:
+            table = listing
+        scores = _in_spark(table, options, wanted)
+    given = {f.name: getattr(source, f.name) for f in fields(Source)} if source else {}
+    return replace(scores, source={name: value for name, value in given.items() if value})
+
+
+def is_path(table: Any) -> bool:
+    paths = table if isinstance(table, list | tuple) and table else [table]
+    return all(isinstance(path, str | os.PathLike) for path in paths)
+
+
+def _has_spark() -> bool:
+    return bool(session.running_session() or session.is_set_up_by_user())
+
+
+def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
+    """None if the rows would not fit in memory, and Spark may take them."""
+    files = FileTable.of(Listing.local(table), wanted) if isinstance(table, Source) else None
+    columns = files.columns if files else held(table, None)[1]
+    selection = wanted.selection([column.name for column in columns])
+    pieces: Sequence[Piece]
+    if files:
+        pieces = files.pieces(selection)
+    else:
+        pieces = slices(pa.table({ours: table.column(at) for ours, at in selection.items()}))
+    if shortage := memory.shortage(sum(piece.rows for piece in pieces), options):
+        if options.engine == "auto" and memory.has_java():
+            return None
+        mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
+        raise LimitError(f"{shortage} {mend}, and Spark will rank them on disk.")
+    if not pieces:
+        raise no_rows(None)
+    scores, check = _scores(options, {ours: columns[at] for ours, at in selection.items()})
+    if not (options.model and options.pairs_rows):
+        return replace(scores, pieces=pieces)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        parts = pool.map(lambda piece: list(map(check, piece.read())), pieces)
+        long = pairing.joined([table for part in parts for table in part])
+    models = pairing.models_in(long["model"], options)
+    return _paired(scores, models, pieces=slices(pairing.widened(long, models, check)))
+
+
+def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
+    from auc_spark.arrow import to_arrow
+    from auc_spark.inputs.expressions import given_columns, raw_rows
+    from auc_spark.inputs.files.on_spark import files_in_spark
+    from auc_spark.inputs.source import in_spark
+    from auc_spark.inputs.tasks import map_tables, no_rows_of
+
+    with explained_failures("`input`"):
+        is_files = isinstance(table, Listing)
+        frame, notes, pieces = (
+            files_in_spark(table, wanted) if is_files else (*in_spark(table, wanted), ())
+        )
+    with explained_failures():
+        frame, given = given_columns(frame, wanted, notes)
+        frame = raw_rows(frame, given)
+        scores, check = _scores(options, {ours: found.column for ours, found in given.items()})
+        scores, empty = replace(scores, spark=frame.sparkSession), check(no_rows_of(frame))
+        if not (options.model and options.pairs_rows):
+            return replace(scores, frame=frame, pieces=pieces)
+        named = to_arrow(frame.select("model").distinct().limit(limits.MAX_MODELS + 1))
+        models = pairing.models_in(check(named)["model"], options)
+        widen = partial(pairing.widened_in_order, models=models, check=check)
+        by_id = frame.repartition("id").sortWithinPartitions("id")
+        wide = map_tables(by_id, widen, pairing.widened(empty, models, check).schema)
+        return _paired(scores, models, frame=wide)
+
+
+def _scores(options: Options, columns: dict[str, Column]) -> tuple[Scores, Check]:
+    check = Check(options, columns)
+    segments = [ours for ours in columns if role_of(ours) == "segment" and "#" not in ours]
+    named = zip(options.segment_columns, segments, strict=True)
+    floats = frozenset(name for name, ours in named if columns[ours].kind == "number")
+    return Scores(
+        () if options.model else options.scores, False, check, float_segments=floats
+    ), check
+
+
+def _paired(scores: Scores, models: tuple[str, ...], **rows: Any) -> Scores:
+    """Its rows are checked already."""
+    return replace(scores, models=models, null_is_absent=True, check=Check(Options(), {}), **rows)

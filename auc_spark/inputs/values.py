@@ -1,0 +1,193 @@
+"""Turns a column of any type into numbers, labels, names or keys. Both runtimes use these rules."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
+
+from auc_spark import limits
+from auc_spark.errors import InputError, LimitError
+from auc_spark.inputs import spelling, vectors
+from auc_spark.inputs.hashing import xxhash64
+from auc_spark.inputs.names import Column
+
+_PLAIN_TYPES = {
+    **dict.fromkeys(("null", "large_string", "string_view"), pa.string()),
+    **dict.fromkeys(("large_binary", "binary_view", "fixed_size_binary"), pa.binary()),
+    "halffloat": pa.float32(),
+    "date64": pa.date32(),
+}
+_TIDY_TIME = (
+    (r"Z$|\+0000$", ""),
+    (r"([+-]\d\d)(\d\d)$", r"\1:\2"),
+    (r"(?:\.0+|(\.\d*[1-9])0*)($|[+-])", r"\1\2"),
+)
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """One type for all the ways in which Arrow can store the same values."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type)
+    if types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    return _PLAIN_TYPES.get(str(kind).partition("[")[0], kind)
+
+
+def plain(values: pa.Array | pa.ChunkedArray, keep_dictionary: bool = False) -> pa.Array:
+    if isinstance(values, pa.ChunkedArray):
+        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    if isinstance(values.type, pa.BaseExtensionType):
+        values = values.storage
+    if types.is_dictionary(values.type):
+        if keep_dictionary and types.is_string(plain_type(values.type)):
+            return _per_value(values, lambda distinct: distinct)
+        return plain(values.dictionary).take(values.indices)
+    if types.is_float16(values.type):
+        # Older versions of Arrow cannot widen it.
+        return pa.array(values.to_numpy(False).astype(np.float32), from_pandas=True)
+    return values.cast(plain_type(values.type))
+
+
+def number(values: pa.Array, column: Column, role: str) -> pa.Array:
+    kind, limit = values.type, limits.MAX_EXACT_INTEGER
+    if types.is_floating(kind):
+        return values
+    if types.is_string(kind):
+        found, why = spelling.numbers(values, column.decimal)
+        if why is not None:
+            raise InputError(spelling.faults(column.name, values, why).drop_null()[0].as_py())
+        return found
+    if not (types.is_integer(kind) or types.is_decimal(kind) or types.is_boolean(kind)):
+        raise unfit(values, column, f"a {role} must be a number")
+    for end in pc.min_max(values).as_py().values() if role == "score" else ():
+        if abs(end or 0) > limit:
+            raise InputError(f"Column {column.name!r} holds '{end}', {spelling.TOO_LARGE}")
+    # Arrow's own cast of a decimal is not always the nearest double.
+    return (values.cast(pa.string()) if types.is_decimal(kind) else values).cast("f8", safe=False)
+
+
+def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
+    """A count is a whole number. Any other amount, such as a weight, is a double."""
+    is_count = role.endswith("count")
+    found = number(values, column, role).cast(pa.float64())
+    doubles = found.to_numpy(False)
+    fits = (doubles >= 0) & np.isfinite(doubles)
+    if not (fits := fits & (doubles == np.floor(doubles)) if is_count else fits).all():
+        value = doubles[fits.argmin()]
+        shown, mend = f"{value:.15g}", ""
+        if np.isnan(value):
+            shown, mend = (
+                "a missing value",
+                f" If that means 0, `derive` coalesce(`{column.name}`, 0).",
+            )
+        needs = "a whole number" if is_count else f"a finite {role}"
+        raise InputError(
+            f"The column {column.name!r} holds {shown}, where it needs {needs} of 0 or more.{mend}"
+        )
+    if is_count and doubles.max(initial=0) >= limits.MAX_EXACT_INTEGER:
+        raise LimitError("The counts add up to 2^53 (9 x 10^15) rows or more, which is the limit.")
+    return (values if types.is_integer(values.type) else found).cast("i8") if is_count else found
+
+
+def label(values: pa.Array, column: Column, positive: str | None) -> pa.Array:
+    kind = plain_type(values.type)
+    if types.is_boolean(kind) or types.is_integer(kind) or types.is_floating(kind):
+        return values
+    if types.is_decimal(kind):
+        return number(values, column, "label")
+    if not types.is_string(kind):
+        raise unfit(values, column, "a label must be a boolean, a number or text")
+    words = spelling.NO_NUMBER_WORDS if positive is None else spelling.MISSING_WORDS
+
+    def cleaned(texts: pa.Array) -> pa.Array:
+        texts = spelling.without(texts, [w for w in words if not positive or w != positive.lower()])
+        mark = "," if column.decimal == "," else "[.]"
+        return pc.replace_substring_regex(texts, f"^([+-]?[0-9]+){mark}(0+)$", r"\1.\2")
+
+    return _per_value(values, cleaned)
+
+
+def segment(values: pa.Array, column: Column, role: str = "segment") -> pa.Array:
+    """Text, unless it is an integer, a boolean or a date."""
+    kind = values.type
+    if types.is_integer(kind) or types.is_boolean(kind) or types.is_date(kind):
+        return values.cast(pa.string()) if role == "model" else values
+    if types.is_nested(kind):
+        raise unfit(values, column, f"a {role} must be a single value")
+    if not types.is_string(plain_type(kind)):
+        values = _per_value(values, lambda distinct: _as_text(distinct, column.zone))
+    distinct = values.dictionary if types.is_dictionary(values.type) else values
+    limit = limits.MAX_NAME_LENGTH
+    if (pc.max(pc.binary_length(distinct)).as_py() or 0) > limit:
+        too_long = pc.greater(pc.utf8_length(distinct), limit)
+        if pc.any(too_long if distinct is values else too_long.take(values.indices)).as_py():
+            raise LimitError(
+                f"Column {column.name!r} holds a value of over {limit:,} characters, the limit for "
+                f"a {role}. Shorten it with `derive`: left(`{column.name}`, 100)."
+            )
+    return values
+
+
+def key(values: pa.Array, column: Column) -> pa.Array:
+    """A unit or an id, with null for a missing one."""
+    if types.is_map(values.type):
+        raise unfit(values, column, "a unit or an id must be a single value")
+    if types.is_string(values.type):
+        return pc.if_else(spelling.without(values, spelling.MISSING_WORDS).is_null(), None, values)
+    if types.is_floating(values.type):
+        return pc.if_else(pc.is_nan(values), None, pc.add(values.cast(pa.float64()), 0.0))
+    if types.is_nested(values.type):
+        return pa.array([None if v is None else repr(v) for v in values.to_pylist()], pa.string())
+    return values
+
+
+def unit(values: pa.Array, column: Column) -> pa.Array:
+    values = key(values, column)
+    if types.is_integer(values.type):
+        return values.cast(pa.int64(), safe=False)
+    texts = values if types.is_binary(values.type) else values.cast(pa.string())
+    return pa.array(xxhash64(texts), mask=values.is_null().to_numpy(False))
+
+
+def score(values: pa.Array, column: Column, index: int) -> tuple[pa.Array, bool]:
+    """The scores, and whether they are the elements `index` of pairs."""
+    if not vectors.are_vectors(values):
+        return number(values, column, "score"), False
+    values, are_pairs = vectors.element(values, index, column.name)
+    return number(plain(values), Column(column.name, decimal="."), "score"), are_pairs
+
+
+def unfit(values: pa.Array, column: Column, rule: str) -> InputError:
+    kind = str(values.type).replace("date32[day]", "date")
+    return InputError(
+        f"Column {column.name!r} has type {kind}, but {rule}. Convert it with `derive`."
+    )
+
+
+def _per_value(values: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """A dictionary, with no repeats or nulls in it, of each distinct value converted once."""
+    values = values.dictionary_encode() if not types.is_dictionary(values.type) else values
+    codes, indices = convert(plain(values.dictionary)).dictionary_encode(), values.indices
+    if len(codes.dictionary) < len(codes) or indices.type != pa.int32():
+        indices = codes.indices.take(indices)
+    return pa.DictionaryArray.from_arrays(indices, codes.dictionary, safe=False)
+
+
+def _as_text(values: pa.Array, zone: str | None) -> pa.Array:
+    kind = values.type
+    if types.is_floating(kind):
+        texts = pc.add(values, pa.scalar(0, kind)).cast(pa.string())
+        texts = pc.replace_substring_regex(texts, "^(-?[0-9]+)$", r"\1.0")
+        return pc.replace_substring(pc.replace_substring(texts, "nan", "NaN"), "inf", "Infinity")
+    if types.is_timestamp(kind):
+        # With its offset, the hour that a clock change repeats stays apart from the first.
+        texts = values.cast(pa.timestamp(kind.unit, kind.tz and (zone or "UTC"))).cast(pa.string())
+        for pattern, kept in _TIDY_TIME:
+            texts = pc.replace_substring_regex(texts, pattern, kept)
+        return texts
+    if types.is_binary(kind):
+        return pa.array([value.hex().upper() for value in values.to_pylist()], pa.string())
+    form = "{:f}" if types.is_decimal(kind) else "{!s}"
+    return pa.array(map(form.format, values.to_pylist()), pa.string())

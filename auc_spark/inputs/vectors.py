@@ -1,0 +1,57 @@
+"""Scores that are vectors: lists, Spark ML's dense and sparse vectors, or `[0.1,0.9]` as text."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.errors import InputError
+from auc_spark.inputs import spelling, sql
+
+# What Spark ML stores for a vector; type 1 is dense and type 0 sparse.
+FIELDS = {
+    "type": pa.int64(),
+    "size": pa.int64(),
+    "indices": pa.list_(pa.int64()),
+    "values": pa.list_(pa.float64()),
+}
+LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+
+
+def are_vectors(values: pa.Array) -> bool:
+    if pa.types.is_string(values.type):
+        return bool(pc.any(pc.starts_with(values, "[")).as_py())
+    if pa.types.is_struct(values.type):
+        return {field.name for field in values.type} == FIELDS.keys()
+    return isinstance(values.type, LISTS)
+
+
+def element(vectors: pa.Array, index: int, name: str) -> tuple[pa.Array, bool]:
+    """Each vector's element `index`, or its only one, and whether any has two."""
+    if pa.types.is_string(vectors.type):
+        bare = pc.utf8_trim(spelling.without(vectors, spelling.NO_NUMBER_WORDS), "[] ")
+        vectors = pc.split_pattern_regex(bare, r"\s*,\s*|\s+")
+    is_struct = pa.types.is_struct(vectors.type)
+    lists = pc.struct_field(vectors, "values") if is_struct else vectors
+    stored = sizes = pc.list_value_length(lists).fill_null(0).to_numpy()
+    missing, sparse = lists.is_null().to_numpy(False), np.zeros(len(lists), bool)
+    if is_struct:
+        sparse = pc.equal(pc.struct_field(vectors, "type"), 0).fill_null(False).to_numpy(False)
+        given = pc.struct_field(vectors, "size").cast(pa.int64()).fill_null(0).to_numpy()
+        sizes = np.where(sparse, given, stored)
+    if len(wrong := sizes[~missing & (sizes != 1) & (sizes != 2)]):
+        raise InputError(
+            f"Column {name!r} holds a vector of {wrong[0]} values, but a score has 1 or 2. Pick "
+            f"the positive class's value with `derive`, counting from 0: p={sql.quoted(name)}[1]."
+        )
+    starts, wanted = np.cumsum(stored) - stored, np.minimum(index, sizes - 1)
+    values, at = lists.flatten(), starts + wanted
+    if sparse.any():
+        indices = pc.struct_field(vectors, "indices").cast(FIELDS["indices"])
+        counts = pc.list_value_length(indices).fill_null(0).to_numpy()
+        rows = np.repeat(np.arange(len(counts)), counts)
+        hits = np.flatnonzero(indices.flatten().to_numpy() == wanted[rows])
+        # What a sparse vector does not store is 0.
+        at[sparse] = len(values)
+        at[rows[hits]] = hits + (starts - np.cumsum(counts) + counts)[rows[hits]]
+        values = pa.concat_arrays([values.cast(pa.float64()), pa.array([0.0])])
+    return values.take(pa.array(at, mask=missing)), bool((sizes == 2).any())

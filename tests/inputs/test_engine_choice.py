@@ -1,0 +1,98 @@
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+import auc_spark
+from auc_spark.errors import InputError, LimitError, OptionError
+from auc_spark.inputs import memory
+from tests.inputs.support import BASE, opened, rows_of
+
+TABLE = pd.DataFrame(BASE, columns=["label", "score"])
+
+
+@pytest.fixture
+def no_spark_yet(monkeypatch):
+    monkeypatch.setattr("auc_spark.inputs.scores._has_spark", lambda: False)
+
+
+def test_local_files_need_no_java(tmp_path):
+    for name in ("csv", "json", "parquet", "orc"):
+        getattr(TABLE, f"to_{name}")(tmp_path / f"s.{name}")
+    script = (
+        "import auc_spark, glob\n"
+        "for file in glob.glob('s.*'):\n"
+        "    result = auc_spark.evaluate(file, label='label', scores='score')\n"
+        "    print(result.info.engine, result.to_arrow('metrics')['auc'][0])"
+    )
+    bare = {"PATH": "", "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=bare, capture_output=True, text=True
+    )
+    assert done.stdout == "local 0.75\n" * 4, done.stderr
+
+
+def test_tables_in_memory_of_any_library(no_spark_yet):
+    polars = pytest.importorskip("polars")
+    arrow = pa.Table.from_pandas(TABLE.assign(unused="x"))
+    frame = polars.from_arrow(arrow)
+    for table in (TABLE, arrow, arrow.to_batches()[0], arrow.to_reader(), frame, frame.lazy()):
+        assert rows_of(table) == BASE
+    with pytest.raises(InputError, match="got dict"):
+        rows_of({"label": [1]})
+    with pytest.raises(InputError, match="no rows"):
+        rows_of(arrow.slice(0, 0))
+
+
+def test_auto_takes_spark_only_for_what_needs_it(spark, no_spark_yet, tmp_path):
+    TABLE.to_csv(file := tmp_path / "s.csv")
+    assert opened(file).spark is opened(TABLE).spark is None
+    for table, given in (
+        (file, {"where": "true"}),
+        (TABLE, {"derive": {"x": "1"}}),
+        (auc_spark.read(file), {}),
+    ):
+        assert opened(table, **given).spark is spark
+    assert opened(auc_spark.read(file, decimal="."), engine="local").source == {
+        "input": (str(file),),
+        "decimal": ".",
+    }
+
+
+def test_a_running_session_is_used(spark):
+    assert opened(TABLE).spark is spark
+
+
+@pytest.mark.parametrize(
+    ("table", "given", "reason"),
+    [(TABLE, {"where": "true"}, "`where`"), ("s3a://bucket/scores", {}, "a remote path")],
+)
+def test_local_says_what_needs_spark(table, given, reason):
+    with pytest.raises(OptionError, match=f"{reason} needs Spark"):
+        opened(table, engine="local", **given)
+
+
+def test_a_file_too_large_for_memory_goes_to_spark_or_is_refused(
+    spark, no_spark_yet, tmp_path, monkeypatch
+):
+    pa.parquet.write_table(
+        pa.table({"label": pa.repeat(1, 10**7), "score": pa.repeat(0.5, 10**7)}),
+        file := tmp_path / "s.parquet",
+    )
+    monkeypatch.setattr(memory, "_free_bytes", lambda: 10**8)
+    assert opened(file).spark is spark
+    with pytest.raises(LimitError, match=r"10,000,000 rows need.*Leave `engine` out"):
+        opened(file, engine="local")
+    monkeypatch.setattr(memory, "has_java", lambda: False)
+    with pytest.raises(LimitError, match="Install Java"):
+        opened(file)
+
+
+def test_a_segment_of_fractions_is_known(no_spark_yet, tmp_path):
+    TABLE.assign(whole=1).to_csv(file := tmp_path / "s.csv")
+    for table in (file, TABLE.assign(whole=1)):
+        assert opened(table, segments=["whole", "score"]).float_segments == {"score"}

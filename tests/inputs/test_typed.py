@@ -1,0 +1,78 @@
+"""SQL must never compare a text file's numbers as text."""
+
+import pytest
+
+from auc_spark.errors import InputError
+from auc_spark.inputs.source import read
+from tests.inputs.support import rows_of, write
+
+HEADER = "label,score,amt,lim\n"
+# As text, only the second has amt > lim.
+ROWS = "1,0.9,10,9\n0,0.2,9,10\n"
+
+
+@pytest.mark.core
+def test_sql_sees_numbers_while_segments_keep_their_spelling(spark, tmp_path):
+    text = "label;score;a;b;version;test\n"
+    text += "1;0,5;10;9;1,10;FALSE\n0;1;9;10;1,1;FALSE\n0;1;NaN;1;2;TRUE\n"
+    rows = rows_of(
+        read(write(tmp_path / "s.csv", text)),
+        where="a > b AND version > 1 AND NOT test",
+        derive={"half": "score / 2"},
+        scores="half",
+        segments="version",
+    )
+    assert rows == [("1", 0.25, "1,10")]
+
+
+def test_columns_that_start_empty_are_compared_as_numbers(spark, tmp_path, either_ansi_mode):
+    file = write(tmp_path / "s.csv", HEADER + "1,0.5,,\n" * 1_100 + ROWS)
+    assert rows_of(file, where="amt > lim") == [("1", 0.9)]
+
+
+@pytest.mark.parametrize("unknown", [1, 1_100])
+def test_numbers_among_words_are_refused_and_mended(spark, tmp_path, either_ansi_mode, unknown):
+    file = write(tmp_path / "s.csv", HEADER + "1,0.5,unknown,unknown\n" * unknown + ROWS)
+    with pytest.raises(InputError, match=r"'amt' holds '10'.*9 > 10.*try_cast\(`amt` AS DOUBLE\)"):
+        rows_of(file, where="amt > lim")
+    where = "try_cast(`amt` AS DOUBLE) > try_cast(lim AS DOUBLE)"
+    assert rows_of(file, where=where, column_types={"amt": "text", "lim": "text"}) == [("1", 0.9)]
+
+
+def test_a_column_that_sql_only_compares_with_text_may_hold_both(spark, tmp_path):
+    file = write(tmp_path / "s.csv", HEADER + "1,0.5,unknown,1\n" + ROWS)
+    assert rows_of(file, where="amt NOT IN ('9', '10')") == [("1", 0.5)]
+
+
+def test_a_late_value_of_another_type_names_column_types(spark, tmp_path):
+    file = write(tmp_path / "s.csv", "label,score,age\n" + "1,1,20\n" * 1_500 + "0,2,30.5\n")
+    with pytest.raises(InputError, match=r"'age' holds '30.5'.*`column_types`"):
+        rows_of(file, where="age > 30")
+    assert rows_of(file, where="age > 30", column_types={"age": "number"}) == [("0", 2.0)]
+
+
+def test_where_can_leave_out_a_row_whose_score_is_unreadable(spark, tmp_path):
+    file = write(tmp_path / "s.csv", HEADER + ROWS + "1,high,0,0\n")
+    assert rows_of(file, where="amt > 9") == [("1", 0.9)]
+    with pytest.raises(
+        InputError, match=r"'score' holds 'high', which is not a number. File: .*csv"
+    ):
+        rows_of(file)
+
+
+@pytest.mark.core
+def test_the_frame_of_read_has_numbers(spark, tmp_path):
+    table = read(write(tmp_path / "s.csv", HEADER + ROWS)).filter("amt > lim")
+    assert rows_of(table) == [(1, 0.9)]
+    late = read(write(tmp_path / "t.csv", HEADER + "1,0.5,,\n" * 1_100 + ROWS))
+    with pytest.raises(InputError, match="`column_types`"):
+        rows_of(late.filter("amt > lim"))
+    assert len(rows_of(late.filter("label = 0"))) == 1
+
+
+def test_fractions_of_read_cannot_merge_two_segments(spark, tmp_path):
+    file = write(tmp_path / "s.csv", "label,score,version\n1,1,1.10\n1,1,1.1\n")
+    with pytest.raises(InputError, match=r"column_types=\{'version': 'text'\}"):
+        rows_of(read(file).filter("label = 1"), segments="version")
+    table = read(file, column_types={"version": "text"}).filter("label = 1")
+    assert [row[2] for row in rows_of(table, segments="version")] == ["1.1", "1.10"]
