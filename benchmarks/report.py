@@ -5,6 +5,7 @@ tables are still in Spark, so that includes computing them and collecting the em
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -28,6 +29,16 @@ QUIET_CHROMIUM = [
     "--disable-sync",
     "--no-first-run",
 ]
+# Playwright's profile already turns off updates and telemetry.
+QUIET_FIREFOX: dict[str, str | float | bool] = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "dom.push.connection.enabled": False,
+    "browser.region.update.enabled": False,
+    "browser.region.network.url": "",
+    "toolkit.telemetry.enabled": False,
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,17 @@ def launch_chromium(playwright: Playwright) -> Browser:
     found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
     path = next(filter(None, found), None)
     return playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+
+
+def launch_firefox(playwright: Playwright) -> Browser:
+    """The system's Firefox, which Playwright drives through WebDriver BiDi."""
+    path = next(filter(None, map(shutil.which, ["firefox-esr", "firefox"])), None)
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=path,
+        firefox_user_prefs=QUIET_FIREFOX,
+        env={**os.environ, "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},
+    )
 
 
 def score_table(spark: SparkSession, case: Case) -> DataFrame:

@@ -12,21 +12,28 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from auc_spark.arrow import to_arrow
 from auc_spark.cli import terminal
+from auc_spark.report.fetch import collect, keep
+from auc_spark.report.wording import counted
 from auc_spark.results import Result
 from auc_spark.results.spreadsheet import to_csv
+from auc_spark.schema import OVERALL
 
 _MOST_ROWS = 1000
+# With no table asked for, `metrics` is printed whole up to here, and otherwise cut to about this.
+_ROWS_AT_A_GLANCE = 24
 # Rounding one of these would flag other rows.
 _ALL_DIGITS = ("threshold", "target", "score_from", "score_to")
 
 
-def print_table(result: Result, name: str, form: str) -> None:
+def print_table(result: Result, name: str | None, form: str) -> None:
+    """With no name, a program gets all of `metrics`, and a person the rows that matter."""
     if form == "csv":
-        sys.stdout.buffer.write(to_csv(result.to_arrow(name)))
+        sys.stdout.buffer.write(to_csv(result.to_arrow(name or "metrics")))
     elif form == "json":
-        _print_json(result.to_arrow(name))
+        _print_json(result.to_arrow(name or "metrics"))
+    elif name is None:
+        _print_what_matters(result)
     else:
         _print_readably(result, name)
     sys.stdout.flush()
@@ -48,15 +55,39 @@ def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: Seque
     print(*map(joined, lines[1:]), sep="\n", flush=True)
 
 
+def _print_what_matters(result: Result) -> None:
+    metrics, models = result.to_arrow("metrics"), len(result.info.models)
+    if len(metrics) <= max(_ROWS_AT_A_GLANCE, models):
+        _print_readably(result, "metrics")
+        return
+    flagged = result.report.flagged_segments
+    shown = [OVERALL, *flagged[: max(1, _ROWS_AT_A_GLANCE // models - 1)]]
+    rows = collect(keep(metrics, "segment", shown)).to_pylist()
+    rows.sort(key=lambda row: shown.index(row["segment"]))
+    _print_rows([_digest(result, row) for row in rows], "metrics")
+    segments = counted(result.report.run.present - 1, "segment")
+    if not flagged:
+        lead = f"None of the {segments} is flagged."
+    elif len(flagged) < len(shown):
+        lead = f"Of {segments}, only those shown need attention."
+    else:
+        lead = f"Of {segments}, {len(flagged):,} need attention; the gravest are shown."
+    terminal.say(f"{lead} --show metrics prints every segment, and --format csv every column too.")
+
+
 def _print_readably(result: Result, name: str) -> None:
     held = result.held[name]
-    table = held if isinstance(held, pa.Table) else to_arrow(held.limit(_MOST_ROWS + 1))
+    table = held if isinstance(held, pa.Table) else collect(held.limit(_MOST_ROWS + 1))
     rows = table.slice(0, _MOST_ROWS).to_pylist()
     if not rows:
         terminal.say(f"The table `{name}` has no rows.")
         return
-    if name == "metrics":
-        rows = [_digest(row, result.info.options.confidence) for row in rows]
+    _print_rows([_digest(result, row) for row in rows] if name == "metrics" else rows, name)
+    if len(table) > _MOST_ROWS:
+        terminal.say(f"These are the first {_MOST_ROWS:,} rows. --format csv prints them all.")
+
+
+def _print_rows(rows: list[dict[str, Any]], name: str) -> None:
     columns = [column for column in rows[0] if column != "segmentation" or name == "breakdown"]
     columns = [column for column in columns if column != "note" or any(row["note"] for row in rows)]
     print_grid(
@@ -64,19 +95,20 @@ def _print_readably(result: Result, name: str) -> None:
         ([_cell(row[column], column) for column in columns] for row in rows),
         [any(isinstance(row[column], str) for row in rows) for column in columns],
     )
-    if len(table) > _MOST_ROWS:
-        terminal.say(f"These are the first {_MOST_ROWS:,} rows. --format csv prints them all.")
 
 
-def _digest(row: dict[str, Any], confidence: float) -> dict[str, Any]:
+def _digest(result: Result, row: dict[str, Any]) -> dict[str, Any]:
     """The columns of `metrics` that fit a terminal."""
+    level = f"{100 * result.info.options.confidence:g}% interval"
     interval = None if row["auc_low"] is None else f"{row['auc_low']:.4f}-{row['auc_high']:.4f}"
+    notes = [row["undefined_reason"] or "small sample" * row["small_sample"]]
+    notes += result.report.flags_of(row["segment"], row["model"])
+    optional = {"expected_auc": "expected", "gauc": "gauc", "calibration_ratio": "calibration"}
     return (
         {name: row[name] for name in ("segment", "model", "rows", "positives", "auc")}
-        | {f"{100 * confidence:g}% interval": interval, "ks": row["ks"]}
-        | {"avg_prec": row["average_precision"]}
-        | ({"gauc": row["gauc"]} if "gauc" in row else {})
-        | {"note": row["undefined_reason"] or "small sample" * row["small_sample"]}
+        | {level: interval, "ks": row["ks"], "avg_prec": row["average_precision"]}
+        | {heading: row[name] for name, heading in optional.items() if name in row}
+        | {"note": ", ".join(filter(None, notes))}
     )
 
 

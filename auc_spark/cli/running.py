@@ -83,7 +83,7 @@ def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> 
     verdicts = saved.verdicts if saved else judge(result, gates)
     terminal.say_run(result)
     if printed is None:
-        printing.print_table(result, delivery.show or "metrics", delivery.format)
+        printing.print_table(result, delivery.show, delivery.format)
     else:
         name, day = delivery.show or "metrics", delivery.date
         printed.append(Result(None, {name: with_date(result.to_arrow(name), day)}, result.info))

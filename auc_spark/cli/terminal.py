@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.text import Text
 
 from auc_spark.cli import exits
-from auc_spark.report.findings import find
 from auc_spark.results import Result
 from auc_spark.results.gates import Verdict
 from auc_spark.schema import LEFT_OUT, OVERALL
@@ -58,8 +57,7 @@ def say_run(result: Result) -> None:
 
 
 def say_findings(result: Result) -> None:
-    metrics, comparisons, breakdown = map(result.to_arrow, ("metrics", "comparisons", "breakdown"))
-    findings = find(metrics, comparisons, breakdown, result.info, curves=result.held["curves"])
+    findings = result.findings
     if findings:
         say("")
     for finding in findings[:_MOST_FINDINGS]:

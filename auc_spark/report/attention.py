@@ -1,44 +1,111 @@
-"""Which segments need attention, ranked by the shortfall that the data can prove."""
+"""Which segments need attention, and in which order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
-from statistics import NormalDist
 
 import numpy as np
 
+from auc_spark.report import evidence, flags
 from auc_spark.report.run import OVERALL_ROW, Run
-
-# On millions of rows any gap is significant; one under this is not worth a reader's time.
-MATERIAL_GAP = 0.02
 
 
 @dataclass(frozen=True)
+class Flag:
+    name: str
+    tone: str
+    find: Callable[[Run], np.ndarray]
+    # What was seen, to follow a model's name.
+    tell: Callable[[Run, int, int], str]
+
+
+@dataclass(frozen=True)
+class Tier:
+    """Flags whose sizes share a unit, so that they can be ranked together."""
+
+    flags: tuple[Flag, ...]
+    # A cell of a cross must exceed a wider flagged segment by this much to be a cause of its own.
+    margin: float
+
+
+def _failed_gates(run: Run) -> np.ndarray:
+    """The verdicts list the worst first, so an earlier failure gets a larger number."""
+    urgency = np.zeros(run.defined.shape)
+    models = {name: model for model, name in enumerate(run.models)}
+    for size, failure in enumerate(reversed(run.failures), start=1):
+        if failure.segment and failure.model in models:
+            urgency[run.place_of[failure.segment], models[failure.model]] = size
+    return urgency
+
+
+FAILED = Flag("failed a gate", "problem", _failed_gates, evidence.failure)
+RANKING = (
+    Flag("inverted", "problem", flags.inverted, lambda *_: "ranks negatives first"),
+    Flag("weak", "warning", flags.weak, evidence.against_expected),
+    Flag("low", "warning", flags.low, evidence.against_overall),
+    Flag("worse", "warning", flags.worse, evidence.against_baseline),
+    Flag("decayed", "warning", flags.decayed, evidence.against_reference),
+)
+TIERS = (
+    Tier(RANKING, flags.MATERIAL_GAP),
+    Tier((FAILED,), np.inf),
+    Tier(
+        (Flag("miscalibrated", "warning", flags.miscalibrated, evidence.calibration),),
+        flags.MATERIAL_LOG_RATIO,
+    ),
+    Tier((Flag("shifted", "warning", flags.shifted, evidence.shift),), flags.MODERATE_PSI),
+)
+# A note: it marks a segment, and takes no place among those that need attention.
+NARROW = Flag("narrow", "note", flags.narrow, evidence.against_expected)
+FLAGS = (*(flag for tier in TIERS for flag in tier.flags), NARROW)
+
+
 class Attention:
-    """Segments x models arrays of proven shortfalls in AUC, 0 where nothing is proven."""
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._sizes = {flag.name: flag.find(run) for flag in FLAGS}
 
-    inverted: np.ndarray
-    weak: np.ndarray
-    worse: np.ndarray
+    def __getitem__(self, flag: str) -> np.ndarray:
+        return self._sizes[flag]
 
-    @property
-    def shortfall(self) -> np.ndarray:
-        return np.maximum.reduce([self.inverted, self.weak, self.worse])
+    def size(self, tier: Tier) -> np.ndarray:
+        return np.maximum.reduce([self[flag.name] for flag in tier.flags])
+
+    @cached_property
+    def by_tier(self) -> list[tuple[list[int], list[int]]]:
+        return [causes_first(self.run, self.size(tier), tier.margin) for tier in TIERS]
+
+    @cached_property
+    def causes(self) -> dict[int, Tier]:
+        """The segments that are flagged in their own right, each with its first tier."""
+        found: dict[int, Tier] = {}
+        for tier, (causes, _) in zip(TIERS, self.by_tier, strict=True):
+            for segment in causes:
+                found.setdefault(segment, tier)
+        return found
+
+    @cached_property
+    def ranked(self) -> list[int]:
+        echoes = [segment for _, echoes in self.by_tier for segment in echoes]
+        return [*dict.fromkeys([*self.causes, *echoes])]
 
 
-def worst_first(evidence: np.ndarray) -> np.ndarray:
-    """The segments where some model's evidence is above 0, by the largest."""
+def worst_first(evidence: np.ndarray) -> list[int]:
+    """The segments but the overall one where some model's evidence is above 0, by the largest."""
     worst = np.nan_to_num(evidence).max(axis=1)
-    return np.argsort(-worst, kind="stable")[: np.count_nonzero(worst > 0)]
+    worst[OVERALL_ROW] = 0
+    return np.argsort(-worst, kind="stable")[: np.count_nonzero(worst > 0)].tolist()
 
 
-def causes_first(run: Run, shortfall: np.ndarray) -> tuple[list[int], list[int]]:
+def causes_first(run: Run, size: np.ndarray, margin: float) -> tuple[list[int], list[int]]:
     """The segments that fall short in their own right, and those that a wider one accounts for.
 
     When `country=BR` is weak, so is every `country=BR, device=...`; listing those first would
     bury the next cause. Both lists are worst first.
     """
-    segments = worst_first(shortfall * run.is_part).tolist()
-    values = [tuple(pairs) for pairs in run.metrics.of_segment("segment_values", segments)]
+    segments = worst_first(size)
+    values = [tuple(pairs or ()) for pairs in run.metrics.of_segment("segment_values", segments)]
     by_values = dict(zip(map(frozenset, values), segments, strict=True))
     causes: list[int] = []
     echoes: list[int] = []
@@ -46,45 +113,7 @@ def causes_first(run: Run, shortfall: np.ndarray) -> tuple[list[int], list[int]]
         # Each value alone, and all values but one.
         wider = [*combinations(pairs, 1), *combinations(pairs, max(1, len(pairs) - 1))]
         parents = {by_values.get(frozenset(part), segment) for part in wider} - {segment}
-        known = shortfall[list(parents)].max(axis=0, initial=0)
-        is_new = shortfall[segment] > np.where(known > 0, known + MATERIAL_GAP, 0)
+        known = size[list(parents)].max(axis=0, initial=0)
+        is_new = size[segment] > np.where(known > 0, known + margin, 0)
         (causes if is_new.any() else echoes).append(segment)
     return causes, echoes
-
-
-def assess(run: Run) -> Attention:
-    z = _critical_values(run)
-    best_case = run.metrics["auc"] + z * _standard_errors(run)
-    overall = run.metrics["auc"][OVERALL_ROW]
-    below_chance = run.judged & (best_case < 0.5)
-    # A model that is inverted overall has one fault, not one in every segment.
-    in_question = run.is_part & ~below_chance[OVERALL_ROW]
-    is_inverted = below_chance & (in_question | ~run.is_part)
-    gap = overall - best_case
-    is_weak = in_question & run.judged & ~below_chance & (gap > MATERIAL_GAP)
-    # A significant drop always counts, even if its interval is missing or touches 0.
-    least_drop = np.fmax(-run.comparisons["high"], np.finfo(float).tiny)
-    # But a model that is worse overall is worse nearly everywhere: only a larger drop is news.
-    difference = run.comparisons["difference"]
-    is_news = (run.change[OVERALL_ROW] >= 0) | (
-        difference + z * run.comparisons["se"] < difference[OVERALL_ROW] - MATERIAL_GAP
-    )
-    return Attention(
-        inverted=np.where(is_inverted, np.fmax(overall, 0.5) - best_case, 0),
-        weak=np.where(is_weak, gap, 0),
-        worse=np.where(in_question & (run.change < 0) & is_news, least_drop, 0),
-    )
-
-
-def _critical_values(run: Run) -> np.ndarray:
-    """Widened (Bonferroni) in the segments, so that 2,000 looks raise no false alarm."""
-    looks = max(1, int(np.count_nonzero(run.judged & run.is_part)))
-    tail = (1 - run.options.confidence) / 2
-    return -np.where(run.is_part, NormalDist().inv_cdf(tail / looks), NormalDist().inv_cdf(tail))
-
-
-def _standard_errors(run: Run) -> np.ndarray:
-    """A constant or exactly reversed score has no estimated variance: take the largest possible."""
-    metrics = run.metrics
-    rarer_class = np.fmax(np.minimum(metrics["positives"], metrics["negatives"]), 1)
-    return np.where(np.isnan(metrics["auc_se"]), 0.5 / np.sqrt(rarer_class), metrics["auc_se"])

@@ -1,19 +1,19 @@
 """Reads the part of a table that the page needs, alike from Arrow and from Spark."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.metrics.columns import take
-from auc_spark.report.run import as_floats, slots_of
+from auc_spark.report.grid import as_floats, places_of, slots_of
 
-Table: TypeAlias = pa.Table | DataFrame
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Table: TypeAlias = "pa.Table | DataFrame"
 # Equally long arrays. "slot" is a row's segment times the number of models, plus its model.
 Rows = dict[str, np.ndarray]
 # Up to here a list of names in a filter is cheaper than a join, and reaches the Parquet reader.
@@ -21,18 +21,18 @@ MOST_LITERALS = 100
 
 
 def collect(table: Table) -> pa.Table:
-    return table if isinstance(table, pa.Table) else to_arrow(table)
+    if isinstance(table, pa.Table):
+        return table
+    # Imported here, so that a run with no Spark does not load it.
+    from auc_spark.arrow import to_arrow
 
-
-def distinct(table: Table, column: str) -> list[str]:
-    values = table if isinstance(table, pa.Table) else to_arrow(table.select(column).distinct())
-    return pc.unique(values[column]).drop_null().to_pylist()
+    return to_arrow(table)
 
 
 def keep(table: Table, column: str, values: Sequence[str]) -> Table:
     if isinstance(table, pa.Table):
         return table.filter(pc.is_in(table[column], pa.array(values, pa.string())))
-    return table.where(F.col(column).isin(list(values)))
+    return table.where(table[column].isin(list(values)))
 
 
 def fetch(
@@ -42,20 +42,19 @@ def fetch(
     numbers: Sequence[str],
     coded: tuple[str, Sequence[str]] | None = None,
 ) -> Rows:
-    """The rows of some segments, in any order.
+    """The rows of some segments, in any order, with those of the `numbers` that the table has.
 
     `coded` names a text column and the values to keep; it comes back as positions in that list.
     """
-    columns = [*numbers, *coded[:1]] if coded else list(numbers)
-    if isinstance(table, pa.Table):
-        table = table.select(["model", "segment", *columns])
+    numbers = [name for name in numbers if name in table.schema.names]
+    columns = [*numbers, *coded[:1]] if coded else numbers
+    table = table.select(["model", "segment", *columns])
     if coded:
         table = keep(table, *coded)
     found, slots = _with_slots(table, segments, models, columns)
     rows = {"slot": slots} | {name: as_floats(found[name]) for name in numbers}
     if coded:
-        name, values = coded
-        rows[name] = as_floats(pc.index_in(found[name], pa.array(values, pa.string())))
+        rows[coded[0]] = places_of(found[coded[0]], coded[1])
     return rows if np.all(slots >= 0) else take(rows, slots >= 0)
 
 
@@ -64,7 +63,7 @@ def in_order(rows: Rows, *keys: np.ndarray) -> Rows:
     order = np.argsort(rows["slot"], kind="stable")
     # Millions of curve points mostly arrive in order within their curve, which spares a full sort.
     same_slot = np.diff(rows["slot"][order]) == 0
-    if any(np.any(same_slot & (np.diff(key[order]) < 0)) for key in keys):
+    if any(np.any(same_slot & (key[order][1:] < key[order][:-1])) for key in keys):
         order = np.lexsort((*reversed(keys), rows["slot"]))
     return take(rows, order)
 
@@ -75,8 +74,10 @@ def _with_slots(
     if isinstance(table, pa.Table) or len(segments) <= MOST_LITERALS:
         if len(segments) <= MOST_LITERALS:
             table = keep(table, "segment", segments)
-        found = collect(table.select(["model", "segment", *columns]))
+        found = collect(table)
         return found, slots_of(found, segments, models)
+    from auc_spark.arrow import from_arrow
+
     # The join swaps the names for a number, so that the driver receives numbers only.
     wanted = pa.table(
         {
@@ -85,6 +86,6 @@ def _with_slots(
             "slot": np.arange(len(segments) * len(models), dtype=np.int32),
         }
     )
-    keys = F.broadcast(from_arrow(table.sparkSession, wanted))
-    found = to_arrow(table.join(keys, ["segment", "model"], "inner").select("slot", *columns))
+    keys = from_arrow(table.sparkSession, wanted).hint("broadcast")
+    found = collect(table.join(keys, ["segment", "model"], "inner").select("slot", *columns))
     return found, found["slot"].to_numpy()

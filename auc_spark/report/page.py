@@ -1,67 +1,62 @@
 """Puts the page together."""
 
 import html
+import importlib.util
 import math
-import pkgutil
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from auc_spark.report import overview, payload, wording
-from auc_spark.report.attention import assess, causes_first
-from auc_spark.report.charts import chart_rows, trend_rows
-from auc_spark.report.fetch import Table, collect
-from auc_spark.report.findings import findings_of
-from auc_spark.report.run import OVERALL_ROW, Run, RunFacts
+import numpy as np
+
+from auc_spark.metrics.columns import take
+from auc_spark.report import about, overview, payload, wording
+from auc_spark.report.attention import Attention
+from auc_spark.report.charts.rows import chart_rows
+from auc_spark.report.findings import Finding
+from auc_spark.report.run import Run
 from auc_spark.report.selection import Budget, select
+from auc_spark.report.trend import Trend
 from auc_spark.version import VERSION
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-Gate = Mapping[str, Any]
-DEFAULT_BUDGET = Budget()
+MOST_ABSENT_TRENDS = 100
 
 
-def render_html(
-    tables: Mapping[str, Table],
-    info: RunFacts,
-    *,
-    gates: Sequence[Gate] = (),
-    history: Table | None = None,
-    date: str | None = None,
-    budget: Budget = DEFAULT_BUDGET,
+def render(
+    run: Run, attention: Attention, trend: Trend, findings: Sequence[Finding], budget: Budget
 ) -> str:
-    """The whole report. `history` is the metrics of other dates, with a text column `date`."""
-    metrics, comparisons, breakdown = (
-        collect(tables[name]) for name in ("metrics", "comparisons", "breakdown")
-    )
-    run = Run(metrics, comparisons, breakdown, info)
-    attention = assess(run)
-    failed_gate = _failing_segments(run, gates)
-    causes, echoes = causes_first(run, attention.shortfall)
-    ranked = causes + echoes
-    flagged = [index for index in dict.fromkeys(ranked + failed_gate) if index != OVERALL_ROW]
-    selection = select(run, flagged, budget)
-    date = None if date is None else str(date)
-    dates, trend = trend_rows(run, history, date, selection, budget)
+    falls, fallen = payload.worst_falls(trend)
+    grave = [finding for finding in findings if finding.severity != "note"]
+    named = [run.place_of[example.segment] for finding in grave for example in finding.examples]
+    named += trend.missing_today()[:MOST_ABSENT_TRENDS]
+    selection = select(run, attention.ranked, [*named, *falls["segment"][::-1].tolist()], budget)
+    places = np.full(len(run.segments), -1)
+    places[selection.listed] = np.arange(len(selection.listed))
+    falls["segment"] = places[falls["segment"]]
+    trended = max(1, budget.trend_points // max(1, len(trend.dates) * len(run.models)))
     embedded = {
-        **payload.segment_tables(run, attention, selection, failed_gate),
-        **chart_rows(run, tables, selection),
-        "trend": trend,
+        **payload.segment_tables(run, attention, selection),
+        **chart_rows(run, selection),
+        "trend": trend.of(selection.listed[:trended]),
+        "falls": take(falls, falls["segment"] >= 0),
     }
-    settings = payload.settings(run, selection)
-    settings |= {"date": date, "dates": dates, "flagged": len(flagged)}
+    settings = payload.settings(run, selection) | {
+        "dates": trend.dates,
+        "fallen": fallen,
+        "flagged": len(attention.ranked),
+    }
     return _template().render(
         run=run,
-        date=date,
-        gates=gates,
+        about=about.About(run),
+        gates=overview.gate_cards(run),
         cards=overview.model_cards(run, attention),
-        most_flagged=overview.most_flagged(run, attention, causes),
-        flagged=len(ranked),
-        causes=len(causes),
-        findings=findings_of(run, attention, tables["curves"]),
+        attention=overview.attention_list(run, attention),
+        findings=findings,
         selection=selection,
         settings=settings,
         tables=payload.packed(embedded),
@@ -71,22 +66,18 @@ def render_html(
 def notebook_html(page: str) -> str:
     """The frame keeps the page's styles and scripts apart from the notebook's."""
     return (
-        '<iframe title="AUC report" sandbox="allow-scripts" '
+        '<iframe title="AUC report" sandbox="allow-scripts allow-downloads" '
         f'style="width:100%;height:860px;border:0" srcdoc="{html.escape(page)}"></iframe>'
     )
 
 
-def _failing_segments(run: Run, gates: Sequence[Gate]) -> list[int]:
-    names = {failure["segment"] for gate in gates for failure in gate["failures"]}
-    return [index for index, name in enumerate(run.segments) if name in names]
-
-
 def _resource(path: str, package: str = "auc_spark.report") -> str:
-    """Through the package's loader, which also reads from a --py-files zip."""
-    content = pkgutil.get_data(package, path)
-    if content is None:
+    """Through the package's loader, which reads from a --py-files zip too, and imports nothing."""
+    spec: Any = importlib.util.find_spec(package)
+    if spec is None:
         raise ModuleNotFoundError(f"The report needs the package {package}.", name=package)
-    return content.decode()
+    file = os.path.join(os.path.dirname(spec.origin), *path.split("/"))
+    return spec.loader.get_data(file).decode()
 
 
 @cache
@@ -98,18 +89,14 @@ def _template() -> "Template":
         loader=jinja2.FunctionLoader(lambda name: _resource(f"templates/{name}")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,
     )
+    for name in ("fixed", "difference", "whole", "mass", "percent", "times", "counted", "p_value"):
+        environment.filters[name] = getattr(wording, name)
     environment.filters.update(
-        fixed=wording.fixed,
-        difference=wording.difference,
-        whole=wording.whole,
-        percent=wording.percent,
-        counted=wording.counted,
-        p_value=wording.p_value,
         link=lambda segment: f"#segment={quote(segment, safe='')}",
+        css_text=lambda text: "".join(f"\\{ord(character):06x}" for character in text),
     )
     environment.tests["known"] = lambda value: not math.isnan(value)
-    environment.globals.update(
-        resource=_resource, version=VERSION, rule_of_thumb=wording.RULE_OF_THUMB
-    )
+    environment.globals.update(resource=_resource, version=VERSION)
     return environment.get_template("report.html")

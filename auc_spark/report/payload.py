@@ -3,70 +3,120 @@
 import base64
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from auc_spark.report.attention import Attention
-from auc_spark.report.charts import RULES
-from auc_spark.report.run import Grid, Run
+from auc_spark.metrics.columns import concat, take
+from auc_spark.report import flags
+from auc_spark.report.attention import FLAGS, Attention
+from auc_spark.report.charts import chart, charts_of, curves, rules, summaries
+from auc_spark.report.charts.looks import looks_of
+from auc_spark.report.fetch import Rows
+from auc_spark.report.figures import figures_of
+from auc_spark.report.run import OVERALL_ROW, Measure, Run
 from auc_spark.report.selection import Selection
+from auc_spark.report.trend import Trend
 
-METRICS = (
-    "positives negatives missing_label missing_score small_sample auc auc_low auc_high ks "
-    "average_precision partial_auc positive_weight negative_weight gauc units"
-)
-COMPARISONS = "rows difference low high p_adjusted"
+STABILITY = "reference_auc change low high p_adjusted mix_effect ranking_effect psi"
+MOST_FALLS = 10
 Columns = Mapping[str, np.ndarray | list]
 
 
-def segment_tables(
-    run: Run, attention: Attention, selection: Selection, failed_gate: Sequence[int]
-) -> dict[str, Columns]:
+def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict[str, Columns]:
     listed = selection.listed
 
-    def numbers(grid: Grid, names: str) -> dict[str, np.ndarray]:
-        return {name: grid[name][listed].ravel() for name in names.split() if name in grid}
+    def numbers(grids: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {name: grid[listed].ravel() for name, grid in grids.items()}
 
-    flags = {name: (gaps[listed] > 0).ravel() for name, gaps in vars(attention).items()}
-    return {
+    def compared(measure: Measure) -> dict[str, np.ndarray]:
+        names = ("difference", "difference_low", "difference_high", "p_adjusted", "change")
+        return numbers({name: getattr(measure, name) for name in names})
+
+    shared = {
+        name: np.where(run.on_other_rows, run.comparisons[name], np.nan)
+        for name in ("rows", "auc", "baseline_auc")
+    }
+    tables: dict[str, Columns] = {
         "segments": {
             "name": [run.segments[index] for index in listed],
             "segmentation": run.metrics.of_segment("segmentation", listed),
             "values": run.metrics.of_segment("segment_values", listed),
             "rows": run.sizes[listed],
-            "failed_gate": np.isin(listed, failed_gate),
+            "absent": listed >= run.present,
         },
         "metrics": {
-            **numbers(run.metrics, METRICS),
-            **flags,
+            **numbers(figures_of(run, attention)),
             "undefined_reason": run.metrics.values("undefined_reason", listed),
         },
-        "comparisons": {
-            **numbers(run.comparisons, COMPARISONS),
-            "change": run.change[listed].ravel(),
+        "auc_comparisons": {
+            **compared(run.auc),
             "dominance": run.comparisons.values("dominance", listed),
             "ahead": run.comparisons.values("ahead_fpr_ranges", listed),
         },
+        "shared": numbers(shared),
+        "failures": _failures(run, listed),
     }
+    if "gauc_difference" in run.comparisons or run.primary is run.gauc:
+        tables["gauc_comparisons"] = compared(run.gauc)
+    if "psi" in run.stability:
+        figures = {name: run.stability[name] for name in STABILITY.split()}
+        tables["stability"] = numbers(figures | {"moved": np.sign(flags.moved(run))})
+    return tables
+
+
+def _failures(run: Run, listed: np.ndarray) -> Columns:
+    places = {run.segments[segment]: place for place, segment in enumerate(listed)}
+    failures = [failure for failure in run.failures if failure.segment in places]
+    return {
+        "segment": [places[failure.segment] for failure in failures],
+        **{name: [getattr(f, name) for f in failures] for name in ("gate", "model", "cause")},
+    }
+
+
+def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
+    """Each date's clearest falls, and the number of segments that clearly fell on it."""
+    worst, counts = [], []
+    for date in range(len(trend.dates)):
+        falls = trend.falls_on(date)
+        clear = falls["proven"] > 0
+        counts.append(len(set(falls["segment"][clear].tolist()) - {OVERALL_ROW}))
+        # A bad day may be spread so thinly that no segment proves it: then the nearest misses.
+        falls = take(falls, clear) if counts[-1] else falls
+        _, first = np.unique(falls["segment"], return_index=True)
+        worst.append(take(falls, np.sort(first)[: MOST_FALLS if counts[-1] else 3]))
+    return (concat(worst) if worst else {"segment": np.zeros(0, int)}), counts
 
 
 def settings(run: Run, selection: Selection) -> dict[str, Any]:
     options = run.options
     return {
         "models": run.models,
+        "looks": looks_of(run.models),
         "baseline": options.baseline,
         "lowerIsPositive": options.lower_is_positive,
-        "crosses": [cross for cross in options.segments if len(set(cross)) == 2],
+        "primary": run.primary.name,
+        "crosses": summaries.crosses(run),
         "weighted": bool(options.weight),
         "maxFpr": options.max_fpr,
         "digits": run.digits,
-        "rules": RULES,
+        "gates": [verdict["name"] for verdict in run.gates],
+        "flags": [[flag.name, flag.tone] for flag in FLAGS],
+        "rules": [rule._asdict() for rule in rules.RULES],
+        "rates": curves.RATES,
+        "charts": {kind: _plain(definition) for kind, definition in charts_of(run).items()},
+        "layout": chart.LAYOUT,
+        "alone": chart.ALONE | {"extraHeight": chart.ALONE_EXTRA_HEIGHT},
+        "heatColours": summaries.HEAT_COLOURS,
         "leftOut": len(run.segments) - len(selection.listed),
         "charted": selection.charted,
         "full": selection.full,
     }
+
+
+def _plain(definition: chart.Chart) -> dict[str, Any]:
+    return vars(definition) | {"layers": [vars(layer) for layer in definition.layers]}
 
 
 def packed(tables: Mapping[str, Columns]) -> dict[str, dict[str, dict[str, str]]]:

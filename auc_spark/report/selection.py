@@ -19,7 +19,9 @@ class Budget:
     full_points: int = 120_000
     thinned_points: int = 220_000
     trend_points: int = 120_000
-    trend_dates: int = 90
+
+
+DEFAULT_BUDGET = Budget()
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,19 @@ class Selection:
     thinned_to: int
 
 
-def select(run: Run, flagged: Sequence[int], budget: Budget) -> Selection:
+def select(run: Run, flagged: Sequence[int], named: Sequence[int], budget: Budget) -> Selection:
+    """`named` are the other segments that the page links to."""
     models, options = len(run.models), run.options
     wanted = dict.fromkeys([OVERALL_ROW, *flagged])
     # The rest by size, as the segments of a coarse segmentation are the large ones.
-    order = np.array([*(wanted | dict.fromkeys(np.argsort(-run.sizes, kind="stable").tolist()))])
+    by_size = np.argsort(-run.sizes, kind="stable").tolist()
+    order = np.array([*dict.fromkeys([*wanted, *named, *by_size])])
     listed = order[: max(1, budget.listed_rows // models)]
 
     points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
     thresholds = max(len(options.thresholds_of(model)) for model in run.models)
     targets = 2 * len(options.fpr_targets) + len(options.tpr_targets) + len(options.top_shares)
+    targets += sum(len(getattr(options, name, ())) for name in ("top_counts", "precision_targets"))
     charted = min(
         _fitting(points, budget.points_read),
         max(1, budget.charted_curves // models),

@@ -5,15 +5,11 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
 UNDEFINED = "\N{EN DASH}"
-# The usual rule of thumb: the least AUC of each reading.
-READINGS = ((0.9, "excellent"), (0.7, "usable"), (0.6, "weak"), (0.0, "needs rework"))
-RULE_OF_THUMB = (
-    "above 0.9 is excellent, 0.7 to 0.9 usable, 0.6 to 0.7 weak, and below 0.6 needs rework"
-)
+GRADES = ("needs rework", "weak", "usable", "excellent")
 
 
 def fixed(value: float, digits: int, sign: str = "") -> str:
-    if math.isnan(value):
+    if not math.isfinite(value):
         return UNDEFINED
     # Halves round up, as in JavaScript's toFixed, so that one figure never shows two ways.
     return f"{Decimal(value).quantize(Decimal(10) ** -digits, ROUND_HALF_UP):{sign}f}"
@@ -24,8 +20,17 @@ def difference(value: float, sign: str = "+") -> str:
     return fixed(value, 5 if abs(value) < 0.001 else 4, sign)
 
 
+def times(ratio: float) -> str:
+    return f"{fixed(ratio, 2)}\N{MULTIPLICATION SIGN}"
+
+
 def whole(value: float) -> str:
     return UNDEFINED if math.isnan(value) else f"{round(value):,}"
+
+
+def mass(value: float) -> str:
+    """A sum of weights, which may be far below 1."""
+    return whole(value) if not value < 1000 else f"{Decimal(f'{value:.4g}'):,f}"
 
 
 def percent(share: float) -> str:
@@ -52,5 +57,11 @@ def listed(items: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def reading(auc: float) -> str:
-    return next(word for least, word in READINGS if auc >= least)
+def grade(auc: float, least: Sequence[float]) -> str:
+    """`least` is the least AUC of each grade from "weak" up."""
+    return GRADES[sum(auc >= bound for bound in least)]
+
+
+def grading(least: Sequence[float]) -> str:
+    steps = [f"{word} from {bound:g}" for word, bound in zip(GRADES[1:], least, strict=True)]
+    return listed([*reversed(steps), f"{GRADES[0]} below that"])

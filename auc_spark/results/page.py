@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auc_spark.errors import run_failures_explained
-from auc_spark.report import render_html
+from auc_spark.report import Report
 from auc_spark.results.gates import Verdict
 from auc_spark.results.identity import Job
 from auc_spark.results.past import trend
@@ -25,9 +25,13 @@ class Context:
 @pandas_warning_hidden()
 @run_failures_explained()
 def render_page(result: Tables, context: Context) -> str:
+    return report_of(result, context).html()
+
+
+def report_of(result: Tables, context: Context) -> Report:
     storage, date = context.storage, context.date
     job = Job.of(result.info.options, result.info.models, result.info.positive)
-    return render_html(
+    return Report(
         tables=result.held,
         info=result.info,
         gates=list(context.verdicts),

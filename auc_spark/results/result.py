@@ -1,20 +1,25 @@
 """What `evaluate` and `load` return."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.report import notebook_html
+from auc_spark.errors import run_failures_explained
+from auc_spark.report import Finding, Report, flat_metrics, notebook_html
 from auc_spark.results import saving
 from auc_spark.results.gates import Gate, Verdict
 from auc_spark.results.layout import Day
-from auc_spark.results.page import Context, render_page
+from auc_spark.results.page import Context, render_page, report_of
 from auc_spark.results.storage import Location
 from auc_spark.results.tables import RunInfo, Tables
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+    from pyspark.sql import DataFrame, SparkSession
 
 __all__ = ["Result", "RunInfo"]
 
@@ -23,7 +28,7 @@ class _Table:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, result: "Result", owner: type) -> DataFrame:
+    def __get__(self, result: "Result", owner: type) -> "DataFrame":
         return result.table(self.name)
 
 
@@ -40,8 +45,8 @@ class Result(Tables):
 
     def __init__(
         self,
-        spark: SparkSession | None,
-        tables: Mapping[str, pa.Table | DataFrame],
+        spark: "SparkSession | None",
+        tables: Mapping[str, "pa.Table | DataFrame"],
         info: RunInfo,
         release: Callable[[], None] = lambda: None,
         context: Context | None = None,
@@ -54,6 +59,30 @@ class Result(Tables):
     def verdicts(self) -> list[Verdict]:
         """The gate verdicts that a loaded result was saved with."""
         return list(self._context.verdicts)
+
+    @cached_property
+    def report(self) -> Report:
+        return report_of(self, self._context)
+
+    @property
+    @run_failures_explained()
+    def findings(self) -> list[Finding]:
+        """What the report says of this run, the most important first."""
+        return list(self.report.findings)
+
+    @run_failures_explained()
+    def plot(
+        self, kind: str, segment: str | None = None, models: str | Sequence[str] | None = None
+    ) -> "Figure":
+        """One chart of the report, such as "roc", as a Plotly figure. docs/report.md lists them.
+
+        `segment` is a name such as "country=BR"; for "segments" and "heat" it is a segmentation.
+        """
+        return self.report.plot(kind, segment, models)
+
+    def flat_metrics(self, segments: bool = True) -> dict[str, float]:
+        """Every figure by a key that MLflow accepts, such as "gbm/auc" or "gbm/country/BR/auc"."""
+        return flat_metrics(self.held, segments)
 
     def save(
         self,

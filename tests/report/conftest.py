@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-import auc_spark
-from auc_spark.report import render_html
+from tests.report.support import evaluated, html_of
 
 ROWS = 12_000
 MODELS = ("<b>old</b> &amp; %{x}", "</script><a href=x>")
@@ -44,14 +43,15 @@ def scores():
 
 
 @pytest.fixture(scope="session")
-def result(spark, scores):
-    return auc_spark.evaluate(
+def result(scores):
+    return evaluated(
         scores.table,
         label="label",
         scores=MODELS,
         baseline=MODELS[0],
         lower_is_positive=[MODELS[1]],
         segments=["place", ["place", "device"]],
+        cost_fn=20,
     )
 
 
@@ -60,25 +60,49 @@ def tables(result):
     return {name: result.to_arrow(name) for name in result.held}
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def stores():
+    """2,000 stores of 160 rows, and a few cities. Every eighth store and two more rank poorly."""
+    random = np.random.default_rng(3)
+    store = np.repeat(np.arange(2_000), 160)
+    label = np.arange(len(store)) % 2 == 0
+    poor = (store % 8 == 7) | (store < 2)
+    cities = np.array(["São Paulo", "Paulo Afonso", "Łódź", "Lyon"])
+    table = {
+        "label": label,
+        "store": store.astype(str),
+        "city": cities[store // 500],
+        "s": (np.where(poor, 0.0, 2.5) * label + random.standard_normal(len(store))).round(1),
+    }
+    return evaluated(table, label="label", scores=["s"], segments=["store", "city"], bins=4)
+
+
+@pytest.fixture(
+    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+)
+def browser(request):
     # Imported here, because the Spark 3.5 environment runs only tests that need no browser.
     from playwright.sync_api import sync_playwright
 
-    from benchmarks.report import launch_chromium
+    from benchmarks import report
 
     with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
+        browser = getattr(report, f"launch_{request.param}")(playwright)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="module")
 def tab(browser):
     """One tab for a module's tests, which records whatever a self-contained page must never do."""
-    page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
-    page.set_default_timeout(60_000)
+    # Firefox's extended support release cannot emulate these, so they are left as they are.
+    media = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+    page, faults = browser.new_page(**media), []
+    page.set_default_timeout(30_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda ask: ask.is_navigation_request() or faults.append(ask.url))
+    in_the_page = ("file:", "about:", "data:", "blob:")
+    page.on("request", lambda ask: ask.url.startswith(in_the_page) or faults.append(ask.url))
     return page, faults
 
 
@@ -86,11 +110,14 @@ def tab(browser):
 def open_html(tab, tmp_path):
     page, faults = tab
 
-    def open_html(html, link="", ready="body[data-ready]"):
-        path = tmp_path / "report.html"
+    def open_html(html, link="", ready="body[data-ready]", may_complain=False):
+        page.set_viewport_size({"width": 1400, "height": 900})
+        path = tmp_path / f"report-{len(list(tmp_path.iterdir()))}.html"
         path.write_text(html, encoding="utf-8")
         page.goto(path.as_uri() + link)
         page.wait_for_selector(ready)
+        if may_complain:
+            faults.clear()
         return page
 
     yield open_html
@@ -99,22 +126,11 @@ def open_html(tab, tmp_path):
 
 
 @pytest.fixture
-def open_report(open_html, tables, result):
+def open_report(open_html, result):
     def open_report(link="", **arguments):
-        return open_html(render_html(tables, result.info, **arguments), link)
+        return open_html(html_of(result, **arguments), link)
 
     return open_report
-
-
-@pytest.fixture(scope="session")
-def cells():
-    """The text of a table's body, row by row."""
-
-    def cells(page, table_id):
-        read = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
-        return page.locator(f"#{table_id} tbody tr").evaluate_all(read)
-
-    return cells
 
 
 @pytest.fixture(scope="session")

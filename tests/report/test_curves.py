@@ -1,34 +1,9 @@
-from urllib.parse import quote
-
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from playwright.sync_api import expect
 
-import auc_spark
-from auc_spark.report import render_html
-
-PIXEL = """([id, trace, share]) => {
-    const chart = document.getElementById(id);
-    const {x, y} = chart.data[trace], {xaxis, yaxis} = chart._fullLayout;
-    const at = Math.floor(x.length * share), box = chart.getBoundingClientRect();
-    return [box.x + xaxis._offset + xaxis.d2p(x[at]), box.y + yaxis._offset + yaxis.d2p(y[at])];
-}"""
-
-
-def link(segment):
-    return f"#segment={quote(segment, safe='')}"
-
-
-def hover(page, chart, trace, share):
-    page.locator(f"#{chart}").scroll_into_view_if_needed()
-    page.mouse.move(*page.evaluate(PIXEL, [chart, trace, share]))
-    page.wait_for_selector(f"#{chart} .hovertext")
-
-
-def traces(page, chart):
-    return page.evaluate(f"document.getElementById('{chart}').data")
+from tests.report.support import cells, columns, evaluated, html_of, link, point_at, traces
 
 
 def readout(page):
@@ -62,20 +37,21 @@ def test_each_threshold_shown_flags_exactly_the_rows_of_its_confusion_matrix(
     page.focus("#readout-slider")
     page.keyboard.press("ArrowRight")
     check()
+    page.click("#release")
     for chart, trace, share in [
-        ("roc", 2, 0.8),
+        ("roc", 3, 0.8),
         ("pr", 3, 0.4),
-        ("cost", 2, 0.3),
-        ("gains", 2, 0.7),
+        ("cost", 5, 0.3),
+        ("gains", 3, 0.7),
     ]:
-        hover(page, chart, trace, share)
+        point_at(page, chart, trace, share)
         check()
-        assert page.locator(f"#{chart} .hovertext .name").text_content() == scores.models[1]
+        assert page.locator(f"#{chart} .hovertext").text_content().startswith(scores.models[1])
     assert page.locator(".chart a").count() == 0
 
 
 def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
-    open_report, cells, rows_of, scores, segment_of
+    open_report, rows_of, scores, segment_of
 ):
     segment = segment_of(scores.places[3])
     page = open_report(link(segment))
@@ -83,7 +59,7 @@ def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
     page.select_option("#readout-model", index=0)
     keys = {"model": scores.models[0], "segment": segment}
 
-    diagonal, line, _, markers, _ = traces(page, "roc")
+    diagonal, _, line, _, markers, _ = traces(page, "roc")
     assert (diagonal["x"], diagonal["y"]) == ([0, 1], [0, 1])
     points = [row for row in rows_of("operating_points", **keys) if row["rule"] != "top_share"]
     saved = {(row["fpr"], row["tpr"]) for row in rows_of("curves", **keys) + points}
@@ -95,7 +71,7 @@ def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
     costs = sorted(
         (row["probability_cost"], row["expected_cost"]) for row in rows_of("cost_curves", **keys)
     )
-    assert traces(page, "cost")[1]["y"] == pytest.approx([cost for _, cost in costs], abs=1e-7)
+    assert traces(page, "cost")[4]["y"] == pytest.approx([cost for _, cost in costs], abs=1e-7)
 
     shown = sorted(row[-4:] for row in cells(page, "operating-points"))
     assert shown == sorted(
@@ -109,7 +85,7 @@ def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
         assert float(row[6][:-1]) == pytest.approx(band["lift"], abs=0.00501)
 
     page.check("#log-fpr")
-    expect(page.locator("#roc .xtick text")).to_have_text(["0.01%", "0.1%", "1%", "10%", "100%"])
+    expect(page.locator("#roc .xtick text")).to_have_text(["0.1%", "1%", "10%", "100%"])
     page.locator("#detail-metrics input").last.uncheck()
     assert len(traces(page, "gains")) == 2
 
@@ -123,37 +99,92 @@ def test_a_segment_without_a_curve_and_a_stale_link_say_why(open_report, segment
     assert page.locator("#roc svg").first.is_visible()
 
 
-def test_the_trend_shows_earlier_dates_only_and_ends_with_this_run(
-    open_report, tables, rows_of, scores, segment_of
-):
-    def on(date, shift):
-        metrics = tables["metrics"].select(["model", "segment", "auc", "auc_low", "auc_high"])
-        columns = {name: pc.add(metrics[name], shift) for name in metrics.column_names[2:]}
-        keys = {"model": metrics["model"], "segment": metrics["segment"]}
-        return pa.table(keys | columns | {"date": [date] * len(metrics)})
+def test_a_clicked_point_is_held_until_it_is_let_go(open_report, scores):
+    page = open_report()
+    page.mouse.click(*point_at(page, "roc", 3, 0.4))
+    expect(page.locator("#release")).to_be_visible()
+    held = readout(page)
 
-    history = pa.concat_tables(
-        [on("2027-01-02", 0.01), on("2027-01-09", 0.1), on("2027-01-01", 0.02)]
-    )
-    page = open_report(link(segment_of(None)), history=history, date="2027-01-03")
-    [today] = rows_of("metrics", model=scores.models[0], segment=segment_of(None))
-    trend = traces(page, "trend")[0]
-    assert trend["x"] == ["2027-01-01", "2027-01-02", "2027-01-03"]
-    assert trend["y"] == pytest.approx([today["auc"] + shift for shift in (0.02, 0.01, 0)])
-    reach = today["auc_high"] - today["auc"]
-    assert trend["error_y"]["array"] == pytest.approx([reach] * 3, abs=1e-6)
-    hover(page, "trend", 0, 0.5)
-    assert set(page.locator("#trend .hovertext .name").all_text_contents()) == set(scores.models)
+    point_at(page, "roc", 2, 0.7)
+    point_at(page, "pr", 2, 0.5)
+    assert readout(page) == held
+    for _ in range(3):
+        page.select_option("#readout-model", index=0)
+        assert readout(page)[1][1] <= held[1][1]
+        page.select_option("#readout-model", index=1)
+    assert readout(page) == held
+    for box in page.locator("#detail-metrics input").all():
+        box.uncheck()
+        box.check()
+        assert readout(page) == held
+
+    page.click("#release")
+    point_at(page, "roc", 2, 0.7)
+    assert readout(page) != held
 
 
-def test_a_weighted_run_shows_weighted_counts_and_gauc(spark, open_html, scores):
+@pytest.mark.parametrize("threshold", ["-1.38", "3.2e-8"])
+def test_a_double_click_selects_a_whole_threshold(open_html, threshold):
+    rows = {"y": [1, 1, 0, 0], "s": [float(threshold), 5, -7, -8]}
+    page = open_html(html_of(evaluated(rows, label="y", scores=["s"])))
+    page.click("#detail-charts summary")
+    for place in ("#threshold", "#operating-points", "#gains-table"):
+        page.evaluate("getSelection().removeAllRanges()")
+        page.locator(f"{place} .score", has_text=threshold).first.dblclick()
+        assert page.evaluate("getSelection().toString()").strip() == threshold
+
+
+def test_the_stops_of_the_slider_read_differently_wherever_they_differ(open_report):
+    stops = open_report().evaluate("""() => {
+        const slider = document.getElementById("readout-slider");
+        const text = (selector) => document.querySelector(selector).textContent;
+        return Array.from({ length: Number(slider.max) + 1 }, (_, stop) => {
+            slider.value = stop;
+            slider.dispatchEvent(new Event("input"));
+            return ["tp", "fp"].map((kind, at) =>
+                [text(`#matrix-${kind}`), text(`#readout-rates :nth-child(${at + 1}) dd`)]);
+        });
+    }""")
+    assert len(stops) > 200
+    for counts_and_rates in zip(*stops, strict=True):
+        counts, rates = zip(*counts_and_rates, strict=True)
+        assert len({float(rate[:-1]) for rate in rates}) >= len(set(counts))
+
+
+def test_the_cost_chart_marks_the_least_cost_at_the_users_own_costs(open_report, scores):
+    page = open_report()
+    label, score = (scores.table[name].to_numpy() for name in ("label", scores.models[0]))
+    caught = np.cumsum(label[np.argsort(-score)])
+    alarms = np.arange(1, len(label) + 1) - caught
+    worst = 20 * label.sum() + (~label).sum()
+    least = np.min(20 * (label.sum() - caught) + alarms)
+    marker = traces(page, "cost")[-2]
+    assert (*marker["x"], *marker["y"]) == pytest.approx((20 * label.sum() / worst, least / worst))
+    assert "a miss 20, a false alarm 1" in page.inner_text("#cost-caption")
+
+
+def test_a_weighted_run_says_so_wherever_a_figure_is_weighted(open_html, scores):
     model = scores.models[0]
-    weighted = auc_spark.evaluate(
-        scores.table, label="label", scores=[model], weight="weight", unit="user"
+    label, score = (scores.table[name].to_numpy() for name in ("label", model))
+    weight = np.where(label, 1.0, 10.0)
+    table = scores.table.append_column("w", [weight])
+    result = evaluated(
+        table, label="label", scores=[model], weight="w", unit="user", segments=["device"]
     )
-    page = open_html(render_html(weighted.held, weighted.info))
-    label, score, weight = (scores.table[name].to_numpy() for name in ("label", model, "weight"))
+    page = open_html(html_of(result))
     threshold, counts = readout(page)
     assert counts == pytest.approx(confusion(score >= threshold, label, weight), abs=0.5)
-    gauc = weighted.to_arrow("metrics")["gauc"][0].as_py()
+
+    rate = f"{100 * weight[label].sum() / weight.sum():.1f}%"
+    assert f"({rate} by weight)" in page.inner_text("#run-facts")
+    assert f"Positives are rare ({rate} by weight)" in page.text_content("#findings")
+    assert columns(page, "segment-table")["Positive, by weight"][0] == rate
+    totals = columns(page, "detail-metrics")
+    assert totals["Negative weight"] == (f"{counts[1] + counts[3]:,.0f}",)
+    assert totals["Negative rows"] == (f"{(~label).sum():,}",)
+    assert f"Negative weight\n{counts[1] + counts[3]:,.0f}" in page.inner_text(".card")
+    assert "FP weight" in columns(page, "operating-points")
+    assert page.text_content("#gains .xtitle") == "Share of weight flagged"
+    assert page.text_content("#roc .xtitle") == "False positive rate, weighted"
+    gauc = result.to_arrow("metrics")["gauc"][0].as_py()
     assert page.locator(".card dd").last.inner_text() == f"{gauc:.3f}"

@@ -2,68 +2,9 @@ import subprocess
 import sys
 
 import numpy as np
-import pyarrow as pa
 import pytest
 
-from auc_spark.options import Options
-from auc_spark.report.attention import assess, worst_first
-from auc_spark.report.findings import find
-from auc_spark.report.run import Run
-from auc_spark.results.result import RunInfo
-from auc_spark.schema import table_schemas
-
-HEALTHY = {
-    "auc": 0.8,
-    "auc_se": 0.002,
-    "rows": 10_000,
-    "positives": 3_000,
-    "negatives": 7_000,
-    "missing_label": 0,
-    "missing_score": 0,
-    "small_sample": False,
-}
-TINY = {"rows": 12, "positives": 4, "negatives": 8, "small_sample": True, "auc_se": 0.03}
-BETTER = {"model": "b", "difference": 0.02, "low": 0.01, "high": 0.03, "p_adjusted": 1e-5}
-WORSE = {"model": "b", "difference": -0.05, "low": -0.07, "high": -0.03, "p_adjusted": 1e-5}
-
-
-def row(segment="overall", **figures):
-    values = [tuple(part.split("=")) for part in segment.split(", ") if "=" in part]
-    segmentation = ",".join(column for column, _ in values) or "overall"
-    keys = {"model": "a", "segmentation": segmentation, "segment": segment}
-    return keys | {"segment_values": values} | figures
-
-
-def run_tables(*metrics, comparisons=(), breakdown=(), rate=0.3):
-    """Rows name only what differs from a healthy segment; each model is healthy unless given."""
-    models = ("a", "b") if comparisons else ("a",)
-    options = Options(label="y", scores=models, baseline="a" if comparisons else None)
-    segments = {"overall"} | {given["segment"] for given in [*metrics, *comparisons]}
-    rows = {(m, s): HEALTHY | row(s, model=m) for m in models for s in segments}
-    for given in metrics:
-        rows[given["model"], given["segment"]] |= given
-
-    def table(name, rows):
-        return pa.Table.from_pylist(list(rows), table_schemas(options)[name])
-
-    return (
-        table("metrics", rows.values()),
-        table("comparisons", comparisons),
-        table("breakdown", breakdown),
-        RunInfo(options, models, "1", rate, 10_000),
-    )
-
-
-def findings(*metrics, curves=None, **others):
-    return find(*run_tables(*metrics, **others), curves=curves and pa.Table.from_pylist(curves))
-
-
-def about(word, found):
-    return [finding for finding in found if word in finding.text]
-
-
-def named(finding):
-    return [example.segment for example in finding.examples]
+from tests.report.figures import BETTER, TINY, WORSE, about, findings, named, report, row
 
 
 @pytest.mark.parametrize(
@@ -90,10 +31,9 @@ def test_an_inverted_score_is_reported_once_and_not_again_for_each_segment():
 
 
 def test_a_model_that_is_worse_overall_is_flagged_only_where_it_is_worse_still():
-    usual, deep = WORSE | {"se": 0.01}, WORSE | {"se": 0.01, "difference": -0.2, "high": -0.18}
-    comparisons = [row(**usual), row("c=x", **usual), row("c=y", **deep)]
-    run = Run(*run_tables(comparisons=comparisons))
-    assert [run.segments[index] for index in worst_first(assess(run).worse)] == ["c=y"]
+    deep = WORSE | {"difference": -0.2, "low": -0.22, "high": -0.18}
+    comparisons = [row(**WORSE), row("c=x", **WORSE), row("c=y", **deep)]
+    assert report(comparisons=comparisons).flagged_segments == ["c=y"]
 
 
 def test_an_exactly_reversed_score_is_inverted_though_it_has_no_interval():
@@ -214,7 +154,7 @@ def test_crossing_curves_say_where_each_wins():
 def test_a_reversal_is_reported_unless_the_overall_lead_is_noise(p_adjusted, expected):
     found = findings(
         comparisons=[row(**BETTER | {"p_adjusted": p_adjusted})],
-        breakdown=[{"model": "b", "segmentation": "c", "reversal": True}],
+        breakdown=[{"model": "b", "segmentation": "c", "reversal": True, "within_auc": None}],
     )
     assert len(about("b is ahead of a overall, but behind within c", found)) == expected
 
@@ -222,11 +162,13 @@ def test_a_reversal_is_reported_unless_the_overall_lead_is_noise(p_adjusted, exp
 @pytest.mark.parametrize(("within", "expected"), [(0.6, 1), (0.79, 0)])
 def test_an_auc_that_comes_from_between_segments_is_noted(within, expected):
     split = {"model": "a", "segmentation": "c", "within_auc": within, "within_pair_share": 0.3}
+    split["reversal"] = None
     assert len(about("telling segments apart", findings(breakdown=[split]))) == expected
 
 
-def test_importing_the_findings_loads_neither_jinja_nor_plotly():
-    check = "import sys, auc_spark.report.findings; print({'jinja2', 'plotly'} & set(sys.modules))"
+def test_importing_the_report_loads_neither_jinja_nor_plotly_nor_spark():
+    slow = {"jinja2", "plotly", "pyspark"}
+    check = f"import sys, auc_spark.report; print({slow} & set(sys.modules))"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True)
     assert loaded.stdout.strip() == "set()", loaded.stderr
 

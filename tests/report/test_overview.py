@@ -1,25 +1,22 @@
-import pyarrow as pa
+import numpy as np
 import pytest
+from playwright.sync_api import expect
+from sklearn.metrics import roc_auc_score
 
-import auc_spark
-from auc_spark.report import notebook_html, render_html
+from auc_spark.report import notebook_html
+from tests.report.support import evaluated, html_of
 
 
 def test_the_first_screen_shows_the_figures_of_the_tables(open_report, rows_of, scores, segment_of):
-    failure = {
-        "model": scores.models[1],
-        "segment": segment_of("=1+1"),
-        "value": 0.25,
-        "limit": 0.6,
-    }
-    gate = {"name": "<i>floor</i>", "summary": "auc at least 0.6", "passed": False, "failed": 1}
-    page = open_report(gates=[gate | {"failures": [failure]}], date="2027-01-03")
+    page = open_report(date="2027-01-03")
 
     for card, model in zip(page.locator(".card").all(), scores.models, strict=True):
         [row] = rows_of("metrics", model=model, segment="overall")
         assert card.locator("h2").inner_text() == model
         assert card.locator(".auc").inner_text() == f"{row['auc']:.3f}"
         assert f"95% interval {row['auc_low']:.3f} to {row['auc_high']:.3f}" in card.inner_text()
+        gini, low, high = (2 * row[name] - 1 for name in ("auc", "auc_low", "auc_high"))
+        assert card.locator(".gini").inner_text() == f"Gini {gini:.3f} ({low:.3f} to {high:.3f})"
         counts = card.locator("dd").all_inner_texts()[:2]
         assert counts == [f"{row['positives']:,}", f"{row['negatives']:,}"]
     challenger = page.locator(".card").last.inner_text()
@@ -28,50 +25,70 @@ def test_the_first_screen_shows_the_figures_of_the_tables(open_report, rows_of, 
     assert "lower score means positive" in challenger
     assert "positive is label = true (33.3%)" in page.inner_text("#run-facts")
 
-    assert page.inner_text("#gates summary") == "✕ 1 of 1 gate failed <i>floor</i>"
     attention = page.locator("#attention li a").all_inner_texts()
     assert attention[0] == segment_of("=1+1")
     assert not any("tiny" in name for name in attention)
     assert "looks inverted" in page.locator("#findings li").first.inner_text()
     first_flagged = page.locator("#attention li").first.bounding_box()
     assert first_flagged["y"] < page.viewport_size["height"]
-
-    page.click("#gates summary")
-    assert "0.25, limit 0.6" in page.inner_text("#gates li")
-    page.click("#gates li a")
-    page.wait_for_selector("#detail-tags :text('failed a gate')")
+    for absent in ("#gates", "#detail-trend", "#detail-calibration", "#detail-stability"):
+        assert page.locator(absent).count() == 0
 
 
-def test_the_first_screen_needs_no_script(browser, tables, result, rows_of, scores):
-    page = browser.new_page(java_script_enabled=False)
-    page.set_content(render_html(tables, result.info))
+def test_the_first_screen_needs_no_script(open_html, result, rows_of, scores):
+    without_script = notebook_html(html_of(result)).replace("allow-scripts", "")
+    page = open_html(without_script, ready="iframe", may_complain=True).frame_locator("iframe")
     [row] = rows_of("metrics", model=scores.models[0], segment="overall")
     assert page.locator(".auc").first.inner_text() == f"{row['auc']:.3f}"
     assert page.locator("#findings li").first.is_visible()
-    page.close()
 
 
-def test_a_narrow_window_and_paper_cut_nothing_off(open_report):
-    page = open_report()
-    try:
-        page.set_viewport_size({"width": 360, "height": 700})
-        page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
-        page.set_viewport_size({"width": 700, "height": 1000})
-        page.emulate_media(media="print")
-        page.wait_for_function("() => document.documentElement.scrollWidth <= 700")
-        assert page.locator("#roc svg").first.is_visible()
-        assert not page.locator("#search").is_visible()
-    finally:
-        page.emulate_media(media="screen")
-        page.set_viewport_size({"width": 1400, "height": 900})
-
-
-def test_links_work_inside_a_notebook_cell(open_html, tables, result, segment_of):
-    page = open_html(notebook_html(render_html(tables, result.info)), ready="iframe")
+def test_links_search_and_pictures_work_inside_a_notebook_cell(open_html, result, segment_of):
+    page = open_html(result._repr_html_(), ready="iframe")
     cell = page.frame_locator("iframe")
     cell.locator("body[data-ready]").wait_for()
     cell.locator("#attention li a").first.click()
-    assert cell.locator("#detail-name").inner_text() == segment_of("=1+1")
+    expect(cell.locator("#detail-name")).to_have_text(segment_of("=1+1"))
+    cell.locator("#search").fill("tiny")
+    expect(cell.locator("#page-status")).to_contain_text("of 3")
+    with page.expect_download() as download:
+        cell.locator(".download[data-chart=roc]").click()
+    assert download.value.suggested_filename == "roc-place-1-1-.png"
+
+
+def test_a_verdict_on_shared_rows_shows_the_aucs_on_those_rows(open_html):
+    """The challenger skips a hard country, so its own AUC is the higher though it is worse."""
+    random = np.random.default_rng(0)
+    label, hard = np.arange(8_000) % 2 == 0, np.arange(8_000) >= 4_000
+    old = np.where(hard, 0.2, 2.2) * label + random.standard_normal(8_000)
+    new = np.where(hard, np.nan, 1.6 * label + random.standard_normal(8_000))
+    rows = {"y": label, "old": old, "new": new}
+    page = open_html(html_of(evaluated(rows, label="y", scores=["old", "new"], baseline="old")))
+    own = [float(text) for text in page.locator(".auc").all_inner_texts()]
+    assert own[1] > own[0]
+    ours, theirs = (roc_auc_score(label[~hard], score[~hard]) for score in (new, old))
+    assert "Worse than old" in page.locator(".verdict").last.inner_text()
+    for place in (".card:last-child .verdict", "#findings", "#detail-comparisons"):
+        assert f"{ours:.3f} against {theirs:.3f}" in page.inner_text(place)
+        assert "4,000 rows that both scored" in page.inner_text(place)
+
+
+def test_an_auditor_finds_the_title_source_time_formulas_and_own_grades(open_html):
+    rows = {"y": np.arange(200) % 2, "s": np.arange(200) % 2 + np.arange(200) / 100}
+    facts = {"source": {"input": "<b>q1.csv"}, "computed_at": "2027-01-03T09:30:00+01:00"}
+    given = {"label": "y", "scores": ["s"], "derive": {"band": "age < 30", "z": "a || '<i>'"}}
+    graded = evaluated(rows, facts, **given, title='PD "v4" </style>', grades=[0.8, 0.95, 0.99])
+    page = open_html(html_of(graded))
+    assert page.title() == page.inner_text("h1") == 'PD "v4" </style>'
+    for place in ("#run-facts", "#about"):
+        assert "<b>q1.csv" in page.inner_text(place)
+        assert "2027-01-03 08:30:00 UTC" in page.inner_text(place)
+    assert "band = age < 30\nz = a || '<i>'" in page.inner_text("#about")
+    assert page.inner_text(".card .tag") == "weak"
+    assert "usable from 0.95" in page.inner_text("#about")
+
+    page = open_html(html_of(evaluated(rows, **given, grades=[])))
+    assert not any(word in page.inner_text("body") for word in ("usable", "rule of thumb"))
 
 
 @pytest.mark.parametrize(
@@ -81,11 +98,9 @@ def test_links_work_inside_a_notebook_cell(open_html, tables, result, segment_of
         ([0, 0], [0.1, float("inf")], "\N{EN DASH}", "no overall AUC: no positives"),
     ],
 )
-def test_a_bare_run_of_a_few_rows_has_a_whole_page(
-    spark, open_html, labels, scores, shown, finding
-):
-    bare = auc_spark.evaluate(pa.table({"y": labels, "s": scores}), label="y", scores=["s"])
-    page = open_html(render_html(bare.held, bare.info))
+def test_a_bare_run_of_a_few_rows_has_a_whole_page(open_html, labels, scores, shown, finding):
+    bare = evaluated({"y": labels, "s": scores}, label="y", scores=["s"])
+    page = open_html(html_of(bare))
     assert page.inner_text(".auc") == shown
     assert finding in page.locator("#findings li").first.inner_text()
     assert not page.locator("#segments").is_visible()

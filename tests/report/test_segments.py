@@ -1,15 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from auc_spark.report.selection import Budget
+from tests.report.support import cells, evaluated, html_of, names_shown
 
 DASH = "\N{EN DASH}"
-
-
-def names_shown(page):
-    return page.locator("#segment-table tbody tr:not(.overall) a").all_inner_texts()
 
 
 def shown_as(auc):
@@ -17,7 +15,7 @@ def shown_as(auc):
 
 
 def test_every_row_shows_its_name_as_typed_and_the_figures_of_the_tables(
-    open_report, cells, rows_of, scores
+    open_report, rows_of, scores
 ):
     page = open_report()
     shown = {}
@@ -62,7 +60,7 @@ def test_search_filter_and_sort_work_by_keyboard(open_report, rows_of, scores, s
     page.keyboard.press("Enter")
     assert names_shown(page) == [*reversed(ascending), segment_of("no fraud")]
 
-    page.check("#only-flagged")
+    page.select_option("#show", "flagged")
     assert names_shown(page) == [segment_of("=1+1")]
     page.locator("#segment-table tbody a").last.focus()
     page.keyboard.press("Enter")
@@ -70,9 +68,7 @@ def test_search_filter_and_sort_work_by_keyboard(open_report, rows_of, scores, s
     assert page.inner_text("#detail-name") == segment_of("=1+1")
 
 
-def test_the_interval_plot_and_the_heat_map_put_each_auc_in_its_place(
-    open_report, cells, rows_of, scores
-):
+def test_the_interval_plot_and_the_heat_map_put_each_auc_in_its_place(open_report, rows_of, scores):
     page = open_report()
     ticks = page.locator("#interval-axis span").all_inner_texts()
     left = "node => node.getBoundingClientRect().left"
@@ -89,7 +85,7 @@ def test_the_interval_plot_and_the_heat_map_put_each_auc_in_its_place(
     grid = {row[0]: dict(zip(places, row, strict=True)) for row in cells(page, "heat-table")}
     for row in rows_of("metrics", segmentation="place,device", model=scores.models[0]):
         values = dict(row["segment_values"])
-        assert grid[values["device"]][values["place"] or "null"] == shown_as(row["auc"])
+        assert grid[values["device"]][values["place"] or "null"].split()[0] == shown_as(row["auc"])
 
 
 def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
@@ -107,12 +103,44 @@ def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
         page.locator("#segment-table tbody tr:not(.overall) a").nth(index).click()
         expect(page.locator("#detail-name")).to_have_text(name)
         saved = rows_of("curves", model=scores.models[0], segment=name)
-        drawn = page.evaluate("document.getElementById('roc').data[1].x")
+        drawn = page.evaluate("document.getElementById('roc').data[2]?.x ?? []")
         return name, {row["fpr"] for row in saved} <= set(drawn), page.inner_text("#detail-notice")
 
     assert open_row(0) == (segment_of("=1+1"), True, "")
-    _, whole, notice = open_row(4)
-    assert not whole
-    assert "fewer points" in notice
-    assert "not in this file" in open_row(8)[2]
-    assert not page.locator("#roc").is_visible()
+    others = [open_row(index) for index in range(3, 9)]
+    assert any(not whole and "fewer points" in notice for _, whole, notice in others)
+    assert sum("not in this file" in notice for *_, notice in others) == 4
+
+
+def test_search_puts_the_exact_match_first_and_ignores_accents(open_html, stores):
+    page = open_html(html_of(stores))
+    for typed, first in [
+        ("store=1", "store=1"),
+        ("19", "store=19"),
+        ("STORE=100", "store=100"),
+        ("sao paulo", "city=São Paulo"),
+        ("lodz", "city=Łódź"),
+    ]:
+        page.fill("#search", typed)
+        assert names_shown(page)[0] == first
+    page.fill("#search", "store=1")
+    assert "of 1,111" in page.inner_text("#page-status")
+
+
+def test_the_heat_map_colours_a_finding_and_not_a_lower_cell_that_is_noise(open_html):
+    random = np.random.default_rng(4)
+    sizes, signals = {"big": 40_000, "sure": 8_000, "small": 64}, [1.5, 1.0, 0.75]
+    cell, signal = (np.repeat(values, list(sizes.values())) for values in (list(sizes), signals))
+    label = np.arange(len(cell)) % 2 == 0
+    # Both classes get the same noise, so that each cell's AUC is near what its signal gives.
+    noise = np.concatenate(
+        [np.repeat(np.sort(random.normal(size=n // 2)), 2) for n in sizes.values()]
+    )
+    rows = {"y": label, "s": signal * (label - 0.5) + noise, "a": cell, "b": ["x"] * len(cell)}
+    page = open_html(html_of(evaluated(rows, label="y", scores=["s"], segments=[["a", "b"]])))
+    links = {name: page.locator(f"#heat-table a[href*={name}]") for name in sizes}
+    assert float(links["small"].inner_text()) < float(links["sure"].inner_text())
+    colour = "link => getComputedStyle(link).backgroundColor.match(/\\d+/g).map(Number)"
+    (red, green, _), noise = (links[name].evaluate(colour) for name in ("sure", "small"))
+    assert red > green + 30
+    assert len(set(noise)) == 1

@@ -15,11 +15,11 @@ from auc_spark.report import fetch, render_html
 @pytest.mark.core
 @pytest.mark.parametrize("most_literals", [0, 100])
 def test_shuffled_spark_tables_give_the_same_page_as_arrow(
-    result, tables, monkeypatch, most_literals
+    spark, result, tables, monkeypatch, most_literals
 ):
     monkeypatch.setattr(fetch, "MOST_LITERALS", most_literals)
     frames = {
-        name: from_arrow(result.spark, table.take(np.random.default_rng(0).permutation(len(table))))
+        name: from_arrow(spark, table.take(np.random.default_rng(0).permutation(len(table))))
         for name, table in tables.items()
     }
     same = render_html(frames, result.info) == render_html(tables, result.info)

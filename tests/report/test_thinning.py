@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 from scipy.special import ndtr, ndtri
 
-from auc_spark.report.charts import along_roc, thin
+from auc_spark.report.charts.rows import along_roc, thin
 from auc_spark.report.fetch import fetch, in_order
 
 POINTS = 800

@@ -2,57 +2,40 @@
 
 from typing import get_args
 
-import numpy as np
-import pyarrow as pa
-
-from auc_spark.report.attention import Attention, assess
-from auc_spark.report.fetch import Table, fetch
-from auc_spark.report.findings import comparison, ranking, sample
+from auc_spark.report.attention import Attention
+from auc_spark.report.findings import calibration, comparison, over_time, ranking, sample
 from auc_spark.report.findings.finding import Finding, Severity
-from auc_spark.report.run import OVERALL_ROW, Run, RunFacts
-from auc_spark.schema import OVERALL
+from auc_spark.report.run import Run
+from auc_spark.report.trend import Trend
 
-__all__ = ["Finding", "find", "findings_of"]
-
-
-def find(
-    metrics: pa.Table,
-    comparisons: pa.Table,
-    breakdown: pa.Table,
-    info: RunFacts,
-    *,
-    curves: Table | None = None,
-) -> list[Finding]:
-    """The findings, most important first. Only `curves` reveals a score with one or two values."""
-    run = Run(metrics, comparisons, breakdown, info)
-    return findings_of(run, assess(run), curves)
+__all__ = ["Finding", "findings_of"]
 
 
-def findings_of(run: Run, attention: Attention, curves: Table | None) -> list[Finding]:
+def findings_of(run: Run, attention: Attention, trend: Trend) -> list[Finding]:
+    """The most important first: by severity, and then in this order."""
     findings = [
-        *ranking.few_values(run, _thresholds_on_overall_curve(run, curves)),
+        *ranking.few_values(run),
         *sample.look_alike_segments(run),
         *ranking.inverted(run, attention),
         *comparison.overall_verdicts(run),
+        *comparison.disagreements(run),
+        *over_time.overall_changes(run, attention),
         *ranking.readings(run, attention),
         *comparison.reversals(run),
         *comparison.worse_segments(run, attention),
         *ranking.weak_segments(run, attention),
+        *over_time.segment_changes(run, attention),
+        *over_time.since_last_date(run, trend),
+        *calibration.off_on_average(run, attention),
+        *calibration.off_in_shape(run, attention),
+        *over_time.shifts(run, attention),
         *comparison.crossings(run),
         *sample.rows_left_out(run),
+        *over_time.on_one_side(run),
         *sample.imbalance(run),
-        *ranking.mostly_between_segments(run),
+        *ranking.mostly_between_groups(run),
         *sample.too_few_rows(run),
         *sample.undefined(run),
+        *ranking.narrow_segments(run, attention),
     ]
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
-
-
-def _thresholds_on_overall_curve(run: Run, curves: Table | None) -> np.ndarray:
-    """A curve keeps every distinct score when there are few, after its point at the origin."""
-    # A curve with one corner has |Gini| = KS. Any other spares us what may be a Spark job.
-    auc, ks = (run.metrics[name][OVERALL_ROW] for name in ("auc", "ks"))
-    if curves is None or not np.isclose(np.abs(2 * auc - 1), ks).any():
-        return np.zeros(len(run.models))
-    points = fetch(curves, [OVERALL], run.models, [])
-    return np.bincount(points["slot"], minlength=len(run.models)) - 1

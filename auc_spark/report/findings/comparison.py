@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auc_spark.report import evidence
 from auc_spark.report.attention import Attention
 from auc_spark.report.findings.finding import (
     Finding,
@@ -12,7 +13,7 @@ from auc_spark.report.findings.finding import (
     by_cause,
     model_names,
 )
-from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.report.run import OVERALL_ROW, Measure, Run
 from auc_spark.report.wording import difference, listed, p_value, rate_span
 
 VERDICTS: tuple[tuple[int, Severity, str], ...] = (
@@ -23,32 +24,57 @@ VERDICTS: tuple[tuple[int, Severity, str], ...] = (
 
 
 def overall_verdicts(run: Run) -> Iterator[Finding]:
-    tested = ~np.isnan(run.comparisons["p_adjusted"][OVERALL_ROW])
+    measure = run.primary
+    p_values = measure.p_adjusted[OVERALL_ROW]
     for change, severity, words in VERDICTS:
-        models = np.flatnonzero(tested & (run.change[OVERALL_ROW] == change))
+        models = np.flatnonzero((p_values >= 0) & (measure.change[OVERALL_ROW] == change))
         if len(models):
-            p_values = run.comparisons["p_adjusted"][OVERALL_ROW]
-            evidence = [
-                f"{_difference(run, OVERALL_ROW, model)} ({p_value(p_values[model])})"
+            seen = [
+                f"{run.models[model]} {difference(measure.difference[OVERALL_ROW, model])} "
+                f"({p_value(p_values[model])}{_shared(run, OVERALL_ROW, model)})"
                 for model in models.tolist()
             ]
             yield Finding(
+                "versus_baseline",
                 severity,
                 f"{model_names(run, models)} {'is' if len(models) == 1 else 'are'} {words} "
                 f"{run.options.baseline} overall",
-                f"Difference in AUC: {listed(evidence)}.",
+                f"Difference in {measure.label}: {listed(seen)}.",
             )
+
+
+def disagreements(run: Run) -> Iterator[Finding]:
+    """One metric ranks all rows together and the other each unit's, so they can part ways."""
+    auc, gauc = run.auc.change[OVERALL_ROW], run.gauc.change[OVERALL_ROW]
+    tested = (run.auc.p_adjusted[OVERALL_ROW] >= 0) & (run.gauc.p_adjusted[OVERALL_ROW] >= 0)
+    models = np.flatnonzero(tested & (auc != gauc))
+    words = {1: "better", -1: "worse", 0: "not clearly different"}
+
+    def by(measure: Measure, model: int) -> str:
+        gap = difference(measure.difference[OVERALL_ROW, model])
+        return f"{words[measure.change[OVERALL_ROW, model]]} by {measure.label} ({gap})"
+
+    if len(models):
+        cases = [f"{run.models[m]} is {by(run.auc, m)} and {by(run.gauc, m)}" for m in models[:3]]
+        yield Finding(
+            "disagreement",
+            "warning" if np.any(np.minimum(auc, gauc)[models] < 0) else "note",
+            f"AUC and GAUC disagree about {model_names(run, models)}",
+            f"Against {run.options.baseline}, {'; '.join(cases)}. Go by GAUC if you rank for one "
+            f"{run.options.unit} at a time, and by AUC if one threshold serves all. This report "
+            f"goes by {run.primary.label}, which `primary_metric` sets.",
+        )
 
 
 def worse_segments(run: Run, attention: Attention) -> Iterator[Finding]:
     # A model that is worse overall has been named once; its segments would only repeat that.
-    drops = attention.worse * (run.change[OVERALL_ROW] >= 0)
+    drops = attention["worse"] * (run.primary.change[OVERALL_ROW] >= 0)
     losers = np.flatnonzero(drops.any(axis=0))
     who = run.models[losers[0]] if len(losers) == 1 else "A challenger"
     yield from across_segments(
         run,
         drops,
-        "warning",
+        ("worse", "warning"),
         lambda segments: f"{who} is worse than {run.options.baseline} in {segments}",
         lambda segment, models: listed([_difference(run, segment, model) for model in models]),
         "The drop holds after allowing for the number of segments tested.",
@@ -68,10 +94,11 @@ def reversals(run: Run) -> Iterator[Finding]:
         f"{listed(found[name])}"
         for model, name in enumerate(run.models)
         # Between equally good models the signs flip by chance.
-        if name in found and run.change[OVERALL_ROW, model] != 0
+        if name in found and run.auc.change[OVERALL_ROW, model] != 0
     ]
     if cases:
         yield Finding(
+            "reversal",
             "warning",
             f"A reversal: {'; '.join(cases[:3])}"
             + (f"; and likewise {len(cases) - 3:,} more" if len(cases) > 3 else ""),
@@ -95,6 +122,7 @@ def crossings(run: Run) -> Iterator[Finding]:
     if crossing[OVERALL_ROW].any():
         models = np.flatnonzero(crossing[OVERALL_ROW])
         yield Finding(
+            "crossing",
             "warning",
             f"The ROC curve of {model_names(run, models)} crosses that of {baseline}",
             f"{leads(OVERALL_ROW, models)}; elsewhere {baseline} is level or ahead. "
@@ -103,7 +131,7 @@ def crossings(run: Run) -> Iterator[Finding]:
     yield from across_segments(
         run,
         (crossing & ~crossing[OVERALL_ROW]) * run.sizes[:, None],
-        "note",
+        ("crossing", "note"),
         lambda segments: f"A curve crosses that of {baseline} in {segments}",
         leads,
         f"Elsewhere on those curves {baseline} is level or ahead.",
@@ -111,4 +139,10 @@ def crossings(run: Run) -> Iterator[Finding]:
 
 
 def _difference(run: Run, segment: int, model: int) -> str:
-    return f"{run.models[model]} {difference(run.comparisons['difference'][segment, model])}"
+    gap = difference(run.primary.difference[segment, model])
+    return f"{run.models[model]} {gap}{_shared(run, segment, model)}"
+
+
+def _shared(run: Run, segment: int, model: int) -> str:
+    shared = evidence.shared_rows(run, segment, model)
+    return f"; {shared}" if shared else ""

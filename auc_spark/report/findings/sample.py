@@ -30,6 +30,7 @@ def too_few_rows(run: Run) -> Iterator[Finding]:
     if small[OVERALL_ROW].any():
         models = np.flatnonzero(small[OVERALL_ROW])
         yield Finding(
+            "small_sample",
             "warning",
             f"Too few {things} to judge {model_names(run, models)} ({counts(OVERALL_ROW, models)})",
             f"{why} the curve is jagged and the interval too narrow. Evaluate on more data.",
@@ -37,7 +38,7 @@ def too_few_rows(run: Run) -> Iterator[Finding]:
     yield from across_segments(
         run,
         (small & ~small[OVERALL_ROW]) * run.sizes[:, None],
-        "note",
+        ("small_sample", "note"),
         lambda segments: f"Too few {things} to judge {segments}",
         counts,
         f"{why} a curve is jagged and its AUC mostly noise.",
@@ -45,17 +46,19 @@ def too_few_rows(run: Run) -> Iterator[Finding]:
 
 
 def imbalance(run: Run) -> Iterator[Finding]:
-    rate = run.info.positive_rate
+    rate, how = run.positive_rate, " by weight" * bool(run.options.weight)
     if 0 < rate < RARE_CLASS_SHARE:
         yield Finding(
+            "rare_class",
             "note",
-            f"Positives are rare ({percent(rate)})",
+            f"Positives are rare ({percent(rate)}{how})",
             "Even a low FPR can mean mostly false alarms, so read the precision-recall curve too.",
         )
     elif 0 < 1 - rate < RARE_CLASS_SHARE:
         yield Finding(
+            "rare_class",
             "note",
-            f"Negatives are rare ({percent(1 - rate)})",
+            f"Negatives are rare ({percent(1 - rate)}{how})",
             "Precision is high for any score. To read a useful precision-recall curve, make the "
             "rare class the positive one.",
         )
@@ -73,6 +76,7 @@ def rows_left_out(run: Run) -> Iterator[Finding]:
     ]
     if parts:
         yield Finding(
+            "left_out",
             "warning" if np.any(share[OVERALL_ROW] >= NOTABLE_MISSING_SHARE) else "note",
             f"Rows were left out: {listed(parts)}",
             "If they differ from the rest, the AUC does not speak for them.",
@@ -83,7 +87,7 @@ def rows_left_out(run: Run) -> Iterator[Finding]:
     yield from across_segments(
         run,
         np.where(concentrated, missing, 0),
-        "warning",
+        ("left_out", "warning"),
         lambda segments: f"Missing scores or labels are concentrated in {segments}",
         lambda segment, models: listed(
             [f"{percent(share[segment, model])} for {run.models[model]}" for model in models]
@@ -102,6 +106,7 @@ def undefined(run: Run) -> Iterator[Finding]:
     missing = ~run.defined
     if missing[OVERALL_ROW].any():
         yield Finding(
+            "undefined",
             "problem",
             f"There is no overall AUC: {reasons(OVERALL_ROW, np.flatnonzero(missing[0]))}",
             "An AUC needs both classes. Check the label, its positive value and the row filter.",
@@ -109,7 +114,7 @@ def undefined(run: Run) -> Iterator[Finding]:
     yield from across_segments(
         run,
         (missing & ~missing[OVERALL_ROW]) * (1 + run.sizes[:, None]),
-        "note",
+        ("undefined", "note"),
         lambda segments: f"The AUC is undefined in {segments}",
         reasons,
         "An AUC needs both classes.",
@@ -120,14 +125,14 @@ def look_alike_segments(run: Run) -> Iterator[Finding]:
     """Values are compared exactly, so one that was typed in two ways makes two segments."""
     first_spelling: dict[str, int] = {}
     twins = {}
-    for segment, name in enumerate(run.segments):
+    for segment, name in enumerate(run.segments[: run.present]):
         plain = "".join(unicodedata.normalize("NFKC", name).casefold().translate(_UNSEEN).split())
         if first_spelling.setdefault(plain, segment) != segment:
             twins[segment] = first_spelling[plain]
     yield from across_segments(
         run,
         np.ones(run.defined.shape),
-        "warning",
+        ("look_alike", "warning"),
         lambda segments: f"Only case, spaces or the form of a character set apart {segments}",
         lambda segment, _: f"beside {run.segments[twins[segment]]}",
         "If they are the same, merge them with `derive`.",

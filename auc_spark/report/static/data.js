@@ -33,13 +33,30 @@ async function mapValues(object, convert) {
 const tables = await mapValues(embedded("tables"), (table) => mapValues(table, unpackColumn));
 const segmentNames = tables.segments.name;
 const segmentByName = new Map(segmentNames.map((name, segment) => [name, segment]));
-const parts = segmentNames.map((_, segment) => segment).slice(1);
+// The flagged ones as they come, and then the rest by size.
+const importance = (segment) => (segment <= settings.flagged ? 0 : 1 / (1 + tables.segments.rows[segment]));
+const parts = [...segmentNames.keys()].slice(1).sort((a, b) => importance(a) - importance(b));
 
 const slotOf = (segment, model) => segment * models.length + model;
 const rowAt = (table, index) =>
   Object.fromEntries(Object.entries(table).map(([name, column]) => [name, column[index]]));
 const metricsOf = (segment, model) => rowAt(tables.metrics, slotOf(segment, model));
-const comparisonOf = (segment, model) => rowAt(tables.comparisons, slotOf(segment, model));
+const pluck = (rows, name) => rows.map((row) => row[name]);
+const isKnown = (value) => value !== undefined && !Number.isNaN(value);
+
+const { primary } = settings;
+const PRIMARY = primary.toUpperCase();
+
+/** The primary metric, with its interval. */
+function standingOf(segment, model) {
+  const [value, low, high] = ["", "_low", "_high"].map(
+    (end) => tables.metrics[primary + end]?.[slotOf(segment, model)] ?? NaN,
+  );
+  return { value, low, high, small: Boolean(tables.metrics.small_sample[slotOf(segment, model)]) };
+}
+
+const comparisonOf = (segment, model, name = primary) =>
+  rowAt(tables[`${name}_comparisons`], slotOf(segment, model));
 
 /** The rows of a table that is sorted by slot. */
 function rowsOf(table, segment, model) {
@@ -51,49 +68,31 @@ function rowsOf(table, segment, model) {
   return rows;
 }
 
-/** The mass of each class, which confusion counts add up to. */
-function totalsOf(segment, model) {
-  const metrics = metricsOf(segment, model);
-  return {
-    positives: metrics.positive_weight ?? metrics.positives,
-    negatives: metrics.negative_weight ?? metrics.negatives,
-  };
-}
+const allRowsOf = (table) => Array.from(table.segment, (_, index) => rowAt(table, index));
 
-/** A row with `tp` and `fp`, completed with the rest of its confusion matrix and its rates. */
-function withRates(row, { positives, negatives }) {
-  const flagged = row.tp + row.fp;
-  const precision = row.tp / flagged;
-  return {
-    ...row,
-    fn: rest(positives, row.tp),
-    tn: rest(negatives, row.fp),
-    tpr: row.tp / positives,
-    fpr: row.fp / negatives,
-    precision,
-    share: flagged / (positives + negatives),
-    lift: (precision * (positives + negatives)) / positives,
-  };
+const failuresBySegment = new Map();
+for (const failure of allRowsOf(tables.failures)) {
+  if (!failuresBySegment.has(failure.segment)) failuresBySegment.set(failure.segment, []);
+  failuresBySegment.get(failure.segment).push(failure);
 }
+const failuresOf = (segment) => failuresBySegment.get(segment) ?? [];
 
-// Sums of weights differ in their last bits, which must not show as a tiny count.
-const rest = (total, part) => (settings.weighted && total - part < 1e-12 * total ? 0 : total - part);
+/** Whether a flag is raised for one of the models. */
+function hasFlag(segment, name, among = models) {
+  const bit = 1 << settings.flags.findIndex(([flag]) => flag === name);
+  return among.some((model) => tables.metrics.flags[slotOf(segment, model)] & bit);
+}
 
 /** The tags of a segment, as [text, tone]. */
 function flagsOf(segment) {
-  const any = (test) => models.some((model) => test(slotOf(segment, model)));
-  const { inverted, weak, worse, small_sample, auc, undefined_reason } = tables.metrics;
-  const reasons = new Set(models.map((model) => undefined_reason[slotOf(segment, model)]));
+  const slots = models.map((model) => slotOf(segment, model));
+  const { small_sample, auc, undefined_reason } = tables.metrics;
+  const reasons = new Set(slots.map((slot) => undefined_reason[slot]));
   const whose = reasons.size > 1 ? " for a model" : "";
-  const gravest = [
-    any((slot) => inverted[slot]) && ["inverted", "problem"],
-    any((slot) => weak[slot]) && ["weak", "warning"],
-    any((slot) => worse[slot]) && ["worse", "warning"],
-  ].find(Boolean);
   return [
-    gravest,
-    tables.segments.failed_gate[segment] && ["failed a gate", "problem"],
-    any((slot) => small_sample[slot] && !Number.isNaN(auc[slot])) && ["small sample", "note"],
+    ...settings.flags.filter(([name]) => hasFlag(segment, name)),
+    tables.segments.absent[segment] && ["not in this run", "note"],
+    slots.some((slot) => small_sample[slot] && isKnown(auc[slot])) && ["small sample", "note"],
     ...[...reasons].map((reason) => reason && [reason + whose, "note"]),
   ].filter(Boolean);
 }

@@ -1,7 +1,8 @@
 // Everything about the chosen segment.
 
 const baselineFirst = new Set([...models.filter((model) => !challengers.includes(model)), ...models]);
-const detail = { segment: OVERALL, hidden: new Set([...baselineFirst].slice(COLOURS)) };
+const detail = { segment: undefined, hidden: new Set([...baselineFirst].slice(MOST_MODELS_DRAWN)), remark: "" };
+const shownModels = () => models.filter((model) => !detail.hidden.has(model));
 
 function modelSwitch(model) {
   const box = element("input", { type: "checkbox" });
@@ -13,79 +14,68 @@ function modelSwitch(model) {
   return element("label", { title: "Show in the charts" }, box, modelName(model));
 }
 
-function drawSegmentMetrics(segment) {
-  const rows = models.map((model) => ({ model, ...metricsOf(segment, model) }));
-  const byUnit = [
-    ["GAUC", (row) => metric(row.gauc)],
-    ["Units", (row) => whole(row.units)],
+function drawNotice(segment, hasCurves) {
+  const defined = models.map((model) => metricsOf(segment, model)).filter((row) => isKnown(row.auc));
+  const isAbsent = tables.segments.absent[segment];
+  const sentences = [
+    detail.remark,
+    isAbsent && "This segment has no rows in this run.",
+    !isAbsent && !defined.length && "There is no curve, because a curve needs both classes.",
+    defined.length && segment >= settings.charted &&
+      "The curves of this segment are not in this file. They are in the result's curves table.",
+    defined.some((row) => row.small_sample) && "A small sample: the curve is jagged, and the interval too narrow to trust.",
+    hasCurves && segment >= settings.full &&
+      "To keep this file small, these curves may be drawn through fewer points than the result's curves table has. Every point shown is exact.",
+    settings.dates.length && !rowsOf(tables.trend, segment, 0).length &&
+      "This file has no trend of this segment; auc_spark.history reads all the dates that were saved.",
   ];
-  fillTable(byId("detail-metrics"), rows, [
-    ["Model", (row) => modelSwitch(row.model)],
-    ["AUC", (row) => element("b", metric(row.auc))],
-    ["Interval", (row) => row.undefined_reason ?? span(row.auc_low, row.auc_high, metric)],
-    ["Avg. precision", (row) => metric(row.average_precision)],
-    ["KS", (row) => metric(row.ks)],
-    [`Partial AUC to ${chosenRate(settings.maxFpr)}`, (row) => metric(row.partial_auc)],
-    ...(tables.metrics.gauc ? byUnit : []),
-    ["Positives", (row) => whole(row.positives)],
-    ["Negatives", (row) => whole(row.negatives)],
-    ["Missing", (row) => whole(row.missing_label + row.missing_score)],
-  ]);
-}
-
-function comparisonSentence(segment, model) {
-  const { difference, low, high, p_adjusted, change, dominance, ahead } = comparisonOf(segment, model);
-  const { baseline } = settings;
-  if (Number.isNaN(difference)) return [modelName(model), nameOf(` cannot be compared with ${baseline} here.`)];
-  const gap = `${signed(difference)} in AUC`;
-  if (Number.isNaN(p_adjusted)) {
-    return [modelName(model), nameOf(` differs from ${baseline} by ${gap}, which cannot be tested on these rows.`)];
-  }
-  const verdict = change > 0 ? "better than" : change < 0 ? "worse than" : "not clearly different from";
-  const interval = Number.isNaN(low) ? "" : `${span(low, high, signed)}, `;
-  const leads = (ahead ?? []).map(([from, to]) => (from === to ? chosenRate(to) : span(from, to, chosenRate))).join(" and ");
-  const shape = {
-    model: " Its curve is nowhere clearly behind.",
-    baseline: " Its curve is nowhere clearly ahead.",
-    crossing: ` The curves cross: it is ahead at FPR ${leads}, and level or behind elsewhere.`,
-  };
-  const text = ` is ${verdict} ${baseline}: ${gap} (${interval}${segment === OVERALL ? "" : "adjusted "}${pValue(p_adjusted)}).`;
-  return [modelName(model), nameOf(text + (shape[dominance] ?? ""))];
-}
-
-function notify(...sentences) {
   byId("detail-notice").textContent = sentences.filter(Boolean).join(" ");
   byId("detail-notice").hidden = !byId("detail-notice").textContent;
 }
 
+const ON_POINT = {
+  curves: followPointer,
+  trend: (event, _, row) => event === "click" && showFalls(row.date),
+};
+
 function drawSegmentCharts() {
   const { segment } = detail;
-  const shown = models.filter((model) => !detail.hidden.has(model));
+  const shown = shownModels();
   const curves = shown.map((model) => curveOf(segment, model)).filter((curve) => curve.points.length);
-  const defined = models.map((model) => metricsOf(segment, model)).filter((row) => !Number.isNaN(row.auc));
+  const rowsFor = (name, model) => {
+    const curve = curves.find((candidate) => candidate.model === model);
+    const own = { curves: curve?.points ?? [], points: curve?.marked ?? [] };
+    return own[name] ?? rowsOf(tables[name], segment, model);
+  };
   for (const legend of document.querySelectorAll(".legend")) legend.replaceChildren(...shown.map(modelName));
   byId("detail-charts").hidden = !curves.length;
-  if (curves.length) showCurves(segment, curves);
-  showTrend(segment, shown);
-  const charted = segment < settings.charted;
-  notify(
-    !defined.length && "There is no curve, because a curve needs both classes.",
-    defined.length && !charted && "The curves of this segment are not in this file. They are in the result's curves table.",
-    defined.some((row) => row.small_sample) && "A small sample: the curve is jagged, and the interval too narrow to trust.",
-    curves.length && segment >= settings.full &&
-      "To keep this file small, these curves may be drawn through fewer points than the result's curves table has. Every point shown is exact.",
-    settings.dates.length && !hasTrend(segment) && "This file has no earlier date of this segment; auc_spark.history reads all that were saved.",
-  );
+  for (const figure of document.querySelectorAll("figure")) figure.hidden = false;
+  for (const { id } of document.querySelectorAll(".chart")) {
+    const { section } = settings.charts[id];
+    const chart = settings.charts[id === "roc" && byId("log-fpr").checked ? "roc_log" : id];
+    const drawn = tracesOf(chart, segment, section === "curves" ? pluck(curves, "model") : shown, rowsFor);
+    plot(id, chart, drawn, heightOf(chart, shown, drawn), ON_POINT[section] ?? (() => {}));
+  }
+  if (curves.length) showCurves(curves);
+  drawNotice(segment, curves.length);
 }
 
-function showSegment(segment) {
-  detail.segment = segment;
+function showSegment(segment, remark = "") {
+  if (segment === detail.segment && remark === detail.remark) return;
+  Object.assign(detail, { segment, remark });
   byId("detail-name").textContent = segmentNames[segment];
-  byId("detail-name").href = linkTo(segment);
+  byId("detail-name").href = segmentLink(segment).getAttribute("href");
   byId("detail-tags").replaceChildren(...tagsOf(segment));
-  drawSegmentMetrics(segment);
-  byId("detail-comparisons").replaceChildren(
-    ...challengers.map((model) => element("li", comparisonSentence(segment, model))),
-  );
+  drawSegmentFigures(segment);
   drawSegmentCharts();
+}
+
+function startDetail() {
+  byId("log-fpr").addEventListener("input", drawSegmentCharts);
+  let width = document.body.clientWidth;
+  addEventListener("resize", () => {
+    if (paper.isOn || width === document.body.clientWidth || detail.segment === undefined) return;
+    width = document.body.clientWidth;
+    drawSegmentCharts();
+  });
 }

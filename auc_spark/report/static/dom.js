@@ -9,26 +9,48 @@ function element(selector, ...content) {
   if (classes.length) node.className = classes.join(" ");
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...content.flat().filter((child) => child !== false && child !== null));
+  node.append(...content.flat().filter((child) => child !== false && child !== null && child !== undefined));
   return node;
 }
 
-const COLOURS = 8;
-const colourClass = (model) => `m${model % COLOURS}`;
+const colourClass = (model) => `m${model}`;
 const nameOf = (text) => element("span.name", text);
 const modelName = (model) =>
   element(`span.model.${colourClass(model)}`, nameOf(settings.models[model]));
 const tagsOf = (segment) => flagsOf(segment).map(([text, tone]) => element(`span.tag.${tone}`, text));
 
-const SEGMENT_LINK = "#segment=";
-const linkTo = (segment) => SEGMENT_LINK + encodeURIComponent(segmentNames[segment]);
+const segmentLink = (segment, selector = "a.name", content = segmentNames[segment]) =>
+  element(selector, { href: `#segment=${encodeURIComponent(segmentNames[segment])}` }, content);
 
-/** Fills a table from its rows and from columns given as [heading, row => content]. */
-function fillTable(table, rows, columns) {
-  const cell = (row, [, content], index) =>
-    index ? element("td", content(row)) : element("th", { scope: "row" }, content(row));
+/** With all its digits, as a rounded threshold would flag other rows. A click selects it whole. */
+const score = (value) => (isKnown(value) ? element("span.score", String(value)) : UNDEFINED);
+
+/** A figure, with its interval in small print below it. */
+const withInterval = (figure, low, high, format) => [
+  figure,
+  isKnown(low) && element("small", `${format(low)}–${format(high)}`),
+];
+
+// A table with more columns than this is printed as a block for each row.
+const MOST_COLUMNS_ON_PAPER = 12;
+
+/** A row of a table. Its cells know their headings, for when they are printed apart from them. */
+function tableRow(cells, headings) {
+  const labelled = (cell, index) => element("td", { "data-label": headings[index + 1] }, cell);
+  return element("tr", element("th", { scope: "row" }, cells[0]), cells.slice(1).map(labelled));
+}
+
+/** Fills a table from its rows and from columns given as [heading, row => content], or false. */
+function fillTable(table, rows, given) {
+  const columns = given.filter(Boolean);
+  const headings = columns.map(([heading]) => element("th", { scope: "col" }, heading));
+  const labels = pluck(headings, "textContent");
+  table.classList.toggle("wide", columns.length > MOST_COLUMNS_ON_PAPER);
   table.replaceChildren(
-    element("thead", element("tr", columns.map(([heading]) => element("th", { scope: "col" }, heading)))),
-    element("tbody", rows.map((row) => element("tr", columns.map((column, i) => cell(row, column, i))))),
+    element("thead", element("tr", headings)),
+    element("tbody", rows.map((row) => tableRow(columns.map(([, content]) => content(row)), labels))),
   );
 }
+
+// Whether the page is being laid out for print.
+const paper = { isOn: false };

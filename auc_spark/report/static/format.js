@@ -1,7 +1,7 @@
 // Numbers as text. wording.py rounds the same way for the first screen.
 
 const UNDEFINED = "–";
-const known = (format) => (value) => (Number.isNaN(value) ? UNDEFINED : format(value));
+const known = (format) => (value) => (isKnown(value) ? format(value) : UNDEFINED);
 const grouping = (options) => new Intl.NumberFormat("en-US", options).format;
 
 const whole = known(grouping({ maximumFractionDigits: 0 }));
@@ -9,10 +9,13 @@ const significant = known(grouping({ maximumSignificantDigits: 4 }));
 const mass = (value) => (settings.weighted && value < 1000 ? significant(value) : whole(value));
 const metric = known((value) => value.toFixed(settings.digits));
 const signed = known((value) => (value < 0 ? "" : "+") + value.toFixed(Math.abs(value) < 0.001 ? 5 : 4));
+const effect = known((value) => (value < 0 ? "" : "+") + value.toFixed(settings.digits));
+const money = known(grouping({ maximumFractionDigits: 2 }));
 const times = known((value) => `${value.toFixed(2)}×`);
 const pValue = known((value) => (value < 0.001 ? "p < 0.001" : `p = ${value.toFixed(3)}`));
 const span = (low, high, format) =>
-  Number.isNaN(low) ? UNDEFINED : `${format(low)} to ${format(high)}`;
+  isKnown(low) ? `${format(low)} to ${format(high)}` : UNDEFINED;
+const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 /** One decimal, and more near 0% and 100% so that a rare class does not round away. */
 const percent = known((share) => {
@@ -21,10 +24,17 @@ const percent = known((share) => {
   return `${(100 * share).toFixed(digits)}%`;
 });
 
+/** A rate at a threshold: three digits, and as many more as tell it from the stops beside it. */
+const rate = (share, neighbours = []) => {
+  if (Number.isNaN(share)) return UNDEFINED;
+  const text = (value, digits) => (100 * value).toFixed(digits);
+  const others = [0, 1, ...neighbours].filter((other) => Math.abs(other - share) > 1e-13);
+  let digits = share > 0 ? Math.max(1, 2 - Math.floor(Math.log10(100 * share))) : 1;
+  while (digits < 12 && others.some((other) => text(other, digits) === text(share, digits))) digits++;
+  return `${text(share, digits)}%`;
+};
+
 /** A rate that the user chose, without added zeros. */
 const chosenRate = (share) => `${Number((100 * share).toPrecision(10))}%`;
-
-/** With all its digits: a rounded threshold would flag other rows. */
-const score = known(String);
 
 const flagsWhen = (model) => (settings.lowerIsPositive.includes(settings.models[model]) ? "≤" : "≥");

@@ -1,47 +1,7 @@
-// The one place that calls Plotly, and the look that all charts share.
+// Draws the charts that the package's charts/ defines. charts/figure.py does the same in Python.
 
-const pageStyle = getComputedStyle(document.body);
-const ink = (name) => pageStyle.getPropertyValue(`--${name}`).trim();
-const colourOf = (model) => ink(colourClass(model));
-const DASHES = ["solid", "dash", "dashdot", "longdash"];
-
-/** Plotly reads some HTML in its labels, and decodes these entities back to the characters. */
-const asPlotlyText = (text) =>
-  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-function modelTrace(model, x, y, more = {}) {
-  const dash = DASHES[Math.floor(model / COLOURS) % DASHES.length];
-  return {
-    x,
-    y,
-    mode: "lines",
-    name: asPlotlyText(settings.models[model]),
-    ...more,
-    line: { color: colourOf(model), width: 2, dash, ...more.line },
-  };
-}
-
-const guideTrace = (x, y) => ({
-  x,
-  y,
-  mode: "lines",
-  hoverinfo: "skip",
-  showlegend: false,
-  line: { color: ink("faint"), width: 1, dash: "dot" },
-});
-
-const axisOf = (title, more = {}) => ({
-  title: { text: title, standoff: 8 },
-  gridcolor: ink("wash"),
-  linecolor: ink("line"),
-  showline: true,
-  zeroline: false,
-  fixedrange: true,
-  automargin: true,
-  ...more,
-});
-const rateAxis = (title, more = {}) =>
-  axisOf(title, { range: [-0.015, 1.015], tickformat: "~%", hoverformat: ".3~%", ...more });
+// Two charts side by side on A4 or Letter. They are drawn at this size, so their text is not shrunk.
+const PAPER_CHART = { width: 330, height: 250 };
 
 /** Plotly takes a second to start, so it waits as plain text until the rest of the page is up. */
 function plotly() {
@@ -49,41 +9,63 @@ function plotly() {
   return window.Plotly;
 }
 
-function plot(id, traces, xaxis, yaxis, more = {}) {
-  const layout = {
-    xaxis,
-    yaxis,
-    font: { family: pageStyle.fontFamily, size: 12, color: ink("quiet") },
-    margin: { l: 56, r: 16, t: 6, b: 44 },
-    hovermode: "closest",
-    hoverdistance: 60,
-    hoverlabel: { namelength: -1 },
-    showlegend: false,
-    dragmode: false,
-    ...more,
-  };
-  const chart = byId(id);
-  const isNew = !chart.data;
-  plotly().react(chart, traces, layout, { displayModeBar: false, responsive: true });
-  if (isNew) chart.on("plotly_afterplot", () => makeScalable(chart));
-  makeScalable(chart);
-  return isNew;
+/** Plotly reads some HTML in its labels, and wraps none of them. */
+function asPlotlyText(text, width = 32) {
+  const lines = text.match(new RegExp(`.{1,${width}}$|.{1,${width}}\\s|.{1,${width}}`, "gsu")) ?? [];
+  const escaped = (line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return lines.map(escaped).join("<br>");
 }
 
-/** Paper is narrower than the screen, and Plotly does not redraw for print. */
-function makeScalable(chart) {
-  for (const svg of chart.querySelectorAll("svg.main-svg")) {
-    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+/** A chart's traces, and the model and rows behind each. `rowsFor(name, model)` gives the rows. */
+function tracesOf(chart, segment, shownModels, rowsFor) {
+  return chart.layers.flatMap((layer) =>
+    shownModels.flatMap((model) => {
+      const [column, kept] = layer.only ?? [];
+      const rows = layer.rows ? rowsFor(layer.rows, model).filter((row) => !kept || kept.includes(row[column])) : [];
+      if (layer.rows && !rows.length) return [];
+      const figures = { ...metricsOf(segment, model), ...settings.looks[model] };
+      const valueOf = (name) => (rows.length && name in rows[0] ? pluck(rows, name) : figures[name]);
+      return [{ trace: workedOut(layer.trace, valueOf), model, rows }];
+    }),
+  );
+}
+
+function heightOf(chart, shownModels, drawn) {
+  const lines = shownModels.flatMap((model) => settings.looks[model].name.split("<br>")).length;
+  return chart.height + chart.per_name_line * lines + chart.per_row * (drawn[0]?.rows.length ?? 0);
+}
+
+/** A copy, since Plotly writes into it. Its formulas see the rows of the first trace. */
+const layoutOf = (chart, drawn, more) =>
+  workedOut({ ...settings.layout, ...chart.layout, ...more }, (name) => pluck(drawn[0].rows, name));
+
+/** `onPoint(event name, model, row)` hears of the pointer. */
+function plot(id, chart, drawn, height, onPoint) {
+  const box = byId(id);
+  const isNew = !box.data;
+  box.closest("figure").hidden = !drawn.some(({ rows }) => rows.length);
+  Object.assign(box, { chart, drawn });
+  byId(`${id}-caption`).textContent = chart.caption;
+  const onPaper = id === "trend" ? { width: 2 * PAPER_CHART.width, height } : PAPER_CHART;
+  const size = paper.isOn ? onPaper : { width: box.clientWidth || PAPER_CHART.width, height };
+  const layout = layoutOf(chart, drawn, { ...size, dragmode: false });
+  layout.xaxis.fixedrange = layout.yaxis.fixedrange = true;
+  plotly().react(box, pluck(drawn, "trace"), layout, { displayModeBar: false });
+  if (!isNew) return;
+  for (const name of ["hover", "click"]) {
+    box.on(`plotly_${name}`, ({ points: [{ curveNumber, pointIndex }] }) => {
+      const { model, rows } = box.drawn[curveNumber];
+      onPoint(name, model, rows[pointIndex]);
+    });
   }
 }
 
 /** Moves a ring over the chart without a redraw, or hides it for a point that is off the axes. */
-function markPoint(id, model, x, y) {
-  const chart = byId(id);
-  const { xaxis, yaxis } = chart._fullLayout;
-  const ring = chart.querySelector(".ring") ?? chart.appendChild(element("i"));
+function markPoint(box, valueOf) {
+  const [x, y] = workedOut(box.chart.ring, valueOf);
+  const { xaxis, yaxis } = box._fullLayout;
+  const ring = box.querySelector(".ring") ?? box.appendChild(element("i.ring"));
   const [left, top] = [xaxis.d2p(x), yaxis.d2p(y)];
-  ring.className = `ring ${colourClass(model)}`;
   ring.hidden = !(left >= 0 && left <= xaxis._length && top >= 0 && top <= yaxis._length);
   ring.style.left = `${xaxis._offset + left}px`;
   ring.style.top = `${yaxis._offset + top}px`;

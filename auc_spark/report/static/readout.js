@@ -1,6 +1,8 @@
-// The chosen model and threshold: its confusion matrix, and that model's tables.
+// The chosen model and threshold, with its confusion matrix.
 
-const readout = { segment: OVERALL, curves: [], curve: null, point: null, probabilityCost: NaN };
+// `chosen` is the point that the reader last picked, with its model. Any other model is shown at its
+// false positive rate, which is the fair comparison. While `isHeld`, the pointer does not move it.
+const readout = { curves: [], curve: null, model: challengers[0], chosen: null, isHeld: false };
 
 function drawMatrix({ tp, fn, fp, tn }) {
   const cell = (kind, count, tone) =>
@@ -13,95 +15,87 @@ function drawMatrix({ tp, fn, fp, tn }) {
   fillTable(byId("matrix"), rows, headings.map((heading, index) => [heading, (row) => row[index]]));
 }
 
-function drawModelTables({ model, marked }) {
-  for (const name of document.querySelectorAll(".chosen-model")) name.replaceChildren(modelName(model));
-  // In the overall segment, the overall threshold is the row above it once more.
-  const repeats = (point) => readout.segment === OVERALL && settings.rules[point.rule] === "overall_fpr";
-  fillTable(byId("operating-points"), marked.filter((point) => !repeats(point)), [
-    ["Rule", (p) => [element(`span.glyph.${colourClass(model)}`, looksOf(p).glyph), ruleLabel(p)]],
-    [`Flag score ${flagsWhen(model)}`, (p) => (Number.isNaN(p.threshold) ? "nothing" : score(p.threshold))],
-    ["TPR", (p) => percent(p.tpr)],
-    ["FPR", (p) => percent(p.fpr)],
-    ["Precision", (p) => percent(p.precision)],
-    ["Lift", (p) => times(p.lift)],
-    ...["tp", "fp", "fn", "tn"].map((kind) => [kind.toUpperCase(), (p) => mass(p[kind])]),
-  ]);
-
-  const { positives, negatives } = totalsOf(readout.segment, model);
-  let [flagged, caught] = [0, 0];
-  const bands = rowsOf(tables.gains, readout.segment, model).map((band) => ({
-    ...band,
-    share: (flagged += band.rows) / (positives + negatives),
-    caught: (caught += band.positives) / positives,
-  }));
-  fillTable(byId("gains-table"), bands, [
-    ["Up to the top", (band) => percent(band.share)],
-    ["Score from", (band) => score(band.score_from)],
-    ["Score to", (band) => score(band.score_to)],
-    [settings.weighted ? "Weight" : "Rows", (band) => mass(band.rows)],
-    ["Positives", (band) => mass(band.positives)],
-    ["Positive rate", (band) => percent(band.positives / band.rows)],
-    ["Lift", (band) => times(((band.positives / band.rows) * (positives + negatives)) / positives)],
-    ["Caught so far", (band) => percent(band.caught)],
-  ]);
-}
-
-function markThreshold() {
-  const { curve, point, probabilityCost } = readout;
-  if (!point) return;
-  markPoint("roc", curve.model, point.fpr, point.tpr);
-  markPoint("pr", curve.model, point.tpr, point.precision);
-  markPoint("cost", curve.model, probabilityCost, costAt(point, probabilityCost));
-  markPoint("gains", curve.model, point.share, point.tpr);
-}
-
-function showThreshold(model, point, probabilityCost = NaN) {
-  const curve = readout.curves.find((candidate) => candidate.model === model);
-  if (curve !== readout.curve) drawModelTables(curve);
-  Object.assign(readout, { curve, point, probabilityCost });
-  byId("readout").className = colourClass(model);
-  byId("readout-model").value = model;
-  byId("readout-rule").replaceChildren(
-    ...(Number.isNaN(point.threshold)
-      ? ["Flag nothing"]
-      : [`Flag when score ${flagsWhen(model)}`, element("b", { id: "threshold" }, score(point.threshold))]),
-  );
-  const slider = byId("readout-slider");
-  slider.max = curve.points.length - 1;
-  slider.value = curve.points.findIndex(({ tp, fp }) => tp === point.tp && fp === point.fp);
-  slider.ariaValueText = `${score(point.threshold)}: TPR ${percent(point.tpr)}, FPR ${percent(point.fpr)}`;
-  drawMatrix(point);
+function drawRates(point, neighbours) {
+  const told = (name) => rate(point[name], pluck(neighbours, name));
   const rates = [
-    ["True positive rate", percent(point.tpr)],
-    ["False positive rate", percent(point.fpr)],
-    ["Precision", percent(point.precision)],
-    ["Share flagged", percent(point.share)],
+    ["True positive rate", told("tpr")],
+    ["False positive rate", told("fpr")],
+    ["Precision", told("precision")],
+    [settings.weighted ? "Share of weight flagged" : "Share flagged", told("share")],
     ["Lift", times(point.lift)],
   ];
   byId("readout-rates").replaceChildren(
     ...rates.map(([name, value]) => element("div", element("dt", name), element("dd", value))),
   );
-  markThreshold();
+  byId("readout-slider").setAttribute("aria-valuetext", `${point.threshold}: TPR ${told("tpr")}, FPR ${told("fpr")}`);
 }
 
-/** Keeps the chosen model from one segment to the next, and starts at its Youden point. */
-function showCurves(segment, curves) {
-  const wanted = readout.curve?.model ?? challengers[0];
-  Object.assign(readout, { segment, curves, point: null });
-  drawCurves(curves);
+function drawReadout() {
+  const curve = readout.curves.find(({ model }) => model === readout.model) ?? readout.curves[0];
+  const { model, points, figures } = curve;
+  if (curve !== readout.curve) {
+    for (const name of document.querySelectorAll(".chosen-model")) name.replaceChildren(modelName(model));
+    drawOperatingPoints(curve);
+    drawGainsTable(curve);
+  }
+  readout.curve = curve;
+  const chosen = (readout.chosen ??= { model, point: bestBy(points, ({ fpr, tpr }) => fpr - tpr) });
+  const stop =
+    chosen.model === model
+      ? points.findIndex(({ tp, fp }) => tp === chosen.point.tp && fp === chosen.point.fp)
+      : points.findLastIndex(({ fpr }) => fpr <= chosen.point.fpr);
+  const point = points[stop];
+
+  byId("readout").className = colourClass(model);
+  byId("readout-model").value = model;
+  byId("readout-hint").textContent = readout.isHeld ? "This point is held." : "Move along a curve; click to hold.";
+  byId("release").hidden = !readout.isHeld;
+  byId("readout-rule").replaceChildren(
+    ...(isKnown(point.threshold)
+      ? [`Flag when score ${flagsWhen(model)}`, element("b", { id: "threshold" }, score(point.threshold))]
+      : ["Flag nothing"]),
+  );
+  Object.assign(byId("readout-slider"), { max: points.length - 1, value: stop });
+  drawMatrix(point);
+  drawRates(point, [points[stop - 1], points[stop + 1]].filter(Boolean));
+  const scope = { ...figures, ...point, probability_cost: chosen.cost ?? NaN };
+  for (const box of document.querySelectorAll(".chart")) {
+    if (box.chart?.ring) markPoint(box, (name) => scope[name]);
+  }
+}
+
+function choose(model, point, isHeld, cost = undefined) {
+  Object.assign(readout, { model, chosen: { model, point, cost }, isHeld });
+  drawReadout();
+}
+
+/** A corner of the cost curve stands for the threshold that is cheapest there. */
+function followPointer(event, model, row) {
+  if (event === "hover" && readout.isHeld) return;
+  const { points } = readout.curves.find((curve) => curve.model === model);
+  const x = row.probability_cost;
+  const point = x === undefined ? row : bestBy(points, ({ tpr, fpr }) => (1 - tpr) * x + fpr * (1 - x));
+  choose(model, point, event === "click", x);
+}
+
+function showCurves(curves) {
+  if (readout.curve?.segment !== curves[0].segment) Object.assign(readout, { chosen: null, isHeld: false });
+  readout.curves = curves;
   byId("readout-model").replaceChildren(...curves.map(({ model }) => new Option(settings.models[model], model)));
-  const { model, points } = curves.find((curve) => curve.model === wanted) ?? curves[0];
-  showThreshold(model, bestBy(points, (point) => point.fpr - point.tpr));
+  drawReadout();
 }
 
 function startReadout() {
-  byId("log-fpr").addEventListener("input", () => drawRoc(readout.curves));
   byId("readout-slider").addEventListener("input", ({ target }) =>
-    showThreshold(readout.curve.model, readout.curve.points[target.value]),
+    choose(readout.curve.model, readout.curve.points[target.value], true),
   );
-  // Another model is shown at the same false positive rate, which is the fair comparison.
   byId("readout-model").addEventListener("input", ({ target }) => {
-    const { model, points } = readout.curves[target.selectedIndex];
-    showThreshold(model, points.findLast((point) => point.fpr <= readout.point.fpr));
+    Object.assign(readout, { model: Number(target.value), isHeld: true });
+    drawReadout();
+  });
+  byId("release").addEventListener("click", () => {
+    readout.isHeld = false;
+    drawReadout();
+    byId("readout-slider").focus();
   });
 }

@@ -1,118 +1,71 @@
-// The table of segments, with the interval plot drawn in its rows so that both sort as one.
+// The table of segments: what it shows, in which order, and which page.
 
 const PAGE_SIZE = 12;
-const tableState = { column: null, descending: false, page: 0, matches: parts };
-const searchable = segmentNames.map((name) => name.toLowerCase());
-const nameOrder = new Intl.Collator("en", { numeric: true }).compare;
+const MOST_ROWS_ON_PAPER = 300;
+// `sort` is a column's key, after a minus sign if it descends.
+const tableState = { sort: "", page: 0, matches: parts, shown: [] };
 
-function differenceCell(segment, model) {
-  const { difference, change, low, high, p_adjusted } = comparisonOf(segment, model);
-  const [mark, tone] = change > 0 ? ["▲ ", "good"] : change < 0 ? ["▼ ", "problem"] : ["", "quiet"];
-  const title = `${span(low, high, signed)}, adjusted ${pValue(p_adjusted)}`;
-  return element(`span.${tone}`, { title }, mark + signed(difference));
-}
+const SHOWN = new Map([
+  ["", ["All segments", () => true]],
+  ["flagged", ["Those that need attention", (segment) => segment <= settings.flagged]],
+  ...settings.flags.map(([flag]) => [flag, [`Tagged ${flag}`, (segment) => hasFlag(segment, flag)]]),
+  ...settings.gates.map((name, gate) => [
+    `gate-${gate}`,
+    [`Failed: ${name}`, (segment) => failuresOf(segment).some((failure) => failure.gate === gate)],
+  ]),
+]);
 
-function aucCell(segment, model) {
-  const { auc, auc_low, auc_high, small_sample } = metricsOf(segment, model);
-  return [
-    element(small_sample ? "span.quiet" : "b", metric(auc)),
-    !Number.isNaN(auc_low) && element("small", `${metric(auc_low)}–${metric(auc_high)}`),
-  ];
-}
+const sortColumn = () => segmentColumns.find(({ key }) => key === tableState.sort.replace("-", ""));
+const isDescending = () => tableState.sort.startsWith("-");
 
-function positiveRate(segment) {
-  const { positives, negatives } = models
-    .map((model) => metricsOf(segment, model))
-    .reduce((a, b) => (b.positives + b.negatives > a.positives + a.negatives ? b : a));
-  return positives / (positives + negatives);
-}
-
-const segmentColumns = [
-  {
-    heading: () => "Segment",
-    compare: (a, b) => nameOrder(segmentNames[a], segmentNames[b]),
-    cell: (s) => [element("a.name", { href: linkTo(s) }, segmentNames[s]), " ", ...tagsOf(s)],
-  },
-  {
-    heading: () => "Rows",
-    value: (s) => tables.segments.rows[s],
-    cell: (s) => whole(tables.segments.rows[s]),
-    largestFirst: true,
-  },
-  {
-    heading: () => "Positive",
-    value: positiveRate,
-    cell: (s) => percent(positiveRate(s)),
-    largestFirst: true,
-  },
-  ...models.map((model) => ({
-    heading: () => modelName(model),
-    value: (s) => tables.metrics.auc[slotOf(s, model)],
-    cell: (s) => aucCell(s, model),
-  })),
-  ...challengers.map((model) => ({
-    heading: () => nameOf(`${settings.models[model]} − ${settings.baseline}`),
-    value: (s) => tables.comparisons.difference[slotOf(s, model)],
-    cell: (s) => differenceCell(s, model),
-  })),
-];
-const PLOT_COLUMN = 3;
-
-/** An axis in tenths over the rows shown. A small sample's wide interval may run off it. */
-function intervalAxis(segments) {
-  const ends = segments
-    .flatMap((segment) => models.map((model) => metricsOf(segment, model)))
-    .flatMap((row) => (row.small_sample ? [row.auc] : [row.auc, row.auc_low, row.auc_high]))
-    .filter((end) => !Number.isNaN(end));
-  const from = Math.min(9, Math.floor(10 * Math.min(1, ...ends)));
-  const to = Math.max(from + 1, Math.ceil(10 * Math.max(0, ...ends)));
-  const stride = to - from > 5 ? 2 : 1;
-  const ticks = [];
-  for (let tick = from; tick <= to; tick += stride) ticks.push(tick / 10);
-  const place = (auc) => `${100 * Math.max(0, Math.min(1, (10 * auc - from) / (to - from)))}%`;
-  return { ticks, place };
-}
-
-function intervalPlot(segment, { ticks, place }) {
-  const lanes = models.slice(0, COLOURS).map((model) => {
-    const { auc, auc_low, auc_high, small_sample } = metricsOf(segment, model);
-    const bar = { style: `left:${place(auc_low)};right:calc(100% - ${place(auc_high)})` };
-    const dot = { style: `left:${place(auc)}` };
-    return element(
-      `div.lane.${colourClass(model)}`,
-      !Number.isNaN(auc_low) && element("i.bar", bar),
-      !Number.isNaN(auc) && element(small_sample ? "i.dot.hollow" : "i.dot", dot),
-    );
-  });
-  const rules = ticks.map((tick) => element("i.rule", { style: `left:${place(tick)}` }));
-  return element("td.plot", element("div", { "aria-hidden": true }, rules, lanes));
+function segmentRow(segment, axis) {
+  const cells = segmentColumns.map(({ cell }) => cell(segment));
+  const told = failuresOf(segment).filter(({ gate }) => `gate-${gate}` === byId("show").value);
+  cells[0].push(...told.map(({ model, cause }) => element("small.name", `${model}: ${cause}`)));
+  const row = tableRow(cells, segmentColumns.map(({ header }) => header.textContent));
+  row.cells[PLOT_COLUMN].before(intervalPlot(segment, axis));
+  row.classList.toggle("overall", segment === OVERALL);
+  return row;
 }
 
 function drawSegmentTable() {
-  const { matches, page, column: sorted, descending } = tableState;
-  const shown = matches.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-  const axis = intervalAxis([OVERALL, ...shown]);
-  const rows = [OVERALL, ...shown].map((segment) => {
-    const cells = segmentColumns.map(({ cell }, index) =>
-      index ? element("td", cell(segment)) : element("th", { scope: "row" }, cell(segment)),
-    );
-    cells.splice(PLOT_COLUMN, 0, intervalPlot(segment, axis));
-    return element(segment === OVERALL ? "tr.overall" : "tr", cells);
-  });
-  byId("segment-table").tBodies[0].replaceChildren(...rows);
+  const { matches, page } = tableState;
+  const [first, size] = paper.isOn ? [0, MOST_ROWS_ON_PAPER] : [page * PAGE_SIZE, PAGE_SIZE];
+  const shown = matches.slice(first, first + size);
+  tableState.shown = [OVERALL, ...shown];
+  const axis = intervalAxis(tableState.shown);
+  byId("segment-table").tBodies[0].replaceChildren(...tableState.shown.map((s) => segmentRow(s, axis)));
   byId("interval-axis").replaceChildren(
     ...axis.ticks.map((tick) => element("span", { style: `left:${axis.place(tick)}` }, tick.toFixed(1))),
   );
+  const sorted = sortColumn();
   for (const column of segmentColumns) {
-    column.header.ariaSort = column !== sorted ? "none" : descending ? "descending" : "ascending";
+    const order = column !== sorted ? "none" : isDescending() ? "descending" : "ascending";
+    column.header.setAttribute("aria-sort", order);
   }
-  const first = page * PAGE_SIZE;
+  const order = sorted
+    ? `by ${sorted.header.textContent}, ${isDescending() ? "descending" : "ascending"}`
+    : byId("search").value.trim()
+      ? "the nearest match first"
+      : `${settings.flagged ? "flagged first, then " : ""}by size`;
   byId("page-status").textContent = shown.length
-    ? `${whole(first + 1)} to ${whole(first + shown.length)} of ${whole(matches.length)}` +
-      (sorted ? "" : settings.flagged ? ", flagged first, then by size" : ", by size")
+    ? `${whole(first + 1)} to ${whole(first + shown.length)} of ${whole(matches.length)}, ${order}`
     : "No segment matches.";
   byId("previous-page").disabled = page === 0;
   byId("next-page").disabled = first + PAGE_SIZE >= matches.length;
+  drawFilterNotice(shown.length);
+}
+
+/** Paper has no controls to show that rows are missing. */
+function drawFilterNotice(count) {
+  const filters = [
+    byId("search").value.trim() && `search "${byId("search").value.trim()}"`,
+    byId("segmentation").value && `segmentation ${byId("segmentation").value}`,
+    byId("show").value && byId("show").selectedOptions[0].text,
+  ].filter(Boolean);
+  const how = filters.length ? ` It is filtered: ${filters.join("; ")}.` : "";
+  byId("filtered").textContent = `This table shows ${whole(count)} of ${counted(parts.length, "segment")}.${how}`;
+  byId("filtered").hidden = !how && count === parts.length;
 }
 
 /** Undefined figures go last in either direction. */
@@ -124,29 +77,24 @@ function sortedBy(segments, { value, compare }, descending) {
   return segments.sort((a, b) => missing(a) - missing(b) || keys.get(a) - keys.get(b) || 0);
 }
 
-function refreshSegmentTable() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
+function refreshSegmentTable(page = 0) {
   const segmentation = byId("segmentation").value;
-  const last = byId("only-flagged").checked ? settings.flagged : Infinity;
-  const matches = parts.filter(
-    (segment) =>
-      segment <= last &&
-      (!segmentation || tables.segments.segmentation[segment] === segmentation) &&
-      words.every((word) => searchable[segment].includes(word)),
+  const [, isShown] = SHOWN.get(byId("show").value);
+  const among = parts.filter(
+    (segment) => isShown(segment) && (!segmentation || tables.segments.segmentation[segment] === segmentation),
   );
-  const { column, descending } = tableState;
-  tableState.matches = column ? sortedBy(matches, column, descending) : matches;
-  tableState.page = 0;
+  const matches = searched(among, byId("search").value);
+  tableState.matches = sortColumn() ? sortedBy(matches, sortColumn(), isDescending()) : matches;
+  tableState.page = page > 0 && page * PAGE_SIZE < matches.length ? page : 0;
   drawSegmentTable();
 }
 
 /** One direction, then the other, then back to the order of importance. */
-function cycleSort(column) {
-  const first = Boolean(column.largestFirst);
-  if (tableState.column !== column) Object.assign(tableState, { column, descending: first });
-  else if (tableState.descending === first) tableState.descending = !first;
-  else tableState.column = null;
+function cycleSort({ key, largestFirst }) {
+  const turns = largestFirst ? [`-${key}`, key, ""] : [key, `-${key}`, ""];
+  tableState.sort = turns[(turns.indexOf(tableState.sort) + 1) % turns.length];
   refreshSegmentTable();
+  keepAddress();
 }
 
 function startSegmentTable() {
@@ -158,17 +106,24 @@ function startSegmentTable() {
   const axis = element("div", { id: "interval-axis" });
   headers.splice(PLOT_COLUMN, 0, element("th.plot", { scope: "col", "aria-label": "Interval plot" }, axis));
   byId("segment-table").tHead.append(element("tr", headers));
-  for (const name of [...new Set(tables.segments.segmentation.slice(1))].sort(nameOrder)) {
+  byId("segment-table").classList.toggle("wide", headers.length > MOST_COLUMNS_ON_PAPER - 2);
+  for (const name of [...new Set(tables.segments.segmentation.slice(1))].filter(Boolean).sort(nameOrder)) {
     byId("segmentation").append(new Option(name, name));
   }
-  for (const id of ["search", "segmentation", "only-flagged"]) {
-    byId(id).addEventListener("input", refreshSegmentTable);
+  for (const [value, [label, isShown]] of SHOWN) {
+    if (!value || parts.some(isShown)) byId("show").append(new Option(label, value));
+  }
+  for (const id of ["search", "segmentation", "show"]) {
+    byId(id).addEventListener("input", () => {
+      refreshSegmentTable();
+      keepAddress();
+    });
   }
   for (const [id, step] of [["previous-page", -1], ["next-page", 1]]) {
     byId(id).addEventListener("click", () => {
       tableState.page += step;
       drawSegmentTable();
+      keepAddress();
     });
   }
-  refreshSegmentTable();
 }

@@ -1,40 +1,34 @@
-// A segment's AUC on earlier dates and in this run.
+// Leads from a date of the trend to the segments that fell on it.
 
-function trendTrace(segment, model) {
-  const rows = [
-    ...rowsOf(tables.trend, segment, model).map((row) => ({ ...row, day: settings.dates[row.date] })),
-    { ...metricsOf(segment, model), day: settings.date ?? "this run" },
-  ];
-  const byDay = new Map(rows.map((row) => [row.day, row]));
-  // A date without this segment leaves a gap in the line.
-  const days = [...settings.dates, rows.at(-1).day];
-  const values = (name) => days.map((day) => byDay.get(day)?.[name] ?? NaN);
-  const [auc, low, high] = ["auc", "auc_low", "auc_high"].map(values);
-  return modelTrace(model, days.map(asPlotlyText), auc, {
-    mode: "lines+markers",
-    text: auc.map((value, i) => `${metric(value)} (${span(low[i], high[i], metric)})`),
-    hovertemplate: "%{text}",
-    error_y: {
-      array: high.map((end, i) => end - auc[i]),
-      arrayminus: low.map((end, i) => auc[i] - end),
-      color: colourOf(model),
-      thickness: 1,
-      width: 3,
-    },
-  });
+const falls = allRowsOf(tables.falls);
+
+function fallItem({ segment, model, before, after, since, date, proven }) {
+  const when = since === date - 1 ? "" : ` on ${settings.dates[since]}`;
+  const link = segmentLink(segment);
+  link.href = `${link.getAttribute("href")}&at=detail-trend`;
+  const noise = proven > 0 ? "" : ", within noise";
+  return element("li", link, element("p.quiet", modelName(model), ` ${metric(before)}${when} → ${metric(after)}${noise}`));
 }
 
-const hasTrend = (segment) => models.some((model) => rowsOf(tables.trend, segment, model).length);
+function showFalls(date) {
+  if (date < 1) return;
+  byId("falls-date").value = date;
+  const shown = falls.filter((fall) => fall.date === date);
+  byId("falls-list").replaceChildren(...shown.map(fallItem));
+  const more = settings.fallen[date] - shown.filter(({ segment }) => segment !== OVERALL).length;
+  byId("falls-note").textContent = !settings.fallen[date]
+    ? "No single segment fell by more than noise explains."
+    : more > 0
+      ? `And ${whole(more)} more, by less.`
+      : "";
+}
 
-function showTrend(segment, shownModels) {
+function startTrend() {
   if (!settings.dates.length) return;
-  byId("detail-trend").hidden = !hasTrend(segment);
-  if (!hasTrend(segment)) return;
-  const DAY = 86_400_000;
-  const days = (Date.parse(settings.date) - Date.parse(settings.dates[0])) / DAY;
-  const scale = Number.isNaN(days)
-    ? { type: "category", nticks: 8 }
-    : { type: "date", tickformat: "%Y-%m-%d", dtick: Math.ceil(days / 7) * DAY, tick0: settings.date };
-  const traces = shownModels.map((model) => trendTrace(segment, model));
-  plot("trend", traces, axisOf("", scale), axisOf("AUC"), { hovermode: "x" });
+  const option = (day, date) =>
+    new Option(settings.fallen[date] ? `${day}: ${counted(settings.fallen[date], "segment")} fell` : day, date);
+  byId("falls-date").append(...settings.dates.map(option).slice(1).reverse());
+  byId("falls-date").addEventListener("input", ({ target }) => showFalls(Number(target.value)));
+  const lastBadDay = settings.fallen.findLastIndex(Boolean);
+  showFalls(lastBadDay > 0 ? lastBadDay : settings.dates.length - 1);
 }

@@ -1,0 +1,49 @@
+"""What an auditor needs to tell this run from any other, and to run it again."""
+
+import dataclasses
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from auc_spark.report import wording
+from auc_spark.report.run import Run
+
+# They shape figures that every page shows, so they are stated even at their defaults.
+ALWAYS_STATED = ("cost_fp", "cost_fn", "confidence", "min_class_size")
+_ENGINES = {"spark": "Spark", "local": "in one process, with no Spark"}
+
+
+class About:
+    def __init__(self, run: Run) -> None:
+        info, options = run.info, run.options
+        self.title: str = options.title or "AUC report"
+        self.grading = wording.grading(options.grades) if options.grades else None
+        origins = [_text(info.source[key]) for key in ("input", "table") if info.source.get(key)]
+        self.origin = origins[0] if origins else "a query" if info.source.get("sql") else None
+        self.time = info.computed_at and _in_utc(info.computed_at)
+        self.facts = [
+            *((name, _text(value)) for name, value in info.source.items() if value),
+            *([] if info.source else [("source", "a table that was passed in, or not recorded")]),
+            ("computed", self.time or "not recorded"),
+            ("engine", _ENGINES.get(info.engine, info.engine)),
+        ]
+        defaults = type(options)()
+        self.options = [
+            (name, _text(getattr(options, name)) or "none")
+            for name in (field.name for field in dataclasses.fields(options))
+            if name in ALWAYS_STATED or getattr(options, name) != getattr(defaults, name)
+            if name != "title"
+        ]
+
+
+def _in_utc(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _text(value: Any, separator: str = ", ") -> str:
+    """A map gets a line for each entry, and a list of lists is a list of crosses."""
+    if isinstance(value, Mapping):
+        return "\n".join(f"{key} = {_text(item)}" for key, item in value.items())
+    if isinstance(value, tuple | list):
+        return separator.join(_text(item, " \N{MULTIPLICATION SIGN} ") for item in value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

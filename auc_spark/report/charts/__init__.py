@@ -1,0 +1,29 @@
+"""Every chart, defined once. figure.py draws one in Python, and static/plot.js in the page.
+
+To add a chart, write a function that gives its `Chart`, or None if its analysis did not run, and
+name it here. If it needs a table that no chart reads yet, add a reader to rows.py.
+"""
+
+from collections.abc import Callable
+
+from auc_spark.report.charts import bands, curves, summaries
+from auc_spark.report.charts.chart import Chart
+from auc_spark.report.run import Run
+
+KINDS: dict[str, Callable[[Run], Chart | None]] = {
+    "roc": curves.roc,
+    "roc_log": curves.roc_log,
+    "pr": curves.precision_recall,
+    "cost": curves.cost,
+    "gains": curves.gains,
+    "calibration": bands.calibration,
+    "stability": bands.shares,
+    "band_rates": bands.rates,
+    "trend": summaries.trend,
+    "segments": summaries.segments,
+    "heat": summaries.heat,
+}
+
+
+def charts_of(run: Run) -> dict[str, Chart]:
+    return {kind: chart for kind, define in KINDS.items() if (chart := define(run))}

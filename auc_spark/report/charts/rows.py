@@ -1,0 +1,110 @@
+"""The rows behind each segment's charts, thinned to fit. A kept point is never altered."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from auc_spark.metrics.columns import take
+from auc_spark.report.charts import rules
+from auc_spark.report.fetch import Rows, fetch, in_order
+from auc_spark.report.run import Run
+from auc_spark.report.selection import Selection
+
+INTERVALS = [f"{rate}_{end}" for rate in ("tpr", "fpr", "precision") for end in ("low", "high")]
+Read = Callable[..., Rows]
+
+
+def _curves(read: Read) -> Rows:
+    rows = read(["threshold", "tp", "fp"])
+    return in_order(rows, rows["fp"], rows["tp"])
+
+
+def _costs(read: Read) -> Rows:
+    figures = ["probability_cost", "expected_cost"]
+    rows = read(figures)
+    return _for_drawing(in_order(rows, rows["probability_cost"]), figures)
+
+
+def _points(read: Read) -> Rows:
+    figures = ["target", "threshold", "tp", "fp", "amount_caught", "amount_recall", *INTERVALS]
+    rows = read(figures, ("rule", rules.NAMES))
+    rows = in_order(rows, rows["rule"], np.nan_to_num(rows["target"]))
+    return _for_drawing(rows, INTERVALS)
+
+
+def _gains(read: Read) -> Rows:
+    rows = read(["score_from", "score_to", "rows", "positives", "cumulative_tpr", "cumulative_fpr"])
+    return in_order(rows, rows.pop("cumulative_fpr"), rows.pop("cumulative_tpr"))
+
+
+def _calibration(read: Read) -> Rows:
+    figures = ["rows", "predicted", "observed", "low", "high"]
+    rows = read(figures)
+    return _for_drawing(in_order(rows, rows["predicted"]), figures[1:])
+
+
+def _bands(read: Read) -> Rows:
+    figures = ["reference_share", "share", "reference_positive_rate", "positive_rate"]
+    rows = read(["score_from", "score_to", *figures])
+    ends = rows["score_from"], rows["score_to"]
+    # An outer band has one end only, which it shares with its neighbour.
+    rows = in_order(rows, np.nan_to_num(np.fmin(*ends)), np.nan_to_num(np.fmax(*ends)))
+    rows["band"] = 1 + np.arange(len(rows["slot"])) - np.searchsorted(rows["slot"], rows["slot"])
+    return _for_drawing(rows, ["score_from", "score_to", *figures])
+
+
+# The rows that a chart can name: the table that each comes from, and how it is read.
+READERS: dict[str, tuple[str, Callable[[Read], Rows]]] = {
+    "curves": ("curves", _curves),
+    "costs": ("cost_curves", _costs),
+    "points": ("operating_points", _points),
+    "gains": ("gains", _gains),
+    "calibration": ("calibration", _calibration),
+    "bands": ("stability_bands", _bands),
+}
+
+
+def read_rows(run: Run, name: str, segments: Sequence[int] | np.ndarray) -> Rows:
+    table, reader = READERS[name]
+    if table not in run.tables:
+        return {"slot": np.zeros(0)}
+    names = [run.segments[segment] for segment in segments]
+    return reader(partial(fetch, run.tables[table], names, run.models))
+
+
+def chart_rows(run: Run, selection: Selection) -> dict[str, Rows]:
+    rows = {name: read_rows(run, name, selection.listed[: selection.charted]) for name in READERS}
+    first_thinned = selection.full * len(run.models)
+    for name, along in (("curves", along_roc), ("costs", _along_cost)):
+        rows[name] = thin(rows[name], along(rows[name]), selection.thinned_to, first_thinned)
+    return rows
+
+
+def thin(rows: Rows, progress: np.ndarray, most: int, first_slot: int) -> Rows:
+    """From `first_slot` on, keeps a long curve's ends and one point per step of its progress."""
+    slots = rows["slot"]
+    if not len(slots):
+        return rows
+    step = np.floor(progress * (most - 1))
+    new_curve = np.diff(slots, prepend=-1, append=-1) != 0
+    kept = new_curve[:-1] | new_curve[1:] | (np.diff(step, prepend=0) != 0)
+    return take(rows, kept | (slots < first_slot) | (np.bincount(slots) <= most)[slots])
+
+
+def along_roc(curves: Rows) -> np.ndarray:
+    """From 0 to 1 along each curve, with a log-FPR part that keeps the low end detailed."""
+    last = np.cumsum(np.bincount(curves["slot"]))[curves["slot"]] - 1
+    tpr, fpr = curves["tp"] / curves["tp"][last], curves["fp"] / curves["fp"][last]
+    return 0.5 * tpr + 0.25 * fpr + 0.25 * np.log1p(1e4 * fpr) / np.log1p(1e4)
+
+
+def _along_cost(costs: Rows) -> np.ndarray:
+    """A cost curve bends most near its ends."""
+    return np.arccos(1 - 2 * np.clip(costs["probability_cost"], 0, 1)) / np.pi
+
+
+def _for_drawing(rows: Rows, names: Sequence[str]) -> Rows:
+    """Seven digits are plenty for a line, and compress to half the size."""
+    with np.errstate(over="ignore"):
+        return rows | {name: rows[name].astype(np.float32) for name in names if name in rows}

@@ -1,0 +1,107 @@
+"""The charts of the primary metric: by date, by segment, and over a cross."""
+
+from datetime import date
+
+from auc_spark.report.charts.chart import (
+    Chart,
+    Layer,
+    axis,
+    hover,
+    interval,
+    layout,
+    series,
+)
+from auc_spark.report.charts.formula import column, pick
+from auc_spark.report.charts.looks import as_plotly_text
+from auc_spark.report.run import Run
+from auc_spark.report.trend import Trend
+
+VALUE, LOW, HIGH = column("value"), column("low"), column("high")
+# Red and teal stay apart for colour-blind readers, and are no model's colour.
+HEAT_COLOURS = ((178, 24, 43), (244, 244, 244), (1, 102, 94))
+_DAY_IN_MILLISECONDS = 86_400_000
+
+
+def trend(run: Run) -> Chart | None:
+    dates = Trend(run).dates
+    if not dates:
+        return None
+    x = axis("", type="category", nticks=8)
+    if run.date:
+        days = (date.fromisoformat(dates[-1]) - date.fromisoformat(dates[0])).days
+        every = -(-days // 7) * _DAY_IN_MILLISECONDS
+        x = axis("", type="date", tickformat="%Y-%m-%d", dtick=every, tick0=run.date)
+    line = series(
+        "trend",
+        pick([as_plotly_text(day) for day in dates], column("date")),
+        VALUE,
+        mode="lines+markers",
+        error_y=interval(VALUE, LOW, HIGH),
+        hovertemplate=f"%{{y:.{run.digits}f}}",
+    )
+    return Chart(
+        f"{run.primary.label} by date",
+        f"With its {100 * run.options.confidence:g}% interval.",
+        [line],
+        # One box lists every model, where separate ones would crowd each other out.
+        layout(x, axis(run.primary.label), hovermode="x unified"),
+        section="trend",
+        height=220,
+        per_name_line=16,
+    )
+
+
+def segments(run: Run) -> Chart:
+    label = run.primary.label
+    dots = series(
+        "segments",
+        VALUE,
+        column("place") + column("lane"),
+        mode="markers",
+        text=column("label"),
+        error_x=interval(VALUE, LOW, HIGH),
+        hovertemplate=hover("%{text}", f"{label} %{{x:.{run.digits}f}}"),
+    )
+    names = axis("", autorange="reversed", tickvals=column("place"), ticktext=column("label"))
+    return Chart(
+        f"{label} by segment",
+        f"With its {100 * run.options.confidence:g}% interval.",
+        [dots],
+        layout(axis(label), names),
+        height=60,
+        per_row=14 + 6 * len(run.models),
+    )
+
+
+def heat(run: Run) -> Chart | None:
+    if not crosses(run):
+        return None
+    cells = {
+        "type": "heatmap",
+        "x": column("across"),
+        "y": column("down"),
+        "z": column("tone"),
+        "text": column("label"),
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{y}, %{x}: %{text}<extra></extra>",
+        "colorscale": [[place / 2, f"rgb{rgb}"] for place, rgb in enumerate(HEAT_COLOURS)],
+        "zmin": -1,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    names = axis("", type="category", showgrid=False, showline=False, dtick=1, ticks="")
+    names["categoryorder"] = "category ascending"
+    return Chart(
+        "Heat map",
+        "Red cells are flagged as too low, and teal ones are clearly high. Small samples are in "
+        "brackets.",
+        [Layer("cells", cells)],
+        layout(names, names | {"autorange": "reversed"}),
+        height=320,
+    )
+
+
+def crosses(run: Run) -> list[tuple[str, ...]]:
+    return [cross for cross in run.options.segments if len(set(cross)) == 2]

@@ -1,0 +1,93 @@
+// The columns of the table of segments. The interval plot is one, so that both sort as one.
+
+const nameOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+function differenceCell(segment, model) {
+  const { difference, change, difference_low, difference_high, p_adjusted } = comparisonOf(segment, model);
+  const [mark, tone] = change > 0 ? ["▲ ", "good"] : change < 0 ? ["▼ ", "problem"] : ["", "quiet"];
+  const title = `${span(difference_low, difference_high, signed)}, adjusted ${pValue(p_adjusted)}`;
+  const { auc, baseline_auc } = rowAt(tables.shared, slotOf(segment, model));
+  return [
+    element(`span.${tone}`, { title }, mark + signed(difference)),
+    isKnown(auc) && element("small.shared", `shared rows: ${primary === "auc" ? "" : "AUC "}${metric(auc)}, ${metric(baseline_auc)}`),
+  ];
+}
+
+function standingCell(segment, model) {
+  const { value, low, high, small } = standingOf(segment, model);
+  return withInterval(element(small ? "span.quiet" : "b", metric(value)), low, high, metric);
+}
+
+/** That of the model with the most rows. */
+function positiveRate(segment) {
+  const { positive_mass, negative_mass } = tables.metrics;
+  const total = (slot) => positive_mass[slot] + negative_mass[slot];
+  const slot = models.map((model) => slotOf(segment, model)).reduce((a, b) => (total(b) > total(a) ? b : a));
+  return positive_mass[slot] / total(slot);
+}
+
+const segmentColumns = [
+  {
+    key: "name",
+    heading: () => "Segment",
+    compare: (a, b) => nameOrder(segmentNames[a], segmentNames[b]),
+    cell: (s) => [segmentLink(s), " ", ...tagsOf(s)],
+  },
+  {
+    key: "rows",
+    heading: () => "Rows",
+    value: (s) => tables.segments.rows[s],
+    cell: (s) => whole(tables.segments.rows[s]),
+    largestFirst: true,
+  },
+  {
+    key: "positive",
+    heading: () => (settings.weighted ? "Positive, by weight" : "Positive"),
+    value: positiveRate,
+    cell: (s) => percent(positiveRate(s)),
+    largestFirst: true,
+  },
+  ...models.map((model) => ({
+    key: `model${model}`,
+    heading: () => modelName(model),
+    value: (s) => standingOf(s, model).value,
+    cell: (s) => standingCell(s, model),
+  })),
+  ...challengers.map((model) => ({
+    key: `difference${model}`,
+    heading: () => nameOf(`${settings.models[model]} − ${settings.baseline}`),
+    value: (s) => comparisonOf(s, model).difference,
+    cell: (s) => differenceCell(s, model),
+  })),
+];
+const PLOT_COLUMN = 3;
+// The models that a chart starts with, and that the interval plot has room for.
+const MOST_MODELS_DRAWN = 12;
+
+/** An axis in tenths over the rows shown. A small sample's wide interval may run off it. */
+function intervalAxis(segments) {
+  const ends = segments
+    .flatMap((segment) => models.map((model) => standingOf(segment, model)))
+    .flatMap(({ value, low, high, small }) => (small ? [value] : [value, low, high]))
+    .filter(isKnown);
+  const from = Math.min(9, Math.floor(10 * ends.reduce((a, b) => Math.min(a, b), 1)));
+  const to = Math.max(from + 1, Math.ceil(10 * ends.reduce((a, b) => Math.max(a, b), 0)));
+  const stride = to - from > 5 ? 2 : 1;
+  const ticks = [];
+  for (let tick = from; tick <= to; tick += stride) ticks.push(tick / 10);
+  const place = (auc) => `${100 * Math.max(0, Math.min(1, (10 * auc - from) / (to - from)))}%`;
+  return { ticks, place };
+}
+
+function intervalPlot(segment, { ticks, place }) {
+  const lanes = models.slice(0, MOST_MODELS_DRAWN).map((model) => {
+    const { value, low, high, small } = standingOf(segment, model);
+    return element(
+      `div.lane.${colourClass(model)}`,
+      isKnown(low) && element("i.bar", { style: `left:${place(low)};right:calc(100% - ${place(high)})` }),
+      isKnown(value) && element(small ? "i.dot.hollow" : "i.dot", { style: `left:${place(value)}` }),
+    );
+  });
+  const rules = ticks.map((tick) => element("i.rule", { style: `left:${place(tick)}` }));
+  return element("td.plot", element("div", { "aria-hidden": true }, rules, lanes));
+}
