@@ -95,9 +95,7 @@ def browser(request):
 @pytest.fixture(scope="module")
 def tab(browser):
     """One tab for a module's tests, which records whatever a self-contained page must never do."""
-    # Firefox's extended support release cannot emulate these, so they are left as they are.
-    media = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    page, faults = browser.new_page(**media), []
+    page, faults = browser.new_page(), []
     page.set_default_timeout(30_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))

@@ -118,5 +118,5 @@ def test_a_loaded_report_has_the_saved_gates_and_the_earlier_dates(tmp_path, mon
     assert "Sky high" in loaded.to_html(tmp_path / "new/report.html")
     assert "Sky high" in (tmp_path / "new/report.html").read_text()
     assert loaded._repr_html_().startswith("<iframe")
-    monkeypatch.setattr(page, "render_html", lambda history, **_: history)
+    monkeypatch.setattr(page.Report, "html", lambda report: report.run.history)
     assert loaded.to_html()["date"].unique().to_pylist() == ["2027-01-01", "2027-01-02"]
