@@ -112,8 +112,6 @@ def local_settings() -> dict[str, Any]:
         "spark.sql.files.minPartitionNum": str(2 * (os.cpu_count() or 1)),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-        # Otherwise Spark refuses a whole file of pandas's for one column of nanosecond times.
-        "spark.sql.legacy.parquet.nanosAsLong": "true",
         # Scores hardly compress, and here they cross no network.
         "spark.shuffle.compress": "false",
         "spark.shuffle.file.buffer": "1m",

@@ -29,8 +29,6 @@ __all__ = ["gate", "rank", "report", "run", "verify"]
 def verify(flags: dict[str, Any]) -> int:
     from auc_spark.api import evaluate_with
     from auc_spark.cli import audit
-    from auc_spark.inputs.names import Wanted
-    from auc_spark.inputs.source import read_source
     from auc_spark.verify import verify as check_result
 
     from_saved = flags.pop("saved", False)
@@ -41,12 +39,11 @@ def verify(flags: dict[str, Any]) -> int:
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
     options = _with_secrets(result.info.options, given) if result else Options.among(given)
     with terminal.Progress() as progress:
-        spark = get_session(hive=bool(source.table or source.sql))
+        get_session(hive=bool(source.table or source.sql))
         progress.watch()
-        table = read_source(spark, source, Wanted.by(options))
-        result = result or evaluate_with(table, options)
+        result = result or evaluate_with(source, options)
         result.info = replace(result.info, options=options)
-        checks = check_result(table, result)
+        checks = check_result(source, result)
     audit.print_checks(checks, options)
     return DONE if all(check.agrees for check in checks) else FAILED
 
@@ -55,11 +52,8 @@ def rank(flags: dict[str, Any]) -> int:
     from pyspark.errors import AnalysisException
 
     from auc_spark import with_average_rank
-    from auc_spark.inputs.expressions import given_columns
     from auc_spark.inputs.failures import explained_failures
-    from auc_spark.inputs.names import Wanted
-    from auc_spark.inputs.source import read_source
-    from auc_spark.inputs.sql import FILE_COLUMN
+    from auc_spark.inputs.ranked import table_to_rank
 
     folder, by, name = flags.pop("folder"), flags.pop("by", []), flags.pop("name", "rank")
     given = job.with_dates_filled(job.merged(flags))
@@ -67,16 +61,14 @@ def rank(flags: dict[str, Any]) -> int:
     if len(scores) != 1:
         raise OptionError("`rank` ranks one column: give --score once.")
     (score,) = scores
-    wanted = Wanted([("scores", score)], **_expressions(given))
+    chosen = Options(**Options.read({key: given.get(key) for key in ("derive", "where")}))
     with terminal.Progress() as progress:
-        spark = get_session(hive=bool(source.table or source.sql))
+        table = table_to_rank(source, chosen.derive, chosen.where)
         progress.watch()
-        table, _ = given_columns(read_source(spark, source), wanted)
         ranked = with_average_rank(table, score, by, name=name)
-        ours = [column for column in ranked.columns if column.startswith("__auc_")]
         with explained_failures():
             try:
-                ranked.drop(FILE_COLUMN, *ours).write.parquet(folder)
+                ranked.write.parquet(folder)
             except AnalysisException as error:
                 if "PATH_ALREADY_EXISTS" not in str(error):
                     raise
@@ -108,10 +100,6 @@ def report(flags: dict[str, Any]) -> int:
         raise StorageError(f"Cannot write {path}: {cause_of(error)}.") from None
     print(path)
     return DONE
-
-
-def _expressions(given: dict[str, Any]) -> dict[str, Any]:
-    return Options.read({key: given.get(key) for key in ("derive", "where")})
 
 
 def _with_secrets(saved: Options, given: dict[str, Any]) -> Options:

@@ -13,6 +13,7 @@ from auc_spark.results import Result
 from auc_spark.results.destination import Destination
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates, with_gate_targets
 from auc_spark.results.identity import Job
+from auc_spark.results.page import Context
 from auc_spark.results.past import stack, with_date
 from auc_spark.schema import table_schemas
 from auc_spark.session import get_session
@@ -51,23 +52,27 @@ def _checked(given: Mapping[str, Any]) -> tuple[Source, Options, Delivery, tuple
     return source, options, delivery, gates
 
 
+def _check_destination(output: str, delivery: Delivery, source: Source, options: Options) -> None:
+    # Reaching the folder may start Spark, and Hive cannot be turned on later.
+    spark = get_session(hive=True) if source.table or source.sql else None
+    place = Destination.of(output, delivery.date, delivery.catalog, delivery.replace, spark)
+    known = None if options.model else Job.of(options, options.scores)
+    place.check(known, source.input, table_schemas(options))
+
+
 def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> int:
     """With `printed`, the table to print is added to it, so that all dates make one document."""
+    # Imported here, so that `gate` and `report` do not wait for the engine.
     from auc_spark.api import evaluate_with
-    from auc_spark.inputs.names import Wanted
-    from auc_spark.inputs.source import read_source
+    from auc_spark.inputs.scores import open_scores
 
     source, options, delivery, gates = _checked(given)
     with terminal.Progress() as progress:
-        spark = get_session(hive=bool(source.table or source.sql or delivery.catalog))
         if delivery.output:
-            place = Destination.of(
-                delivery.output, delivery.date, delivery.catalog, delivery.replace
-            )
-            known = None if options.model else Job.of(options, options.scores)
-            place.check(known, source.input, table_schemas(options))
+            _check_destination(delivery.output, delivery, source, options)
+        scores = open_scores(source, options, needs_spark=bool(delivery.catalog))
         progress.watch()
-        result = evaluate_with(read_source(spark, source, Wanted.by(options)), options)
+        result = evaluate_with(scores, options)
         saved = None
         if delivery.output:
             progress.say("Saving")
@@ -77,17 +82,18 @@ def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> 
                 gates=gates,
                 catalog=delivery.catalog,
                 run_id=delivery.run_id,
-                source={name: given[name] for name in Source.names() if name in given},
                 replace=delivery.replace,
             )
     verdicts = saved.verdicts if saved else judge(result, gates)
+    # With its verdicts, so that a segment that fails a gate needs attention here too.
+    shown = Result(result.session, result.held, result.info, context=Context(verdicts=verdicts))
     terminal.say_run(result)
     if printed is None:
-        printing.print_table(result, delivery.show, delivery.format)
+        printing.print_table(shown, delivery.show, delivery.format)
     else:
         name, day = delivery.show or "metrics", delivery.date
         printed.append(Result(None, {name: with_date(result.to_arrow(name), day)}, result.info))
-    terminal.say_findings(result)
+    terminal.say_findings(shown)
     terminal.say_verdicts(verdicts)
     if saved:
         terminal.say(f"\nTables: {saved.folder}\nReport: {saved.report}")

@@ -55,6 +55,7 @@ def install(programs, *arguments):
 def assert_it_runs(programs, folder, **variables):
     (folder / "scores.csv").write_text("y,s\n1,0.35\n1,0.8\n0,0.1\n0,0.4\n")
     flags = ["--input", "scores.csv", "--label", "y", "--score", "s", "--output", "out"]
+    flags += ["--engine", "spark"]
     run([programs / "auc-spark", "run", *flags], folder, **variables)
     assert ",0.75," in (folder / "out/latest/metrics.csv").read_text()
     assert "0.750" in (folder / "out/latest/report.html").read_text()
