@@ -30,6 +30,7 @@ _IN_TEXT = [
         rf"()'[^'\s]*'(?={_COMPARED}[\w.`(]{{0,80}}{_SECRET_NAME}\b)",
         rf"({_SECRET_NAME}(?:[_-]?key|\.[\w.-]{{1,80}})?['\"`]?\s*==?\s*)"
         rf"(?!(?:true|false)\b|=|\w+\(+\*\*\*|\*\*\*)(?:{_VALUE})",
+        rf"(aes_(?:en|de)crypt\s*\([^'*]{{1,200}}?,\s*(?:\w+\()*)(?:{_QUOTED})",
         rf"([?&;](?:sig|key|sas|pass|auth)=)(?:{_VALUE})",
         # OPTIONS (password 'SECRET') in SQL, and JSON.
         rf"({_SECRET_NAME}['\"]?(?:\s*:\s*|\s+))(?:'[^'\s]*'|\"[^\"\s]*\")",
@@ -76,13 +77,21 @@ def without_known_secrets(text: str) -> str:
 def without_named_secrets(value: Any) -> Any:
     """A text, or each text in nested mappings and lists."""
     if isinstance(value, Mapping):
-        return {name: without_named_secrets(item) for name, item in value.items()}
+        return {
+            name: HIDDEN if _is_constant_secret(name, item) else without_named_secrets(item)
+            for name, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return type(value)(map(without_named_secrets, value))
     if isinstance(value, str):
         for rule in _IN_TEXT:
             value = rule.sub(rf"\g<1>{HIDDEN}", value)
     return value
+
+
+def _is_constant_secret(name: Any, sql: Any) -> bool:
+    """As in `derive={"api_key": "'abc'"}`."""
+    return bool(_IS_SECRET.search(str(name)) and re.fullmatch(_QUOTED, str(sql).strip()))
 
 
 def redacted_options(options: Mapping[str, Any]) -> dict[str, Any]:

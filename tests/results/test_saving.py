@@ -166,7 +166,10 @@ def test_run_json_is_strict_json_that_records_the_run_without_its_secrets(tmp_pa
 
 
 def test_a_secret_in_any_option_is_in_no_file_and_no_repr(tmp_path):
-    options = {"where": "api_key = 'abc123'", "derive": {"mine": "token IN ('abc123')"}}
+    options = {
+        "where": "api_key = 'abc123'",
+        "derive": {"mine": "token IN ('abc123')", "api_key": "'abc123'"},
+    }
     base = sample(2)
     info = dataclasses.replace(
         base.info,

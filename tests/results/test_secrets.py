@@ -38,6 +38,7 @@ def test_a_secret_in_text_is_hidden_and_the_rest_is_kept(template):
         "api_key NOT LIKE 'abc123%'",
         "t.api_key IN ('x', 'abc123')",
         "'abc123' = t.api_key",
+        "aes_decrypt(unbase64(api_key), 'abc123', 'GCM') > 5",
     ],
 )
 def test_a_secret_in_a_condition_is_hidden_however_it_is_compared(condition):
