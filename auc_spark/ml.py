@@ -9,14 +9,14 @@ from pyspark.ml.param.shared import HasLabelCol, HasRawPredictionCol, HasWeightC
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
+from auc_spark.analyzers.precision_recall import AveragePrecision, TrapezoidArea
 from auc_spark.api import one_figure
 from auc_spark.errors import InputError, OptionError
-from auc_spark.metrics.precision_recall import AVERAGE_PRECISION, MLLIB_PR_AREA
 
 _METRICS = {
     "areaUnderROC": None,
-    "areaUnderPR": MLLIB_PR_AREA,
-    "averagePrecision": AVERAGE_PRECISION,
+    "areaUnderPR": TrapezoidArea,
+    "averagePrecision": AveragePrecision,
 }
 
 

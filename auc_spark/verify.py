@@ -24,7 +24,7 @@ from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.scores import open_scores
 from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
-from auc_spark.ranking import segments
+from auc_spark.plan import segments
 from auc_spark.ranking.row_ranks import BELOW, MASS, SCORE, THROUGH, with_rank_bounds
 from auc_spark.results import Result
 from auc_spark.schema import OVERALL

@@ -16,15 +16,18 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 import auc_spark
-from auc_spark.session import jvm_kept_quiet, local_settings
+from auc_spark.session import jvm_kept_quiet
 from benchmarks import data, peers
+from benchmarks.cluster import SPARK_HOME
 from benchmarks.peers import Answers
 
 OURS = "auc-spark"
-# Rows go through the JVM's cache and shuffle, as they must where tasks share no disk.
-AS_ON_A_CLUSTER = "spark.auc.scratchFiles", "false"
-_WARM_UP_BELOW_SECONDS, _REPEAT_BELOW_SECONDS = 30, 60
-_TUNED = ("spark.shuffle.", "spark.python.", "spark.sql.files.", "spark.driver.extraJavaOptions")
+# A master, a worker and an executor in a JVM of its own, with all the cores.
+CLUSTER = {
+    "spark.master": f"local-cluster[1,{os.cpu_count()},8192]",
+    "spark.executor.memory": "8g",
+}
+_QUIET = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,15 @@ class Timing:
 
 @dataclass(frozen=True)
 class Bench:
-    spark: SparkSession
+    # None in a suite that needs no Spark.
+    spark: SparkSession | None
     root: Path
     rows: int
     limit: float
     repeats: int
     with_peers: bool
+    # The uncounted runs that each side has first.
+    warm_ups: int = 1
 
     def folder(self, kind: str, rows: int | None = None) -> str:
         return data.table(kind, rows or self.rows, self.root)
@@ -62,14 +68,12 @@ class Bench:
     def warm_up(self) -> None:
         """On two cores the JVM takes several runs to compile our code paths and the peers'."""
         read = self.reader("plain", self.rows // 10)
-        for _ in range(3):
-            evaluated(read(), scores=data.MODELS, segments=["country", "device"])
+        for _ in range(4):
+            evaluated(read(), scores="v1", segments="device")
             evaluated(read(), scores="v1", unit="user_id")
             if self.with_peers:
-                peers.spark_window(read(), ["v1"], [[]])
-                peers.spark_pandas(read(), ["v1"], [[]])
-        for _ in range(6):
-            evaluated(self.reader("plain")(), scores="v1")
+                peers.spark_arrow(read(), ["v1"], [[], ["device"]])
+                peers.spark_window_gauc(read(), "v1", "user_id")
 
     def contest(
         self,
@@ -78,13 +82,13 @@ class Bench:
         peers: Mapping[str, Callable[[], Answers]] = {},
     ) -> dict[str, Timing]:
         timings = {OURS: self.time(ours)}
-        print(f"\n{title}\n  {OURS:<34}{timings[OURS].seconds:9.2f} s", flush=True)
+        print(f"\n{title}\n  {OURS:<34}{timings[OURS].seconds:10.4g} s", flush=True)
         for name, peer in peers.items() if self.with_peers else ():
             timing = timings[name] = self.time(peer)
             bound = ">" if timing.stopped else " "
             ratio = timing.seconds / timings[OURS].seconds
             print(
-                f"  {name:<34}{f'{bound}{timing.seconds:.2f}':>9} s{f'{bound}{ratio:.2f}':>9}x"
+                f"  {name:<34}{f'{bound}{timing.seconds:.4g}':>10} s{f'{bound}{ratio:.2f}':>9}x"
                 f"  {timing.stopped}",
                 flush=True,
             )
@@ -92,19 +96,17 @@ class Bench:
         return timings
 
     def time(self, work: Callable[[], Answers]) -> Timing:
-        runs = [self._once(work)]
-        if runs[0].seconds < _REPEAT_BELOW_SECONDS and not runs[0].stopped:
-            # The JVM compiles for a few seconds, which only a short run feels.
-            if runs[0].seconds < _WARM_UP_BELOW_SECONDS:
-                runs.clear()
-            runs += [self._once(work) for _ in range(self.repeats - len(runs))]
-        return Timing(
-            statistics.median(run.seconds for run in runs), runs[0].answers, runs[0].stopped
-        )
+        runs = []
+        for _ in range(self.warm_ups + self.repeats):
+            runs.append(self._once(work))
+            if runs[-1].stopped:
+                return runs[-1]
+        return Timing(statistics.median(r.seconds for r in runs[self.warm_ups :]), runs[0].answers)
 
     def _once(self, work: Callable[[], Answers]) -> Timing:
-        stopper = threading.Timer(self.limit, self.spark.sparkContext.cancelAllJobs)
-        stopper.start()
+        stopper = threading.Timer(self.limit, lambda: self.spark.sparkContext.cancelAllJobs())
+        if self.spark:
+            stopper.start()
         started = time.perf_counter()
         try:
             answers = work()
@@ -125,24 +127,26 @@ class Bench:
         ).count()
 
 
-def start_spark(settings: Mapping[str, str] = {}, *, stock: bool = False) -> SparkSession:
-    """The settings of `auc-spark run`, for us and the peers alike."""
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    chosen = local_settings() | {"spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1))}
-    if stock:
-        chosen = {k: v for k, v in chosen.items() if not k.startswith(_TUNED)}
+def start_spark(settings: Mapping[str, str] = {}) -> SparkSession:
+    """A separate executor and Spark's stock settings, for us and the peers alike."""
+    os.environ |= {
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_HOME": str(SPARK_HOME),
+        "SPARK_SCALA_VERSION": "2.13",
+        "SPARK_LOCAL_IP": "127.0.0.1",
+    }
     with jvm_kept_quiet():
-        spark = SparkSession.builder.config(map=chosen | dict(settings)).getOrCreate()
+        spark = SparkSession.builder.config(map=CLUSTER | _QUIET | dict(settings)).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     return spark
 
 
-def evaluated(frame: DataFrame, figure: str = "auc", **options: Any) -> Answers:
+def evaluated(table: Any, figure: str = "auc", **options: Any) -> Answers:
     """Runs `evaluate`, and computes every row of every table."""
-    result = auc_spark.evaluate(frame, label="label", **options)
-    for table in result.held.values():
-        if not isinstance(table, pa.Table):
-            consume(table)
+    result = auc_spark.evaluate(table, label="label", **options)
+    for held in result.held.values():
+        if not isinstance(held, pa.Table):
+            consume(held)
     result.unpersist()
     metrics = result.to_arrow("metrics")
     keys = zip(metrics["model"].to_pylist(), metrics["segment"].to_pylist(), strict=True)

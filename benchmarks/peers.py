@@ -3,19 +3,22 @@
 Each returns the AUCs by model and segment name.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import reduce
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
+import polars_ds
 import pyarrow as pa
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.ranking.spark_setup import prepared
+from auc_spark.runtime.guest import quick_batches
 
 Answers = dict[tuple[str, str], float | None]
 Crosses = Sequence[Sequence[str]]
@@ -26,6 +29,7 @@ _RANK_FORMULA = (
     "(sum(label * average_rank) - sum(label) * (sum(label) + 1.0) / 2)"
     " / nullif(sum(label) * 1.0 * sum(1 - label), 0)"
 )
+_ANSWERS = "model string, segment string, auc double"
 _GAUC = "sum(auc * size) / sum(CASE WHEN auc IS NOT NULL THEN size END)"
 
 
@@ -72,9 +76,36 @@ def spark_pandas(
 
         needed = frame.select("label", *models, *cross, *([weight] if weight else []))
         groups = needed.groupBy(*cross or [F.lit("all")])
-        return groups.applyInPandas(aucs, "model string, segment string, auc double")
+        return groups.applyInPandas(aucs, _ANSWERS)
 
     return _collected(map(query, crosses))
+
+
+def spark_arrow(frame: DataFrame, models: Sequence[str], crosses: Crosses) -> Answers:
+    """A segment's rows in one task, which sorts each class in NumPy.
+
+    Rows are shuffled once for each first column, and a task cuts its group into the finer crosses.
+    """
+
+    def query(first: tuple[str, ...]) -> DataFrame:
+        own = [cross for cross in crosses if tuple(cross[:1]) == first]
+        needed = frame.select("label", *models, *{column for cross in own for column in cross})
+        groups = needed.groupBy(*first or [F.lit(0).alias("all")])
+        return groups.applyInArrow(_numpy_aucs(models, own), _ANSWERS)
+
+    with _quick_batches(frame):
+        return _collected(map(query, dict.fromkeys(tuple(cross[:1]) for cross in crosses)))
+
+
+def spark_one_task(frame: DataFrame, models: Sequence[str], crosses: Crosses) -> Answers:
+    """No shuffle: one task holds the whole table, so this is as far as one machine goes."""
+    aucs = _numpy_aucs(models, crosses)
+    needed = frame.select("label", *models, *{column for cross in crosses for column in cross})
+    whole = needed.coalesce(1).mapInArrow(
+        lambda batches: aucs(pa.Table.from_batches(batches)).to_batches(), _ANSWERS
+    )
+    with _quick_batches(frame):
+        return _collected([whole])
 
 
 def floor(frame: DataFrame, columns: Sequence[str]) -> Answers:
@@ -83,18 +114,22 @@ def floor(frame: DataFrame, columns: Sequence[str]) -> Answers:
     def count(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
         yield pa.record_batch({"rows": [sum(len(batch) for batch in batches)]})
 
-    with prepared(frame.sparkSession):
+    with _quick_batches(frame):
         cores = frame.sparkSession.sparkContext.defaultParallelism
         frame.select(*columns).coalesce(cores).mapInArrow(count, "rows long").collect()
     return {}
 
 
-def polars(folder: str, models: Sequence[str], crosses: Crosses) -> Answers:
+def polars(folder: str, models: Sequence[str], crosses: Crosses, plugin: bool = False) -> Answers:
+    """With `plugin`, the AUC is that of polars-ds."""
     columns = {"label", *models, *(column for cross in crosses for column in cross)}
     table = pl.read_parquet(f"{folder}/*.parquet", columns=list(columns))
     answers = {}
     for cross in crosses:
-        aucs = [_polars_auc(model) for model in models]
+        aucs = [
+            polars_ds.query_roc_auc("label", model).alias(model) if plugin else _polars_auc(model)
+            for model in models
+        ]
         for row in (table.group_by(cross).agg(aucs) if cross else table.select(aucs)).to_dicts():
             name = ", ".join(f"{column}={row[column]}" for column in cross) or "overall"
             answers |= {(model, name): row[model] for model in models}
@@ -108,19 +143,58 @@ def polars_gauc(folder: str, model: str, unit: str) -> Answers:
 
 
 def duck(folder: str, models: Sequence[str], crosses: Crosses) -> Answers:
-    return {
-        (model, name): auc
-        for cross in crosses
-        for model in models
-        for name, auc in duckdb.sql(
-            f"SELECT {_name_sql(cross)}, auc FROM ({_duck_aucs(folder, model, cross)})"
-        ).fetchall()
-    }
+    with duckdb.connect() as database:
+        database.sql("SET enable_progress_bar = false")
+        source = _duck_files(folder)
+        if len(models) * len(crosses) > 1:
+            columns = {"label", *models, *(column for cross in crosses for column in cross)}
+            database.sql(f"CREATE TABLE scores AS SELECT {', '.join(columns)} FROM {source}")
+            source = "scores"
+        return {
+            (model, name): auc
+            for cross in crosses
+            for model in models
+            for name, auc in database.sql(
+                f"SELECT {_name_sql(cross)}, auc FROM ({_duck_aucs(source, model, cross)})"
+            ).fetchall()
+        }
 
 
 def duck_gauc(folder: str, model: str, unit: str) -> Answers:
-    (row,) = duckdb.sql(f"SELECT {_GAUC} FROM ({_duck_aucs(folder, model, [unit])})").fetchall()
-    return {(model, "overall"): row[0]}
+    units = _duck_aucs(_duck_files(folder), model, [unit])
+    return {(model, "overall"): duckdb.sql(f"SELECT {_GAUC} FROM ({units})").fetchall()[0][0]}
+
+
+def _quick_batches(frame: DataFrame) -> AbstractContextManager[None]:
+    """The Arrow setting that we borrow too."""
+    return quick_batches(frame.sparkSession, plan="")
+
+
+def _numpy_aucs(models: Sequence[str], crosses: Crosses) -> Callable[[pa.Table], pa.Table]:
+    """A closure, so that it reaches executors that lack this module."""
+
+    def aucs(rows: pa.Table) -> pa.Table:
+        positive, scores = rows["label"].to_numpy() == 1, [rows[m].to_numpy() for m in models]
+        found = []
+        for cross in crosses:
+            cell = np.zeros(len(rows), np.uint16)
+            for column in cross:
+                encoded = rows[column].dictionary_encode().combine_chunks()
+                cell = cell * len(encoded.dictionary) + encoded.indices.to_numpy().astype(np.uint16)
+            is_cut = cell.any()
+            bounds = np.cumsum(np.bincount(cell)) if is_cut else ()
+            for at in np.split(cell.argsort(kind="stable"), bounds) if is_cut else [slice(None)]:
+                if len(y := positive[at]):
+                    first = at[0] if is_cut else 0
+                    name = ", ".join(f"{c}={rows[c][first]}" for c in cross) or "overall"
+                    for model, values in zip(models, scores, strict=True):
+                        p, n = np.sort((own := values[at])[y]), np.sort(own[~y])
+                        twice = n.searchsorted(p).sum() + n.searchsorted(p, "right").sum()
+                        auc = twice / (2 * len(p) * len(n)) if len(p) and len(n) else None
+                        found.append({"model": model, "segment": name, "auc": auc})
+        return pa.Table.from_pylist(found)
+
+    return aucs
 
 
 def _window_aucs(frame: DataFrame, model: str, by: Sequence[str]) -> DataFrame:
@@ -129,12 +203,16 @@ def _window_aucs(frame: DataFrame, model: str, by: Sequence[str]) -> DataFrame:
     return ranked.groupBy(*by).agg(F.expr(f"{formula} AS auc"), F.expr("count(*) AS size"))
 
 
-def _duck_aucs(folder: str, model: str, by: Sequence[str]) -> str:
-    keys, files = "".join(f"{column}, " for column in by), folder.replace("'", "''")
+def _duck_files(folder: str) -> str:
+    return "'" + folder.replace("'", "''") + "/*.parquet'"
+
+
+def _duck_aucs(source: str, model: str, by: Sequence[str]) -> str:
+    keys = "".join(f"{column}, " for column in by)
     ranked = f"SELECT {keys} label, {average_rank_sql(model, by)} AS average_rank"
     return (
         f"SELECT {keys} {_RANK_FORMULA} AS auc, count(*) AS size "
-        f"FROM ({ranked} FROM '{files}/*.parquet') GROUP BY ALL"
+        f"FROM ({ranked} FROM {source}) GROUP BY ALL"
     )
 
 

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import pyspark
 
-from benchmarks import formats, headline, scale, simulation, small, wide
+from benchmarks import formats, headline, local, scale, simulation, small, wide
 from benchmarks.contest import Bench, start_spark
 
 SUITES = {
     "headline": headline.run,
+    "older": headline.older_ways,
+    "local": local.run,
+    "arrays": local.arrays,
     "formats": formats.run,
     "small": small.run,
     "wide": wide.run,
@@ -22,17 +25,20 @@ SUITES = {
     "cluster": scale.cluster,
     "simulation": simulation.run,
 }
+WITHOUT_SPARK = ("local", "arrays", "simulation", "cluster")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "suites", nargs="*", default=["headline", "formats"], help=", ".join(SUITES)
+        "suites",
+        nargs="*",
+        default=["headline", "local", "arrays", "formats", "small"],
+        help=", ".join(SUITES),
     )
     parser.add_argument("--rows", type=int, default=20_000_000)
     parser.add_argument("--limit", type=float, default=300, help="seconds until a peer is stopped")
-    parser.add_argument("--repeats", type=int, default=3, help="runs, if one takes under a minute")
-    parser.add_argument("--stock", action="store_true", help="Spark's own settings, not ours")
+    parser.add_argument("--repeats", type=int, default=3, help="counted runs of each side")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--data", type=Path, default=Path("out/bench"), help="generated tables")
     given = parser.parse_args()
@@ -54,10 +60,12 @@ def main() -> None:
 
 def _run(suite: str, given: argparse.Namespace) -> None:
     warnings.filterwarnings("ignore", module="pyspark")
-    spark = start_spark(scale.CAPPED if suite in ("scale", "billions") else {}, stock=given.stock)
+    settings = scale.CAPPED if suite in ("scale", "billions") else {}
+    spark = None if suite in WITHOUT_SPARK else start_spark(settings)
     root = given.data.resolve()
     SUITES[suite](Bench(spark, root, given.rows, given.limit, given.repeats, not given.no_peers))
-    spark.stop()
+    if spark:
+        spark.stop()
 
 
 if __name__ == "__main__":

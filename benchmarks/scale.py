@@ -16,10 +16,10 @@ from pathlib import Path
 import auc_spark
 from benchmarks import peers
 from benchmarks.cluster import standalone_cluster
-from benchmarks.contest import AS_ON_A_CLUSTER, Bench, evaluated, start_spark
-from benchmarks.headline import PANDAS, WINDOW, A, B
+from benchmarks.contest import Bench, evaluated, start_spark
+from benchmarks.headline import ARROW, WINDOW, A, B
 
-CAPPED = {"spark.driver.memory": "2g"}
+CAPPED = {"spark.executor.memory": "2g"}
 WORKER_CAP_BYTES = 2**30
 
 
@@ -38,13 +38,13 @@ def past_memory(bench: Bench) -> None:
         )
     print(f"  {seconds[1] / seconds[0]:.2f}x the time for 10x the rows")
 
-    with bench.setting(*AS_ON_A_CLUSTER), bench.setting("spark.auc.fanout", "32"):
-        relayed = replace(bench, repeats=1).time(lambda: evaluated(read(), **A))
-    print(f"  the same through Spark's shuffle and relays: {relayed.seconds:.2f} s", flush=True)
+    with bench.setting("spark.auc.fanout", "32"):
+        relayed = replace(bench, repeats=1, warm_ups=0).time(lambda: evaluated(read(), **A))
+    print(f"  the same through relays: {relayed.seconds:.2f} s", flush=True)
 
     tied = bench.reader("tied")
     with _worker_memory() as peak:
-        timing = replace(bench, repeats=1).time(
+        timing = replace(bench, repeats=1, warm_ups=0).time(
             lambda: evaluated(tied(), **B, unit="user_id", baseline="v1")
         )
     print(
@@ -53,11 +53,13 @@ def past_memory(bench: Bench) -> None:
     )
 
     # The window goes first, since the other one's swollen worker lingers.
-    ways = {WINDOW: peers.spark_window, PANDAS: peers.spark_pandas}
+    ways = {WINDOW: peers.spark_window, ARROW: peers.spark_arrow}
     for name, way in ways.items() if bench.with_peers else ():
         with _worker_memory(bench.spark.sparkContext.cancelAllJobs) as peak:
             try:
-                timing = replace(bench, repeats=1).time(partial(way, read(), ["v1"], [[]]))
+                timing = replace(bench, repeats=1, warm_ups=0).time(
+                    partial(way, read(), ["v1"], [[]])
+                )
                 outcome = f"{timing.stopped or 'finished'} at {timing.seconds:.0f} s"
             except Exception as error:
                 cause = re.search(r"OutOfMemory\w*", str(error))
@@ -94,7 +96,6 @@ def billions(bench: Bench) -> None:
 
 def cluster(bench: Bench) -> None:
     print("\nB on a standalone cluster whose workers have one core each")
-    bench.spark.stop()
     seconds = []
     with tempfile.TemporaryDirectory() as scratch, standalone_cluster(2, scratch) as running:
         for workers in (1, 2):

@@ -1,45 +1,44 @@
-"""Runs the engine on inline columns: in Spark, or, for speed, with every step in this process."""
+"""Runs the engine on inline columns: in Spark, or, for speed, in the local runtime."""
 
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import pyarrow as pa
 
 import auc_spark
+from auc_spark import api
 from auc_spark.arrow import from_arrow
-from auc_spark.inputs.scores import open_scores
-from auc_spark.metrics.registry import METRICS
-from auc_spark.options import Options
-from auc_spark.ranking import engine
-from auc_spark.ranking.chunks import Reading
-from auc_spark.ranking.flow import DriverFlow, input_records
-from auc_spark.ranking.plan import Goal
-from auc_spark.ranking.tuning import Tuning
-from auc_spark.schema import TABLES
+from auc_spark.inputs.in_memory import Slice
+from auc_spark.plan.sizes import Sizes
+from auc_spark.runtime import local
 
 
-def source(table, options, partitions=1):
-    """The raw rows in that many tasks, and what the engine must know to read them."""
-    scores = open_scores(pa.table(table), replace(options, engine="local"))
-    table = pa.concat_tables(part for piece in scores.pieces for part in piece.read())
-    size = -(-len(table) // partitions)
-    slices = (table.slice(i * size, size).to_batches() for i in range(partitions))
-    return DriverFlow([list(input_records(batches, i)) for i, batches in enumerate(slices)]), scores
+def evaluated(table, *, partitions=1, bucket_rows=Sizes.bucket_rows, fanout=Sizes.fanout, **given):
+    """`evaluate` in the local runtime, with the rows dealt out to that many reading tasks."""
+
+    def dealt(pieces, tasks):
+        rows = pa.concat_tables(local.tables_of(pieces))
+        size = -(-len(rows) // partitions)
+        return [[Slice(rows.slice(i * size, size))] for i in range(partitions)]
+
+    with (
+        patch.object(api, "Sizes", lambda: Sizes(bucket_rows, fanout)),
+        patch.object(local, "dealt", dealt),
+    ):
+        return auc_spark.evaluate(pa.table(table), **given, engine="local")
 
 
-def in_process(table, *, partitions=1, bucket_rows=2**19, fanout=2048, **given):
-    options = Options.of(given)
-    flow, scores = source(table, options, partitions)
-    tuning = Tuning(bucket_rows, fanout)
-    reading = Reading(options, scores.models, scores.null_is_absent, tuning, scores.check)
-    return engine.run(flow, reading, Goal(METRICS, everything=True), ExitStack()).tables
+def in_process(table, **given):
+    return evaluated(table, **given).held
 
 
-def in_spark(spark, table, *, partitions=1, bucket_rows=2**19, fanout=2048, **given):
+def in_spark(
+    spark, table, *, partitions=1, bucket_rows=Sizes.bucket_rows, fanout=Sizes.fanout, **given
+):
     frame = from_arrow(spark, pa.table(table)).repartition(partitions)
     with spark_settings(spark, {"spark.auc.bucketRows": bucket_rows, "spark.auc.fanout": fanout}):
         result = auc_spark.evaluate(frame, **given)
-    tables = {name: result.to_arrow(name) for name in TABLES}
+    tables = {name: result.to_arrow(name) for name in result.held}
     result.unpersist()
     return tables
 

@@ -11,6 +11,20 @@ Array = NDArray[Any]
 Columns = dict[str, Array]
 
 
+def without(columns: Columns, *names: str) -> Columns:
+    return {name: values for name, values in columns.items() if name not in names}
+
+
+def only(columns: Columns, *names: str) -> Columns:
+    """Those of the named columns that there are."""
+    return {name: columns[name] for name in names if name in columns}
+
+
+def boxed(value: Any) -> Array:
+    """A column of one row that holds any object."""
+    return np.fromiter([value], object, 1)
+
+
 def length(columns: Columns) -> int:
     return len(next(iter(columns.values()), ()))
 
@@ -62,13 +76,29 @@ def sum_by(codes: Array, values: Array | None, size: int) -> Array:
     return spread
 
 
-def renumbered(codes: Array, size: int) -> tuple[Array, Array]:
-    """Codes below `size` as numbers without gaps, and the code that each number stands for."""
+def renumbered(codes: Array, size: int, meanings: Array | None = None) -> tuple[Array, Array]:
+    """Codes below `size` as numbers without gaps, and the code that each number stands for.
+
+    With `meanings`, code c is first replaced by `meanings[c]`.
+    """
     if size > len(codes):
-        return pd.factorize(codes)
+        return pd.factorize(codes if meanings is None else meanings.take(codes))
+    meanings = np.arange(size) if meanings is None else meanings
     is_used = np.zeros(size, bool)
-    is_used[codes] = True
-    return narrow(np.cumsum(is_used) - is_used).take(codes), np.flatnonzero(is_used)
+    is_used[meanings[np.bincount(codes, minlength=size) > 0]] = True
+    return narrow(np.cumsum(is_used) - is_used).take(meanings).take(codes), np.flatnonzero(is_used)
+
+
+def fingerprints(columns: Columns) -> Array:
+    """64 bits for each row, which depend on its values alone."""
+    mixed = np.zeros(length(columns), np.uint64)
+    for name in sorted(columns):
+        values = columns[name]
+        mixed ^= values.view(np.uint64) if values.itemsize == 8 else values.astype(np.uint64)
+        for multiplier in (0x9E37_79B9_7F4A_7C15, 0xBF58_476D_1CE4_E5B9):
+            mixed *= np.uint64(multiplier)
+            mixed ^= mixed >> np.uint64(32)
+    return mixed.view(np.int64)
 
 
 def stable_order(values: Array) -> Array:

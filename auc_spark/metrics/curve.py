@@ -1,5 +1,6 @@
 """The one primitive under every metric: the confusion counts at each threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -35,7 +36,7 @@ class Rises:
 class Curve:
     """A stretch of the exact ROC curve for each of several series.
 
-    A series is one model in one segment. Its points run from the best score down, one for each
+    A series is one ranking in one segment. Its points run from the best score down, one for each
     distinct score. Counts are integers, or floats under weights.
     """
 
@@ -72,6 +73,21 @@ class Curve:
         fp_before[groups.starts[opens_rising]] = self.fp_above[opens_rising]
         return Rises(groups, at, self.tp.take(at), self.fp.take(at), tp_before, fp_before)
 
+    @property
+    def has_both_classes(self) -> Array:
+        return (self.positives > 0) & (self.negatives > 0)
+
+    def wins(self) -> Array:
+        """The weight of the pairs that each stretch's positives win, ties counting half."""
+        rises = self.rises
+        beaten = rises.groups.spread(self.negatives) - (rises.fp + rises.fp_before) / 2
+        return rises.groups.sum(rises.positives * beaten)
+
+    def rates_of_one(self) -> tuple[Array, Array]:
+        """What a positive adds to each series' TPR, and a negative to its FPR."""
+        one = np.ones(1)
+        return np.nan_to_num(ratio(one, self.positives)), np.nan_to_num(ratio(one, self.negatives))
+
     def rates(self, series: Array, at: Array) -> Columns:
         tp, fp = self.tp[at], self.fp[at]
         return {
@@ -101,6 +117,15 @@ class Curve:
             np.nextafter(targets * (1 - self.slack), -1),
         )
         return self.clamp(found)
+
+    def first_at_share(self, shares: Sequence[float] | Array) -> Array:
+        return self.first_reaching(np.outer(self.positives + self.negatives, shares), 1, 1)
+
+    def bands(self, ends: Array) -> tuple[Array, Array, Array]:
+        """Of the bands that end at these points and hold rows: series, point before, and end."""
+        bounds = np.column_stack([self.points.starts, ends])
+        filled = bounds[:, 1:] > bounds[:, :-1]
+        return np.nonzero(filled)[0], bounds[:, :-1][filled], bounds[:, 1:][filled]
 
     def last_within_fpr(self, rates: Array) -> Array:
         allowed = self.negatives[:, None] * rates * (1 + self.slack)

@@ -48,7 +48,7 @@ def of_curve(curve: Curve) -> Columns:
     )
 
 
-def of_rows(series: Groups, rows: Columns, placement: Array) -> Columns:
+def of_rows(series: Groups, rows: Columns) -> Columns:
     """The sums for rows that are each a cluster of their own (or `count` clusters)."""
     sums: Columns = {}
     for name, member in zip(CLASSES, (rows["positive"], ~rows["positive"]), strict=True):
@@ -56,23 +56,13 @@ def of_rows(series: Groups, rows: Columns, placement: Array) -> Columns:
         groups = series.among(at)
         count = rows["count"].take(at).astype(float) if "count" in rows else np.ones(len(at))
         squares = count * rows["weight"].take(at) ** 2 if "weight" in rows else count
-        sums |= _independent(name, [(groups, placement.take(at), squares)])
+        sums |= _independent(name, [(groups, rows["placement"].take(at), squares)])
         sums[f"{name}_clusters"] = groups.sum(count)
     return sums | {"clusters": sums["positive_clusters"] + sums["negative_clusters"]}
 
 
-def unit_sums(units: Groups, rows: Columns) -> Columns:
-    """Each unit's mass in each class, and the mass-weighted sum of its placements there."""
-    sums = {}
-    for name, member in zip(CLASSES, (rows["positive"], ~rows["positive"]), strict=True):
-        mass = np.multiply(member, rows.get("mass", 1), dtype=float)
-        sums[f"{name}_mass"] = units.sum(mass)
-        sums[f"{name}_placement"] = units.sum(mass * rows["placement"])
-    return sums
-
-
 def of_units(series: Groups, units: Columns) -> Columns:
-    """The sums for whole units, from their `unit_sums`."""
+    """The sums for whole units, from the `_mass` and summed `_placement` of each class."""
     sums = {"clusters": series.sizes}
     terms = []
     for name in CLASSES:

@@ -1,1 +1,1 @@
-"""The distributed part. engine.py lists its steps in the order in which the data flows."""
+"""The steps from rows to tables. They name no metric; start at `engine.py`."""

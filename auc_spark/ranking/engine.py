@@ -1,26 +1,29 @@
 """The steps of a run, in the order in which the data flows."""
 
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
-from auc_spark.metrics.columns import Columns
-from auc_spark.ranking import offsets
-from auc_spark.ranking import summary_tables as summary
-from auc_spark.ranking.buckets import send_to_buckets
-from auc_spark.ranking.census import take_census
-from auc_spark.ranking.chunks import Reading, ingest
-from auc_spark.ranking.clusters import sum_clusters
-from auc_spark.ranking.curve_tables import CURVE_TABLES, curve_table
-from auc_spark.ranking.finish import finish
-from auc_spark.ranking.flow import Flow
-from auc_spark.ranking.layout import lay_out
-from auc_spark.ranking.plan import Goal, Plan, make_plan
-from auc_spark.ranking.records import Kind
-from auc_spark.ranking.scan import scan
-from auc_spark.schema import TABLES, table_schemas
+from auc_spark.analyzers.analyzer import Analyzer
+from auc_spark.errors import InputError, no_rows
+from auc_spark.inputs.labels import Labels
+from auc_spark.metrics.columns import Columns, concat
+from auc_spark.plan.plan import Plan, make_plan
+from auc_spark.plan.profile import check_total
+from auc_spark.plan.segmentations import numbered
+from auc_spark.ranking import send, units
+from auc_spark.ranking.finish import REPORT, Report, finish, finished
+from auc_spark.ranking.job import Job, source_changed
+from auc_spark.ranking.rank import rank
+from auc_spark.ranking.tables import Finished, tables_of
+from auc_spark.runtime.flow import Flow, Runtime
+from auc_spark.runtime.local import LocalFlow
+from auc_spark.schema import LEFT_OUT
 
 
 @dataclass(frozen=True)
@@ -30,63 +33,83 @@ class Outcome:
     input_rows: int
     # By series. The first ones are the models overall.
     figures: Columns
-    # Empty unless the goal was everything.
-    tables: dict[str, pa.Table | DataFrame]
+    tables: Callable[[], dict[str, Any]]
+    # Frees what large tables keep cached in Spark.
+    release: Callable[[], None]
 
 
-def run(source: Flow, reading: Reading, goal: Goal, result_caches: ExitStack) -> Outcome:
-    """`result_caches` takes what the returned tables need to stay cached."""
-    with ExitStack() as caches:
-        ingested = source.map(ingest, reading).keep(caches)
-        census, readers = take_census(ingested, reading.options)
-        source.source_was_read()
-        layout = lay_out(census, reading.models)
-        plan = make_plan(census, layout, reading, goal, readers)
+def run(runtime: Runtime, analyzers: Sequence[Analyzer]) -> Outcome:
+    reader = runtime.reader
+    options, profile = reader.options, runtime.profile()
+    models = reader.models or tuple(sorted(profile.keys))
+    if not models or (options.segments and not profile.segments):
+        raise no_rows(options.where)
+    options.check_models(models)
+    segments = numbered(profile)
+    plan = make_plan(profile, models, segments, reader.sizes, runtime.cores)
+    job = Job(plan, tuple(analyzers))
 
-        chunks = ingested.only(Kind.CHUNK)
-        if plan.lane_rows <= plan.tuning.bucket_rows:
-            chunks = chunks.on_driver()
-        partials = _bucketed(chunks, plan, caches).map(scan, plan)
-        if plan.unit_splits:
-            scanned = partials.keep(caches)
-            units = plan.by_unit.deliver(scanned.only(Kind.ROWS))
-            partials = scanned.only(Kind.PARTIAL).union(units.map(sum_clusters, plan))
-
-        if plan.expected_points <= 4 * plan.tuning.bucket_rows:
-            partials = partials.on_driver()
-        finished = plan.by_segment.deliver(partials).map(finish, plan).keep(result_caches)
-        reports = finished.only(Kind.FIGURES, Kind.OVERALL).on_driver()
-        figures = summary.all_figures(reports.only(Kind.FIGURES).collect(), plan)
-        tables = _tables(figures, reports, finished, plan) if goal.everything else {}
-    return Outcome(layout.models, census.labels.positive, census.input_rows, figures, tables)
-
-
-def _bucketed(chunks: Flow, plan: Plan, caches: ExitStack) -> Flow:
-    """Each bucket's rows together with its offsets."""
-    exchange = plan.by_score
-    runs = exchange.addressed(chunks.map(send_to_buckets, plan))
-    chunk_count = plan.lane_rows // plan.tuning.bucket_rows
-    counts_from_chunks = chunk_count * exchange.destinations * plan.layout.segments.num_rows
-    if counts_from_chunks > plan.lane_rows / 4:
-        # Chunks would each report every segment in every bucket, so count in the buckets instead,
-        # at the price of moving the rows once more.
-        runs = runs.shuffle(exchange.tasks).keep(caches)
-        counts = runs.map(offsets.count_buckets, plan)
-    else:
-        counts = chunks.map(offsets.count_chunks, plan)
-    return runs.union(offsets.with_offsets(counts, plan)).shuffle(exchange.tasks)
+    runs = runtime.read(partial(send.send, job, segments.hashes()))
+    runs = job.by_score.relayed(runs, partial(send.relay, job))
+    cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
+    states = runs.with_offsets(job.by_score.destinations, cells, partial(rank, job))
+    if plan.unit_splits:
+        states = job.by_unit.deliver(states, partial(units.gather, job))
+    if plan.fits_the_driver:
+        states = LocalFlow(states.collect())
+    done = job.by_segment.deliver(states, partial(finish, job)).kept(len(plan.finishers))
+    with ExitStack() as on_failure:
+        on_failure.callback(done.release)
+        outcome = _outcome(done, segments.names, job)
+        on_failure.pop_all()
+    return outcome
 
 
-def _tables(
-    figures: Columns, reports: Flow, finished: Flow, plan: Plan
-) -> dict[str, pa.Table | DataFrame]:
-    (overall,) = reports.only(Kind.OVERALL).collect()
-    curves, schemas = finished.only(Kind.CURVES), table_schemas(plan.options)
-    tables = {
-        "metrics": summary.metrics_table(figures, plan),
-        "comparisons": summary.comparisons_table(figures, plan),
-        "breakdown": summary.breakdown_table(figures, plan),
-    }
-    for name in CURVE_TABLES:
-        tables[name] = curves.map(curve_table, name, overall.value, plan).table(schemas[name])
-    return {name: tables[name] for name in TABLES}
+def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
+    plan = job.plan
+    found = {record.destination: record.columns[REPORT][0] for record in done.collect(REPORT)}
+    # A finisher hears of nothing if none of its segments has a row.
+    reports: list[Report] = [
+        found.get(number) or finished(job, number, {})[0] for number in range(len(plan.finishers))
+    ]
+    labels, input_rows = _checked_notes(reports[0].notes, plan)
+    if reports[0].unaccounted:
+        raise source_changed()
+    figures = concat([report.figures for report in reports])
+    _check_models(figures, plan)
+    fingerprints = [report.fingerprint for report in reports]
+    tables = partial(
+        tables_of, Finished(figures, reports[0].overall, fingerprints, done), names, job
+    )
+    return Outcome(plan.rankings.models, labels.positive, input_rows, figures, tables, done.release)
+
+
+def _checked_notes(notes: Sequence[send.Note], plan: Plan) -> tuple[Labels, int]:
+    labels, rows = Labels(plan.options), sum(note.rows for note in notes)
+    for note in notes:
+        labels.seen |= note.labels.seen if note.labels else {}
+    # A third label is the cause, even if a task that saw only two refused those.
+    labels.check(final=False)
+    for note in notes:
+        if note.refusal:
+            raise note.refusal
+    if not rows:
+        raise no_rows(plan.options.where)
+    check_total(rows)
+    labels.check(final=True)
+    return labels, rows
+
+
+def _check_models(figures: Columns, plan: Plan) -> None:
+    for number, model in enumerate(plan.rankings.models):
+        if not figures["positives"][number] + figures["negatives"][number]:
+            counts = ((figures[name][number], why) for name, why in LEFT_OUT.items())
+            found = ", ".join(f"{count:,} with {why}" for count, why in counts if count)
+            raise InputError(f"The model {model!r} has no usable row: {found or 'it has none'}.")
+        scaled = float(figures["positive_mass"][number] + figures["negative_mass"][number])
+        total = scaled / plan.weight_scale
+        if plan.options.weight and not (1e-300 < total < 1e305 and 1e-60 < scaled < 1e60):
+            raise InputError(
+                f"The weights in {plan.options.weight!r} add up to {total:g} for {model!r}. "
+                "Rescale them."
+            )

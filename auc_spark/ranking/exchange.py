@@ -1,85 +1,89 @@
 """Sends each row of a table to a numbered destination, in one run for each destination."""
 
-import itertools
-from collections.abc import Hashable, Iterable, Iterator
+import random
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from auc_spark.metrics.columns import Array, Columns, concat, length, narrow, stable_order, take
 from auc_spark.metrics.groups import Groups
-from auc_spark.ranking.flow import Flow
-from auc_spark.ranking.records import Kind, Record
-from auc_spark.ranking.tuning import Tuning
+from auc_spark.runtime.flow import Flow, Record, Step
 
 
 @dataclass(frozen=True)
 class Exchange:
     """With many destinations a sender's runs would hold a few rows each. Then they go to fewer
-    relays, which pool the rows of all senders and cut long runs again."""
+    relays, which pool the rows of many senders and cut long runs again."""
 
-    kind: Kind
     destinations: int
-    tuning: Tuning
+    fanout: int
 
     @property
-    def relayed(self) -> bool:
-        return self.destinations > self.tuning.fanout
+    def is_relayed(self) -> bool:
+        return self.destinations > self.fanout
 
-    @property
-    def tasks(self) -> int:
-        return self.tuning.tasks(self.destinations)
+    def send(self, name: str, rows: Columns, destination: Array | int) -> Iterator[Record]:
+        """Rows with the same name arrive as one table."""
+        destination = np.broadcast_to(destination, length(rows))
+        if not self.is_relayed:
+            return runs(name, rows, destination)
+        # A relay takes its rows in helpings of about one destination's worth.
+        helping = random.SystemRandom().randrange(-(-self.destinations // self.fanout))
+        rows = rows | {"destination": narrow(destination)}
+        relay = destination.astype(np.int64) % self.fanout
+        return (run._replace(helping=helping) for run in runs(name, rows, relay))
 
-    def send(self, part: Hashable, rows: Columns, destination: Array) -> Iterator[Record]:
-        """Rows with the same `part` name arrive as one table."""
-        if self.relayed:
-            rows = rows | {"destination": narrow(destination)}
-            destination = destination.astype(np.int64) % self.tuning.fanout
-        return self._runs(part, rows, destination)
+    def relayed(self, sent: Flow, relay: Step | None = None) -> Flow:
+        return sent.grouped(self.fanout, relay or forward) if self.is_relayed else sent
 
-    def addressed(self, sent: Flow) -> Flow:
-        """The runs, each keyed by its destination."""
-        return sent.shuffle(self.tuning.fanout).map(self._forward) if self.relayed else sent
-
-    def deliver(self, sent: Flow) -> Flow:
-        return self.addressed(sent).shuffle(self.tasks)
-
-    def _runs(self, part: Hashable, rows: Columns, destination: Array) -> Iterator[Record]:
-        if not len(destination):
-            return
-        if destination.min() == destination.max():
-            yield Record(self.kind, int(destination[0]), (part, rows))
-            return
-        destination = narrow(destination)
-        order = stable_order(destination)
-        rows, destination = take(rows, order), destination.take(order)
-        runs = Groups.of(destination)
-        for start, end in zip(runs.starts, runs.ends, strict=True):
-            yield Record(self.kind, int(destination[start]), (part, take(rows, slice(start, end))))
-
-    def _forward(self, records: Iterable[Record]) -> Iterator[Record]:
-        for _, parts in arrivals(records, most_rows=2 * self.tuning.bucket_rows):
-            for part, rows in parts.items():
-                onward = {name: values for name, values in rows.items() if name != "destination"}
-                yield from self._runs(part, onward, rows["destination"])
+    def deliver(self, sent: Flow, step: Step) -> Flow:
+        return self.relayed(sent).grouped(self.destinations, step)
 
 
-def arrivals(
-    records: Iterable[Record], most_rows: float = np.inf
-) -> Iterator[tuple[int, dict[Any, Columns]]]:
-    """Each destination with its tables by name; in several helpings, if it has over `most_rows`."""
-    for key, runs in itertools.groupby(records, lambda record: record.key):
-        while parts := _pooled(runs, most_rows):
-            yield key, parts
+def forward(
+    records: list[Record], watch: Callable[[str, Columns, Array], None] | None = None
+) -> Iterator[Record]:
+    for name, rows in pooled(records).items():
+        destination = rows.pop("destination")
+        if watch:
+            watch(name, rows, destination)
+        yield from runs(name, rows, destination)
 
 
-def _pooled(runs: Iterator[Record], most_rows: float) -> dict[Any, Columns]:
-    parts: dict[Any, list[Columns]] = {}
-    rows = 0
-    for _, _, (part, run) in runs:
-        parts.setdefault(part, []).append(run)
-        rows += length(run)
-        if rows >= most_rows:
-            break
-    return {part: concat(parts.pop(part)) for part in list(parts)}
+def runs(name: str, rows: Columns, destination: Array) -> Iterator[Record]:
+    if not len(destination):
+        return
+    if destination.min() == destination.max():
+        yield Record(int(destination[0]), name, rows)
+        return
+    destination = narrow(destination)
+    order = stable_order(destination)
+    rows, destination = take(rows, order), destination.take(order)
+    each = Groups.of(destination)
+    for start, end in zip(each.starts, each.ends, strict=True):
+        yield Record(int(destination[start]), name, take(rows, slice(start, end)))
+
+
+def pooled(records: list[Record]) -> dict[str, Columns]:
+    """The tables by name. The list is emptied, so that the runs can be freed."""
+    parts: dict[str, list[Columns]] = {}
+    for record in records:
+        parts.setdefault(record.name, []).append(record.columns)
+    records.clear()
+    return {name: dict(concat(_alike(parts.pop(name)))) for name in list(parts)}
+
+
+def _alike(parts: list[Columns]) -> list[Columns]:
+    if "key" in parts[0]:
+        # Runs from the score buckets are sorted, and in this order so is their whole.
+        parts.sort(key=lambda part: (part["key"][0], part["key"][-1]))
+    if any("count" in part for part in parts):
+        return [{"count": np.ones(length(part), np.uint8)} | part for part in parts]
+    return parts
+
+
+def passed_on(tables: dict[str, Columns], exchange: Exchange, to: int) -> Iterable[Record]:
+    """States ride along with the rows, so that no step's output needs a second reader."""
+    for name, columns in tables.items():
+        yield from exchange.send(name, columns, to % exchange.destinations)

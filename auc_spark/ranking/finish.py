@@ -1,111 +1,120 @@
-"""Step 7: adds up each series' partial results, and joins its points into a thinned exact curve."""
+"""Step 4: merges each series' states, and joins its points into a thinned exact curve."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from auc_spark.metrics import auc, delong, dominance, gauc, hull, operating_points
-from auc_spark.metrics.columns import Array, Columns, concat, narrow, sort_by, take
+from auc_spark.analyzers.analyzer import Curves, Need, State, Whole
+from auc_spark.metrics import hull
+from auc_spark.metrics.columns import Array, Columns, boxed, narrow, sort_by, without
 from auc_spark.metrics.curve import Curve, join
-from auc_spark.metrics.groups import Groups, total_by
-from auc_spark.ranking.exchange import arrivals
-from auc_spark.ranking.plan import Plan
-from auc_spark.ranking.records import Kind, Record
+from auc_spark.metrics.groups import Groups
+from auc_spark.plan.plan import Plan
+from auc_spark.ranking import units
+from auc_spark.ranking.exchange import pooled
+from auc_spark.ranking.job import Job
+from auc_spark.ranking.send import Note
+from auc_spark.ranking.states import (
+    DISTINCT_SCORES,
+    HEAVY_UNITS,
+    LEDGER,
+    NOTES,
+    POINTS,
+    TALLIES,
+    States,
+)
+from auc_spark.ranking.tallies import TALLY_COLUMNS
+from auc_spark.runtime.flow import Record
+
+# The names of the records that come out: the curves, and all that goes to the driver.
+CURVES, REPORT = "curves", "report"
+_NO_POINTS = dict.fromkeys(("series", "key", "tp", "fp"), np.empty(0, np.int64))
 
 
-class Curves(NamedTuple):
-    """Whole curves as they are cached, with their counts in few bytes."""
+class Report(NamedTuple):
+    """What a finisher tells the driver. Only the first has `overall`, `notes` and `unaccounted`."""
 
-    series: Array
-    narrowed: Curve
-    hull: Array
-    distinct_scores: Array
-
-    def widened(self) -> Curve:
-        curve, wide = self.narrowed, self.narrowed.positives.dtype
-        return replace(curve, tp=curve.tp.astype(wide), fp=curve.fp.astype(wide))
+    figures: Columns
+    fingerprint: int
+    overall: dict[str, Columns]
+    notes: list[Note]
+    unaccounted: int
 
 
-def finish(records: Iterable[Record], plan: Plan) -> Iterator[Record]:
-    for finisher, parts in arrivals(records):
-        series = np.unique(parts["sums"]["series"]).astype(np.int64)
-        figures = _figures(series, parts, plan)
-        if plan.goal.everything:
-            curve = join(series, parts.pop("points"))
-            narrowed = replace(curve, tp=narrow(curve.tp), fp=narrow(curve.fp))
-            curves = Curves(series, narrowed, hull.vertices(curve), figures["distinct_scores"])
-            yield Record(Kind.CURVES, finisher, curves)
-            if not finisher:
-                yield Record(Kind.OVERALL, finisher, _overall_thresholds(series, curve, plan))
-            if plan.layout.comparisons:
-                yield Record(Kind.FIGURES, finisher, _comparisons(figures, curve, parts, plan))
-        yield Record(Kind.FIGURES, finisher, figures)
+def finish(job: Job, records: list[Record]) -> Iterator[Record]:
+    finisher = records[0].destination
+    report, curves = finished(job, finisher, pooled(records))
+    yield Record(finisher, REPORT, {REPORT: boxed(report)})
+    if job.needing(Need.POINTS):
+        yield Record(finisher, CURVES, _compact(curves))
 
 
-def _overall_thresholds(series: Array, curve: Curve, plan: Plan) -> tuple[Array, Array]:
-    """Each model's threshold key for each FPR target, and that target: NaN if it has one class."""
-    overall = curve.only(series < len(plan.layout.models))
-    defined = (overall.positives > 0) & (overall.negatives > 0)
-    keys = curve.key[operating_points.best_within_fpr(overall, plan.options)]
-    return keys, np.where(defined[:, None], plan.options.fpr_targets, np.nan)
+def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Report, Curves]:
+    plan, series = job.plan, series_of(finisher, job.plan)
+    if HEAVY_UNITS in tables:
+        states = States({name: [state] for name, state in tables.items()})
+        units.add_heavy(states.parts.pop(HEAVY_UNITS)[0], states, job)
+        tables = states.tables()
+
+    def state(name: str) -> State:
+        rows = sort_by(tables.pop(name, {"series": series[:0]}), "series")
+        return State(Groups.matching(rows["series"], series), without(rows, "series"))
+
+    tallies = state(TALLIES)
+    figures = {"series": series} | {name: tallies.sum(name) for name in TALLY_COLUMNS}
+    figures["is_seen"] = tallies.groups.sizes > 0
+    curve = join(series, tables.pop(POINTS, _NO_POINTS))
+    whole = Whole(series, figures, plan.rankings, curve)
+    for analyzer in job.analyzers:
+        figures |= analyzer.finish(state(analyzer.name), whole)
+
+    distinct = state(DISTINCT_SCORES).sum("scores")
+    curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct)
+    overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
+    notes = list(state(NOTES).columns.get("note", ()))
+    unaccounted = int(state(LEDGER).sum("checksum")[0]) % 2**63
+    return Report(figures, fingerprint(curves), overall, notes, unaccounted), curves
 
 
-def _figures(series: Array, parts: dict[str, Columns], plan: Plan) -> Columns:
-    positives, negatives = plan.layout.masses(series)
-    groups, sums = _by_series(series, parts["sums"])
-    figures = {"series": series, "distinct_scores": groups.sum(sums["distinct_scores"])}
-    figures |= auc.finish(groups, sums, positives, negatives)
-    for metric in plan.goal.metrics:
-        value = groups.reduce(metric.combine, sums[metric.column])
-        value = metric.finish(value, plan.options) if metric.finish else value
-        figures[metric.column] = np.where(np.isnan(figures["auc"]), np.nan, value)
-    if plan.goal.everything:
-        figures |= _error(series, parts, "variance", figures["auc"], plan)
-    if plan.options.unit:
-        whole = [parts["gauc"]] if "gauc" in parts else []
-        if "heavy_pairs" in parts:
-            heavy = gauc.join_stretches(parts["heavy_pairs"])
-            whole.append({"series": series} | gauc.partial(*_by_series(series, heavy)))
-        figures |= gauc.finish(*_by_series(series, concat(whole)))
-    return figures
+def series_of(finisher: int, plan: Plan) -> Array:
+    start, end = plan.finishers.starts[finisher], plan.finishers.ends[finisher]
+    return np.arange(start * len(plan.rankings), end * len(plan.rankings))
 
 
-def _error(series: Array, parts: dict[str, Columns], name: str, mean: Array, plan: Plan) -> Columns:
-    whole = [parts[name]] if name in parts else []
-    if f"heavy_{name}" in parts:
-        heavy = total_by(parts[f"heavy_{name}"], "series", "unit")
-        whole.append({"series": series} | delong.of_units(*_by_series(series, heavy)))
-    return delong.finish(*_by_series(series, concat(whole)), mean, take(plan.layout.totals, series))
+def curves_of(record: Record, plan: Plan) -> Curves:
+    kept = record.columns
+    points, wide = Groups.of_sizes(kept["sizes"]), float if plan.options.weight else np.int64
+    tp, fp = kept["tp"].astype(wide), kept["fp"].astype(wide)
+    ends = (counts[at] for at in (points.starts, points.lasts) for counts in (tp, fp))
+    curve = Curve(points, kept["key"], tp, fp, *ends)
+    series = series_of(record.destination, plan)
+    return Curves(series, plan.rankings, curve, kept["hull"].astype(int), kept["distinct"])
 
 
-def _comparisons(figures: Columns, curve: Curve, parts: dict[str, Columns], plan: Plan) -> Columns:
-    """Figures for the series that are compared with the baseline, named apart from their own."""
-    layout, series = plan.layout, figures["series"]
-    baseline_lane = np.full(len(layout.lanes), -1)
-    for comparison in layout.comparisons:
-        baseline_lane[comparison.lane] = comparison.baseline_lane
-    lane = layout.lane_of(series)
-    partner = series - lane + baseline_lane[lane]
-    compared = np.flatnonzero((baseline_lane[lane] >= 0) & np.isin(partner, series))
-    figures = figures | {"heights": dominance.heights(curve)}
-    ours, theirs = take(figures, compared), take(figures, series.searchsorted(partner[compared]))
+def fingerprint(curves: Curves) -> int:
+    """Tells these curves from those that Spark would compute again from other rows."""
+    curve = curves.curve
+    return hash((int(curve.key[curve.points.lasts].sum()), int(curves.distinct_scores.sum())))
 
-    if plan.options.paired:
-        error = _error(ours["series"], parts, "paired_variance", ours["auc"] - theirs["auc"], plan)
-        ours, theirs = ours | error, theirs | error
-        se = error["se"]
-    else:
-        se = np.hypot(ours["se"], theirs["se"])
-    clusters = [side[f"{name}_clusters"] for side in (ours, theirs) for name in delong.CLASSES]
-    return dominance.compare(ours, theirs, plan.options.confidence) | {
-        "series": ours["series"],
-        "difference_se": se,
-        "least_clusters": np.min(clusters, axis=0),
+
+def _compact(curves: Curves) -> Columns:
+    curve = curves.curve
+    return {
+        "sizes": curve.points.sizes,
+        "key": curve.key,
+        "tp": narrow(curve.tp),
+        "fp": narrow(curve.fp),
+        "hull": narrow(curves.hull),
+        "distinct": curves.distinct_scores,
     }
 
 
-def _by_series(series: Array, part: Columns) -> tuple[Groups, Columns]:
-    part = sort_by(part or {"series": series[:0]}, "series")
-    return Groups.matching(part["series"], series), part
+def _overall(curves: Curves) -> Curves:
+    """The first series, which are the rankings overall."""
+    first = slice(len(curves.rankings))
+    curve = curves.curve.only(np.arange(len(curves.rankings)))
+    within = curves.hull[curves.hull < curve.points.ends[-1]]
+    return Curves(
+        curves.series[first], curves.rankings, curve, within, curves.distinct_scores[first]
+    )

@@ -18,8 +18,8 @@ from auc_spark.inputs import sql
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.ranked import with_score
 from auc_spark.metrics.keys import to_keys, to_scores
-from auc_spark.ranking.spark_setup import tuning_of
-from auc_spark.ranking.splits import Splits
+from auc_spark.plan.splits import Splits
+from auc_spark.runtime.guest import sizes_of
 
 SCORE, MASS, BELOW, THROUGH = "__auc_score", "__auc_mass", "__auc_below", "__auc_through"
 _MOST_BUCKETS = 2**15
@@ -91,13 +91,13 @@ def with_rank_bounds(frame: DataFrame, groups: list[str], *, by_mass: bool = Fal
 
 def _survey(frame: DataFrame, group_hash: str) -> tuple[Splits, list[int]]:
     """Score splits, and the hashes of the groups that are too large for one task."""
-    tuning = tuning_of(frame.sparkSession)
-    rows = frame.selectExpr(SCORE, group_hash).sample(fraction=1 / tuning.sample_stride, seed=0)
+    sizes = sizes_of(frame.sparkSession)
+    rows = frame.selectExpr(SCORE, group_hash).sample(fraction=1 / sizes.sample_stride, seed=0)
     scores, hashes = (column.to_numpy() for column in to_arrow(rows).columns)
-    per_bucket = max(tuning.bucket_rows / tuning.sample_stride, len(scores) / _MOST_BUCKETS)
+    per_bucket = max(sizes.bucket_rows / sizes.sample_stride, len(scores) / _MOST_BUCKETS)
     keys = to_keys(scores[~np.isnan(scores)], lower_is_positive=True)
-    hashes, sizes = np.unique(hashes, return_counts=True)
-    return Splits.of_sample(keys, per_bucket), hashes[sizes > per_bucket].tolist()
+    hashes, counts = np.unique(hashes, return_counts=True)
+    return Splits.of_sample(keys, per_bucket), hashes[counts > per_bucket].tolist()
 
 
 def _with_bucket(frame: DataFrame, splits: Splits, is_large: str) -> DataFrame:

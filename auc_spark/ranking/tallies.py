@@ -1,89 +1,100 @@
-"""Counts, for each model and segment of a chunk, the rows that are used and those left out."""
+"""Counts rows by series: all that were read, and for the window those in each score shard."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 
-from auc_spark.metrics.columns import Array, Columns, sum_by
-from auc_spark.metrics.keys import NO_SCORE
-from auc_spark.options import Options
-from auc_spark.schema import OVERALL
+from auc_spark.metrics.columns import Array, Columns, concat, length, sum_by, take
+from auc_spark.metrics.groups import total_by
+from auc_spark.plan.chunks import ABSENT, NEGATIVE, NO_UNIT, OUTCOMES, POSITIVE
+from auc_spark.plan.plan import Plan
+from auc_spark.ranking.states import mass_of
+from auc_spark.runtime.flow import COUNTS, Record
 
-# What becomes of a row, for one model. Where several apply, the last does.
-_FATES = ("negatives", "positives", "zero_weight", "missing_score", "missing_label", "absent")
-NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, ABSENT = range(len(_FATES))
-TALLIES = (*_FATES[:ABSENT], "missing_unit", "negative_mass", "positive_mass")
-# Any value would do, but a real unit must not have it.
-NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+TALLY_COLUMNS = (*OUTCOMES[:ABSENT], "missing_unit", "negative_mass", "positive_mass")
 
 
-def fate_of(rows: Columns, key: Array, unlabelled: Array, absent: Array | None) -> Array:
-    fate = rows["positive"].astype(np.uint8)
-    if "weight" in rows:
-        fate[rows["weight"] == 0] = ZERO_WEIGHT
-    fate[key == NO_SCORE] = MISSING_SCORE
-    fate[unlabelled] = MISSING_LABEL
-    if absent is not None:
-        fate[absent] = ABSENT
-    return fate
+@dataclass
+class Totals:
+    """Sums rows by their keys, and keeps only the sums once many rows have come."""
+
+    keys: tuple[str, ...]
+    most_rows: int
+    parts: list[Columns] = field(default_factory=list)
+
+    def add(self, rows: Columns) -> None:
+        self.parts.append(rows)
+        if sum(map(length, self.parts[1:])) > self.most_rows:
+            self.parts = [self.take()]
+
+    def take(self) -> Columns:
+        parts, self.parts = self.parts, []
+        return total_by(concat(parts), *self.keys) if parts else {}
 
 
-def mass_of(rows: Columns) -> Array | None:
-    """What a row adds to its class, or None if every row adds 1."""
-    if "weight" in rows and "count" in rows:
-        return rows["weight"] * rows["count"]
-    return rows.get("weight", rows.get("count"))
+def tally(rows: Columns, outcome: Array, plan: Plan) -> Columns:
+    """`TALLY_COLUMNS` for each `segment` that the rows are in."""
+    parts = []
+    for fine in set(plan.segmentations.finest):
+        size = int(plan.segmentations.ranges.sizes[fine])
+        cells = _cells(rows.get(f"segment_{fine}"), outcome, len(OUTCOMES), size)
+
+        def by_outcome(values: Array | None, cells: Array = cells, size: int = size) -> Array:
+            return sum_by(cells, values, size * len(OUTCOMES)).reshape(size, -1)
+
+        counts = by_outcome(rows.get("count"))
+        masses = by_outcome(mass_of(rows)) if "weight" in rows else counts
+        missing_unit = np.zeros(size, np.int64)
+        if "unit" in rows and (no_unit := rows["unit"] == NO_UNIT).any():
+            missing_unit = by_outcome(no_unit * rows.get("count", 1))[:, : POSITIVE + 1].sum(axis=1)
+        values = [*counts.T[:ABSENT], missing_unit, masses[:, NEGATIVE], masses[:, POSITIVE]]
+        codes = np.flatnonzero(counts.any(axis=1))
+        filled = take(dict(zip(TALLY_COLUMNS, values, strict=True)), codes)
+        parts += [{"segment": at} | filled for at in plan.segmentations.containing(fine, codes)]
+    return concat(parts)
 
 
-def tally(
-    rows: Columns, fates: dict[str, Array], segments: dict[int, pa.Table], options: Options
-) -> dict[int, pa.Table]:
-    """A table for each of the `segments`, or else one for the whole chunk.
+class ShardCounts:
+    """The window's input: the positives and negatives of each series in each shard."""
 
-    A row holds a segment's `TALLIES` for one `model`: of all its rows, or, if `shared`, of those
-    that the baseline scored too.
-    """
-    by_lane = {(model, False): fate for model, fate in fates.items()}
-    if options.pairs_rows and options.baseline in fates:
-        baseline = fates[options.baseline]
-        by_lane |= {(model, True): np.maximum(fate, baseline) for model, fate in fates.items()}
-    usual_fate = next(iter(by_lane.values()))
-    # Models nearly always score the same rows, and then one count serves them all.
-    unusual = {lane for lane, fate in by_lane.items() if not np.array_equal(fate, usual_fate)}
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._totals = Totals(("shard", "series"), plan.sizes.bucket_rows // 2)
 
-    tallies = {}
-    for number, described in (segments or {0: pa.table({"segment": [OVERALL]})}).items():
-        codes, size = rows.get(f"segment_{number}"), len(described)
-        values = dict(zip(described.column_names, described.columns, strict=True))
-        usual = _count(rows, usual_fate, codes, size)
-        tables = []
-        for (model, shared), fate in by_lane.items():
-            counts = _count(rows, fate, codes, size) if (model, shared) in unusual else usual
-            lane = {"model": pa.repeat(model, size), "shared": pa.repeat(shared, size)}
-            tables.append(pa.table(values | lane | counts))
-        tallies[number] = pa.concat_tables(tables)
-    return tallies
+    def add(self, ranking: int, rows: Columns, shard: Array) -> None:
+        plan, first = self._plan, int(shard.min())
+        shard = shard - shard.dtype.type(first)
+        for fine in set(plan.segmentations.finest):
+            segments = int(plan.segmentations.ranges.sizes[fine])
+            size = (int(shard.max()) + 1) * segments
+            cell = _cells(shard, rows[f"segment_{fine}"], segments, size) if fine else shard
+            cell, cells = (cell, np.arange(size)) if size <= len(cell) else pd.factorize(cell)
+            cell = _cells(cell, rows["positive"], 2, len(cells))
+            sums = sum_by(cell, mass_of(rows), 2 * len(cells)).reshape(-1, 2)
+            # A weight can vanish when scaled, and its row still needs an offset.
+            counts = sum_by(cell, None, 2 * len(cells)).reshape(-1, 2) if "weight" in rows else sums
+            filled = counts.any(axis=1)
+            shards, codes = np.divmod(cells[filled].astype(np.int64), segments)
+            part = {
+                "shard": shards + first,
+                "positives": sums[filled, 1],
+                "negatives": sums[filled, 0],
+            }
+            for at in plan.segmentations.containing(fine, codes):
+                self._totals.add(part | {"series": plan.rankings.series(at, ranking)})
 
-
-def summed(tallies: pa.Table, keys: list[str]) -> pa.Table:
-    sums = tallies.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in TALLIES])
-    names = [name.removesuffix("_sum") for name in sums.column_names]
-    # The result is slices of one buffer, which pickle would write once for each.
-    return sums.rename_columns(names).select([*keys, *TALLIES]).combine_chunks()
+    def records(self, at_least: int = 1) -> Iterator[Record]:
+        if sum(map(length, self._totals.parts)) >= at_least:
+            counts = self._totals.take()
+            yield Record(0, COUNTS, counts | {"bucket": self._plan.buckets[counts["shard"]]})
 
 
-def _count(rows: Columns, fate: Array, codes: Array | None, size: int) -> Columns:
-    cells = fate
-    if codes is not None:
-        cells = np.multiply(codes, len(_FATES), dtype=np.min_scalar_type(-size * len(_FATES)))
-        cells += fate.view(np.int8)
-
-    def by_fate(values: Array | None) -> Array:
-        return sum_by(cells, values, size * len(_FATES)).reshape(size, len(_FATES))
-
-    counts = by_fate(rows.get("count"))
-    masses = by_fate(mass_of(rows)) if "weight" in rows else counts
-    missing_unit = np.zeros(size, np.int64)
-    if "unit" in rows and (no_unit := rows["unit"] == NO_UNIT).any():
-        missing_unit = by_fate(no_unit * rows.get("count", 1))[:, : POSITIVE + 1].sum(axis=1)
-    values = [*counts.T[:ABSENT], missing_unit, masses[:, NEGATIVE], masses[:, POSITIVE]]
-    return dict(zip(TALLIES, values, strict=True))
+def _cells(outer: Array | None, inner: Array, inner_size: int, outer_size: int) -> Array:
+    """One code for each pair of codes, in few bytes."""
+    if outer is None:
+        return inner
+    kind = np.min_scalar_type(-outer_size * inner_size - 1)
+    cells = np.multiply(outer, inner_size, dtype=kind, casting="unsafe")
+    return np.add(cells, inner, out=cells, casting="unsafe")

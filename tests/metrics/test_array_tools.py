@@ -8,7 +8,7 @@ from auc_spark.metrics.columns import stable_order
 from auc_spark.metrics.curve import trace
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.keys import to_keys, to_scores
-from auc_spark.ranking.splits import Splits
+from auc_spark.plan.splits import Splits
 
 # Neighbours that differ in the last bits, beside values that span all 64.
 wide_integers = st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-5, 5), min_size=1)
@@ -30,7 +30,7 @@ def test_keys_keep_the_order_and_the_value_of_scores(pair, lower_is_positive):
 @given(wide_integers, wide_integers)
 def test_a_key_lands_in_the_bucket_between_its_edges(sample, keys):
     splits, keys = Splits.of_sample(np.array(sample), per_bucket=2), np.array(keys + sample)
-    buckets = splits.bucket_of(splits.shard_of(keys))
+    buckets = splits.buckets_of(keys)
     assert buckets.tolist() == splits.edges.searchsorted(keys, "right").tolist()
     for bucket in np.flatnonzero(splits.tied):
         assert len(set(keys[buckets == bucket])) == 1

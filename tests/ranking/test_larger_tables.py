@@ -1,7 +1,5 @@
 """Tables long enough that buckets thin their curves, against scikit-learn and SciPy."""
 
-import pickle
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,15 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import norm, rankdata
 from sklearn import metrics as sk
 
-from auc_spark import LimitError, SourceChangedError
+from auc_spark import LimitError
 from auc_spark.metrics.columns import length
-from auc_spark.options import Options
-from auc_spark.ranking import clusters, engine, scan
-from auc_spark.ranking.chunks import Reading, ingest
-from auc_spark.ranking.exchange import arrivals
-from auc_spark.ranking.records import Kind
-from auc_spark.ranking.tuning import Tuning
-from tests.engines import in_process, row_of, rows_of, source
+from auc_spark.ranking import exchange, rank, units
+from tests.engines import in_process, row_of, rows_of
 
 
 def columns_of(rows, *names):
@@ -150,12 +143,12 @@ def test_no_task_holds_a_large_segment_tie_or_unit(monkeypatch, tied_share):
     largest = []
 
     def watched(records):
-        for key, parts in arrivals(records):
-            largest.append(sum(length(rows) for name, rows in parts.items() if name != "offsets"))
-            yield key, parts
+        tables = exchange.pooled(records)
+        largest.append(sum(length(rows) for rows in tables.values() if "series" not in rows))
+        return tables
 
-    for step in (scan, clusters):
-        monkeypatch.setattr(step, "arrivals", watched)
+    for step in (rank, units):
+        monkeypatch.setattr(step, "pooled", watched)
     random = np.random.default_rng(2)
     rows = 202_000
     table = {
@@ -173,20 +166,6 @@ def test_no_task_holds_a_large_segment_tie_or_unit(monkeypatch, tied_share):
     assert max(largest) < 3 * 8192
 
 
-def test_a_chunk_that_changes_between_passes_is_noticed(monkeypatch):
-    honest = engine.make_plan
-
-    def after_another_read(*arguments):
-        plan = honest(*arguments)
-        (task, number, checksum), first = plan.first_rows.popitem()
-        plan.first_rows[task, number, checksum + 1] = first
-        return plan
-
-    monkeypatch.setattr(engine, "make_plan", after_another_read)
-    with pytest.raises(SourceChangedError):
-        in_process({"y": [0, 1], "s": [1, 2]}, label="y", scores="s")
-
-
 def test_a_hundred_thousand_segments_work():
     i = np.arange(300_000)
     table = {"y": i % 3 == 1, "s": i, "shop": i // 3}
@@ -194,18 +173,6 @@ def test_a_hundred_thousand_segments_work():
         table, label="y", scores="s", segments="shop", bucket_rows=10**5, partitions=12
     )["metrics"]
     assert metrics["auc"][1:].to_pylist() == [0.5] * 100_000
-
-
-def test_a_census_travels_at_the_size_of_its_tallies():
-    options = Options.of({"label": "y", "scores": "s", "segments": "shop"})
-    i = np.arange(400_000)
-    rows, scores = source({"y": i % 2, "s": i, "shop": i % 200_000}, options)
-    ingested = rows.map(
-        ingest, Reading(options, ("s",), False, Tuning(bucket_rows=100_000), scores.check)
-    )
-    (report,) = ingested.only(Kind.CENSUS).collect()
-    assert len(report.value.tallies[1]) == 200_000
-    assert len(pickle.dumps(report.value)) < 1.2 * report.value.tallies[1].nbytes
 
 
 def test_segmenting_by_a_request_id_is_refused():

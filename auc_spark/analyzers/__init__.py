@@ -1,0 +1,39 @@
+"""The analyses. Each declares its columns, and the tables, saving and gates read that."""
+
+from auc_spark.analyzers.analyzer import Analyzer
+from auc_spark.analyzers.auc import Auc
+from auc_spark.analyzers.breakdown import Breakdown
+from auc_spark.analyzers.comparison import Comparison
+from auc_spark.analyzers.cost_curve import CostCurve
+from auc_spark.analyzers.counts import Counts, Weights
+from auc_spark.analyzers.curves import BinnedCurves
+from auc_spark.analyzers.gains import Gains
+from auc_spark.analyzers.gauc import Gauc
+from auc_spark.analyzers.intervals import Intervals
+from auc_spark.analyzers.ks import Ks
+from auc_spark.analyzers.operating_points import OperatingPoints
+from auc_spark.analyzers.partial_auc import PartialAuc
+from auc_spark.analyzers.precision_recall import AveragePrecision
+from auc_spark.options import Options
+
+# In the order of their columns and tables. Each may use the figures of those before it.
+ANALYZERS: tuple[type[Analyzer], ...] = (
+    Counts,
+    Auc,
+    Intervals,
+    Ks,
+    AveragePrecision,
+    PartialAuc,
+    Weights,
+    Gauc,
+    BinnedCurves,
+    OperatingPoints,
+    Gains,
+    CostCurve,
+    Comparison,
+    Breakdown,
+)
+
+
+def analyzers_for(options: Options) -> list[Analyzer]:
+    return [analyzer for kind in ANALYZERS if (analyzer := kind(options)).applies]

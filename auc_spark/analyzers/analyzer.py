@@ -1,0 +1,228 @@
+"""The shape of an analyzer, and what the engine hands to it.
+
+An analyzer turns each part of the data into a state: columns with a row for each series. States
+merge by being stacked, in any order, and `finish` reduces each series' rows to its figures.
+"""
+
+import enum
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from auc_spark.metrics.columns import Array, Columns, take
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.inference import holm
+from auc_spark.options import Options
+from auc_spark.plan.rankings import Rankings
+
+
+class Kind(enum.Enum):
+    TEXT = pa.string()
+    WHOLE = pa.int64()
+    REAL = pa.float64()
+    FLAG = pa.bool_()
+    MAP = pa.map_(pa.string(), pa.string())
+    RANGES = pa.list_(pa.list_(pa.float64()))
+    # Given as whole numbers of halves.
+    EXACT = pa.decimal128(38, 1)
+    # Given as a key, and shown on the model's own scale.
+    SCORE = "score"
+    # Rows, or under `weight` their weight.
+    MASS = "mass"
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Kind
+    # 1 where higher is better, -1 where lower is, and 0 where neither is.
+    better: int = 0
+
+
+def declare(names: str, kind: Kind = Kind.REAL, better: int = 0) -> list[Column]:
+    return [Column(name, kind, better) for name in names.split()]
+
+
+class Need(enum.Flag):
+    """Which of an analyzer's methods the engine calls, beside `of_curve` and `finish`."""
+
+    NOTHING = 0
+    POINTS = enum.auto()
+    ROWS = enum.auto()
+    UNITS = enum.auto()
+    PAIRS = enum.auto()
+
+
+class Stretches(NamedTuple):
+    """One score bucket's long stretches of one ranking's curves. Short ones are kept whole."""
+
+    curve: Curve
+    series: Array
+    # The same bucket's stretch of the overall curve.
+    overall: Curve
+    model: str
+    lower_is_positive: bool
+
+
+class Units(NamedTuple):
+    """Whole units, grouped by series.
+
+    Their columns are the `_mass` and the summed `_placement` of each class, and the pairs that
+    positives `wins` within the unit. Rows that stand alone have `positive` and `placement`
+    instead, and any `weight` and `count`.
+    """
+
+    groups: Groups
+    columns: Columns
+    are_rows: bool = False
+
+
+@dataclass(frozen=True)
+class State:
+    """An analyzer's stacked states, grouped by series."""
+
+    groups: Groups
+    columns: Columns
+
+    def reduce(self, combine: np.ufunc, name: str) -> Array:
+        return self.groups.reduce(combine, self.columns.get(name, np.empty(0, int)))
+
+    def sum(self, name: str) -> Array:
+        return self.reduce(np.add, name)
+
+
+class Whole(NamedTuple):
+    """Some series, whole: the figures of the analyzers so far, and the thinned exact curves."""
+
+    series: Array
+    figures: Columns
+    rankings: Rankings
+    curve: Curve
+
+
+class Curves(NamedTuple):
+    """Some series' thinned exact curves, once every series is finished."""
+
+    series: Array
+    rankings: Rankings
+    curve: Curve
+    hull: Array
+    distinct_scores: Array
+
+
+class Summary(NamedTuple):
+    """The figures of every series of the run."""
+
+    figures: Columns
+    rankings: Rankings
+    segmentations: Groups
+
+    def compared(self) -> tuple[Columns, Columns]:
+        """The figures of the challengers and of their baselines, segment by segment."""
+        firsts = self.figures["series"][:: len(self.rankings), None]
+        challengers, baselines = np.transpose(self.rankings.pairs)
+        return (
+            take(self.figures, (firsts + challengers).ravel()),
+            take(self.figures, (firsts + baselines).ravel()),
+        )
+
+    def adjusted(self, p_values: Array) -> Array:
+        """Holm's adjustment within each model and segmentation, of values segment by segment."""
+        by_segment = p_values.reshape(self.segmentations.ends[-1], -1)
+        families = np.split(by_segment, self.segmentations.ends[:-1])
+        return np.vstack([np.apply_along_axis(holm, 0, family) for family in families]).ravel()
+
+
+class Analyzer:
+    """Override what the analysis needs. Analyzers run in the order of `ANALYZERS`."""
+
+    # Its own table, if it has one: from `Curves` in the tasks, or from the `Summary`.
+    table = ""
+    reads_curves = False
+    # How many of model, segmentation and segment key that table.
+    keys = 3
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def applies(self) -> bool:
+        return True
+
+    @property
+    def needs(self) -> Need:
+        return Need.POINTS if self.reads_curves else Need.NOTHING
+
+    def metrics(self) -> list[Column]:
+        """The figures that it adds to the `metrics` table."""
+        return []
+
+    def columns(self) -> list[Column]:
+        """The columns of its own table."""
+        return []
+
+    def of_curve(self, curve: Curve) -> Columns:
+        """The state of one bucket's stretch of each curve."""
+        return {}
+
+    def points(self, stretches: Stretches) -> Iterable[Array]:
+        """The positions that the thinned curves must keep, beside the hull."""
+        return ()
+
+    def of_rows(self, rows: Units) -> Columns:
+        """The state of one bucket's rows."""
+        raise NotImplementedError
+
+    def of_units(self, units: Units) -> Columns:
+        raise NotImplementedError
+
+    def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
+        """The state of the same units under two rankings. It belongs to the challenger's."""
+        raise NotImplementedError
+
+    def finish(self, state: State, whole: Whole) -> Columns:
+        """A value for each series, NaN where there is none."""
+        return {}
+
+    def of_overall(self, overall: Curves) -> Columns:
+        """What every segment must know of the overall curves, with a row for each ranking."""
+        return {}
+
+    def curve_rows(self, curves: Curves, overall: Columns) -> Columns:
+        """Its table's rows for these curves. `series` is a position among them."""
+        raise NotImplementedError
+
+    def summary_rows(self, summary: Summary) -> Mapping[str, Any]:
+        """Its table's rows, with their `series`; nothing if it has none."""
+        raise NotImplementedError
+
+
+class CurveMetric(Analyzer):
+    """One column of `metrics` that is a sum or a maximum along the curve, from 0 to 1."""
+
+    column: str
+    combine: np.ufunc = np.add
+
+    def part(self, curve: Curve) -> Array:
+        """A value for each series of a stretch. Where a class is absent it may be anything."""
+        raise NotImplementedError
+
+    def scaled(self, total: Array) -> Array:
+        return total
+
+    def metrics(self) -> list[Column]:
+        return declare(self.column, better=1)
+
+    def of_curve(self, curve: Curve) -> Columns:
+        return {self.column: self.part(curve)}
+
+    def finish(self, state: State, whole: Whole) -> Columns:
+        value = np.clip(self.scaled(state.reduce(self.combine, self.column)), 0, 1)
+        return {self.column: np.where(np.isnan(whole.figures["auc"]), np.nan, value)}

@@ -1,0 +1,175 @@
+"""Turns the source's rows into chunks: NumPy columns of bounded size, with scores as keys."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from auc_spark.inputs.labels import Labels
+from auc_spark.metrics.columns import Array, Columns, length, narrow
+from auc_spark.metrics.keys import NO_SCORE, to_keys
+from auc_spark.options import Options
+from auc_spark.plan import segments
+from auc_spark.plan.profile import Profile, check_limits, check_total
+from auc_spark.plan.rankings import Ranking, compared_rankings
+from auc_spark.plan.sizes import Sizes
+
+# What becomes of a row in a ranking. Where several apply, the last does.
+OUTCOMES = ("negatives", "positives", "zero_weight", "missing_score", "missing_label", "absent")
+NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, ABSENT = range(len(OUTCOMES))
+# Any value would do, but a real unit must not have it.
+NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+
+
+@dataclass(frozen=True)
+class Chunk:
+    # `positive`, the codes `segment_N` of the finest segmentations, and any `count`, `weight` and
+    # `unit`.
+    rows: Columns
+    # By model.
+    keys: dict[str, Array]
+    outcomes: dict[str, Array]
+    # The segments that this chunk's own codes stand for.
+    segments: dict[int, pa.Table]
+    labels: Labels
+
+    def outcome_in(self, ranking: Ranking) -> Array:
+        own = self.outcomes[ranking.model]
+        other = ranking.shared_with
+        return own if other is None else np.maximum(own, self.outcomes[other])
+
+    def narrower(self, options: Options) -> set[Ranking]:
+        """The shared rankings that lack some rows of their model's own."""
+        return {
+            ranking
+            for ranking in compared_rankings(self.keys, options)
+            if (
+                (self.outcome_in(ranking) > POSITIVE) & (self.outcomes[ranking.model] <= POSITIVE)
+            ).any()
+        }
+
+
+@dataclass(frozen=True)
+class Reader:
+    options: Options
+    sizes: Sizes
+    # These are the fields of `inputs.scores.Scores`.
+    models: tuple[str, ...]
+    null_is_absent: bool
+    check: Callable[[pa.Table], pa.Table]
+
+    def chunks(self, raw: Iterable[pa.Table]) -> Iterator[Chunk]:
+        labels = Labels(self.options)
+        for table in map(self.check, _resized(raw, self.sizes.chunk_rows(len(self.models)))):
+            for models, rows in self.by_model(self._with_counts(table)):
+                yield self._chunk(rows, models, labels)
+
+    def by_model(self, table: pa.Table) -> Iterator[tuple[tuple[str, ...], pa.Table]]:
+        if not len(table):
+            return
+        if self.models:
+            yield self.models, table
+            return
+        codes, names = segments.encode(table["model"])
+        check_limits(self.options, {}, len(names))
+        table = table.drop_columns("model").combine_chunks()
+        for code, name in enumerate(names.to_pylist()):
+            yield (name,), table.filter(codes == code)
+
+    def keys(self, table: pa.Table, models: tuple[str, ...]) -> dict[str, Array]:
+        lower = self.options.lower_is_positive
+        return {
+            model: to_keys(table[f"score_{i}"].to_numpy(), model in lower)
+            for i, model in enumerate(models)
+        }
+
+    def units(self, table: pa.Table) -> Array:
+        return narrow(table["unit"].fill_null(NO_UNIT).to_numpy())
+
+    def profile(self, chunks: Iterable[Chunk]) -> Profile:
+        profile, stride = Profile(self.options), self.sizes.sample_stride
+        for chunk in chunks:
+            rows, size = chunk.rows, length(chunk.rows)
+            # One row at random from each `stride`. The seed keeps a rerun's buckets the same.
+            seed = int(next(iter(chunk.keys.values()))[:64].sum()) % 2**32
+            at = np.arange(0, size, stride)
+            at += np.random.default_rng([size, seed]).integers(stride, size=len(at))
+            at = at[at < size]
+            profile.add_sample(
+                {model: keys[at] for model, keys in chunk.keys.items()},
+                rows["unit"][at] if "unit" in rows else None,
+            )
+            profile.rows += size
+            profile.narrower |= chunk.narrower(self.options)
+            if "weight" in rows:
+                profile.heaviest_weight = max(profile.heaviest_weight, float(rows["weight"].max()))
+            for number, seen in chunk.segments.items():
+                profile.add_segments(number, seen, rows[f"segment_{number}"])
+        return profile
+
+    def _with_counts(self, table: pa.Table) -> pa.Table:
+        """Drops rows that stand for none, and turns `positive_count` into a row for each class."""
+        if not self.options.count:
+            return table
+        count = table["count"].to_numpy()
+        check_total(count.sum(dtype=float))
+        if self.options.positive_count:
+            positives, labels = (
+                table["positive_count"].to_numpy(),
+                np.repeat([True, False], len(table)),
+            )
+            count = np.concatenate([positives, count - positives])
+            table = pa.concat_tables([table, table]).append_column("label", [labels])
+            table = table.drop_columns("count").append_column("count", [count])
+        return table if count.all() else table.filter(count > 0)
+
+    def _chunk(self, table: pa.Table, models: tuple[str, ...], labels: Labels) -> Chunk:
+        options = self.options
+        positive, unlabelled = labels.classify(table["label"])
+        rows, seen = {"positive": positive}, {}
+        encoded = {
+            name: segments.encode(table[f"segment_{i}"])
+            for i, name in enumerate(options.segment_columns)
+        }
+        for number, cross in segments.coded_crosses(options).items():
+            columns = [encoded[name] for name in cross]
+            check_limits(options, {number: max(len(v) for _, v in columns)}, len(models))
+            rows[f"segment_{number}"], seen[number] = segments.crossed(cross, columns)
+        if options.count:
+            rows["count"] = narrow(table["count"].to_numpy())
+        if options.weight:
+            rows["weight"] = table["weight"].to_numpy().astype(float, copy=False)
+        if options.unit:
+            rows["unit"] = self.units(table)
+
+        keys, outcomes = self.keys(table, models), {}
+        for i, model in enumerate(models):
+            reasons = {
+                ZERO_WEIGHT: options.weight and rows["weight"] == 0,
+                MISSING_SCORE: keys[model] == NO_SCORE,
+                MISSING_LABEL: unlabelled,
+                ABSENT: self.null_is_absent and table[f"score_{i}"].is_null().to_numpy(),
+            }
+            outcome = positive.view(np.uint8)
+            for reason, rows_with_it in reasons.items():
+                if np.any(rows_with_it):
+                    outcome = np.where(rows_with_it, np.uint8(reason), outcome)
+            outcomes[model] = outcome
+        return Chunk(rows, keys, outcomes, seen, labels)
+
+
+def _resized(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
+    """Tables of about `size` rows. Those of other types, as from other files, are not joined."""
+    waiting: list[pa.Table] = []
+    rows = 0
+    for table in tables:
+        for start in range(0, len(table), size):
+            part = table.slice(start, size)
+            if waiting and (rows + len(part) > size or part.schema != waiting[0].schema):
+                yield pa.concat_tables(waiting)
+                waiting, rows = [], 0
+            waiting.append(part)
+            rows += len(part)
+    if waiting:
+        yield pa.concat_tables(waiting)

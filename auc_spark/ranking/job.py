@@ -1,0 +1,36 @@
+"""What every step is given: the plan, and the analyzers to run."""
+
+from dataclasses import dataclass
+
+from auc_spark.analyzers.analyzer import Analyzer, Need
+from auc_spark.errors import SourceChangedError
+from auc_spark.plan.plan import Plan
+from auc_spark.ranking.exchange import Exchange
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    analyzers: tuple[Analyzer, ...]
+
+    def needing(self, need: Need) -> list[Analyzer]:
+        return [analyzer for analyzer in self.analyzers if need in analyzer.needs]
+
+    @property
+    def by_score(self) -> Exchange:
+        return Exchange(int(self.plan.shards.ends[-1]), self.plan.sizes.fanout)
+
+    @property
+    def by_unit(self) -> Exchange:
+        return Exchange(len(self.plan.unit_splits or ()), self.plan.sizes.fanout)
+
+    @property
+    def by_segment(self) -> Exchange:
+        return Exchange(len(self.plan.finishers), self.plan.sizes.fanout)
+
+
+def source_changed() -> SourceChangedError:
+    return SourceChangedError(
+        "Spark read part of the score table again, and got other rows. "
+        "Run again, or write the table to files first."
+    )

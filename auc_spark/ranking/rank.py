@@ -1,0 +1,113 @@
+"""Step 2: sorts each score bucket, and hands its stretch of every curve to the analyzers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from auc_spark.analyzers.analyzer import Need, Stretches, Units
+from auc_spark.metrics import delong, hull
+from auc_spark.metrics.columns import Array, Columns, narrow, sort_by, take
+from auc_spark.metrics.curve import Curve, trace
+from auc_spark.ranking import units
+from auc_spark.ranking.exchange import passed_on, pooled
+from auc_spark.ranking.job import Job, source_changed
+from auc_spark.ranking.send import ROWS
+from auc_spark.ranking.states import DISTINCT_SCORES, POINTS, Segmented, States, with_mass
+from auc_spark.runtime.flow import OFFSETS, Record
+
+
+def rank(job: Job, records: list[Record]) -> Iterator[Record]:
+    shard = records[0].destination
+    ranking, bucket, is_tie = job.plan.locate(shard)
+    arrived = pooled(records)
+    rows, offsets = arrived.pop(f"{ROWS}{ranking}", None), arrived.pop(OFFSETS, None)
+    states = States({name: [state] for name, state in arrived.items()})
+    if (rows is None) != (offsets is None):
+        raise source_changed()
+    if rows is not None and offsets is not None:
+        states.enter(rows, -1)
+        rows = rows if is_tie else sort_by(rows, "key")
+        rows |= _analyze(rows, sort_by(offsets, "series"), ranking, is_tie, states, job)
+        yield from units.send(rows, ranking, bucket, is_tie, states, job)
+    if job.plan.unit_splits:
+        yield from passed_on(states.tables(), job.by_unit, shard)
+    else:
+        yield from states.to_finishers(job)
+
+
+def _analyze(
+    rows: Columns, offsets: Columns, ranking: int, is_tie: bool, states: States, job: Job
+) -> Columns:
+    """Adds the analyzers' states, and returns the placements that go on to the units."""
+    plan, placements, traced = job.plan, {}, 0
+    ranked = with_mass(rows, "key", "positive", *("weight", "count") * bool(job.needing(Need.ROWS)))
+    for segmentation in range(len(plan.segmentations)):
+        part = Segmented.of(rows, ranked, segmentation, ranking, plan)
+        offset = take(offsets, slice(traced, traced := traced + len(part.series)))
+        curve, rows_per_point = _stretch(part, offset, is_tie, bool(plan.options.weight))
+        # A shard has only some rows of its tie, so one of them reports the point for all.
+        reports = None if offset["leads"].all() else offset["leads"]
+        for analyzer in job.analyzers:
+            states.add(analyzer.name, part.series, analyzer.of_curve(curve), reports)
+
+        if not segmentation:
+            overall = curve
+        if job.needing(Need.POINTS):
+            states.add(DISTINCT_SCORES, part.series, {"scores": curve.points.sizes}, reports)
+            at = _needed_points(curve, part.series, offset["leads"], overall, ranking, job)
+            points = {"key": curve.key[at], "tp": narrow(curve.tp[at]), "fp": narrow(curve.fp[at])}
+            states.add(POINTS, curve.points.among(at).spread(part.series), points)
+
+        if job.needing(Need.ROWS) or units.takes(ranking, job):
+            placement = delong.placements(curve, rows_per_point, part.rows["positive"])
+            alone = Units(part.groups, part.rows | {"placement": placement}, are_rows=True)
+            for analyzer in job.needing(Need.ROWS):
+                states.add(analyzer.name, part.series, analyzer.of_rows(alone))
+            if units.takes(ranking, job):
+                placements[f"placement_{segmentation}"] = part.in_first_order(narrow(placement))
+    if traced != len(offsets["series"]):
+        raise source_changed()
+    return placements
+
+
+def _stretch(
+    part: Segmented, offset: Columns, is_tie: bool, weighted: bool
+) -> tuple[Curve, Array | None]:
+    """The curve of these rows, which must be the very rows that the window counted."""
+    if not np.array_equal(offset["series"], part.series):
+        raise source_changed()
+    counts = {
+        name: values.astype(float if weighted else np.int64) for name, values in offset.items()
+    }
+    curve, rows_per_point = trace(
+        part.groups,
+        part.rows["key"],
+        part.rows["positive"],
+        part.rows.get("mass"),
+        above=(counts["tp_above"], counts["fp_above"]),
+        totals=(counts["positives"], counts["negatives"]),
+    )
+    for name, found in (("tp", curve.tp), ("fp", curve.fp)):
+        expected = counts[f"{name}_above"] + counts[f"own_{name}"]
+        if (np.abs(found[curve.points.lasts] - expected) > 1e-9 * weighted * expected).any():
+            raise source_changed()
+    return replace(curve, tp=counts["tp"], fp=counts["fp"]) if is_tie else curve, rows_per_point
+
+
+def _needed_points(
+    curve: Curve, series: Array, reports: Array, overall: Curve, ranking: int, job: Job
+) -> Array:
+    """A few points, among which every table finds what it would find among them all."""
+    # A series with at most `bins` distinct scores shows them all, and a short stretch may be one.
+    is_long = curve.points.sizes > job.plan.options.bins
+    needed = curve.points.spread(~is_long & reports)
+    if is_long.any():
+        rankings = job.plan.rankings
+        model, lower = rankings.each[ranking].model, rankings.lower_is_positive[ranking]
+        stretches = Stretches(curve.only(is_long), series[is_long], overall, model, lower)
+        needed[hull.vertices(curve)] = True
+        for analyzer in job.needing(Need.POINTS):
+            for at in analyzer.points(stretches):
+                needed[at] = True
+    return np.flatnonzero(needed)

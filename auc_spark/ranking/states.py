@@ -1,0 +1,101 @@
+"""What the steps over rows share: cutting rows by segment, and collecting states by series."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from auc_spark.metrics.columns import (
+    Array,
+    Columns,
+    concat,
+    length,
+    narrow,
+    only,
+    stable_order,
+    take,
+)
+from auc_spark.metrics.groups import Groups
+from auc_spark.plan.plan import Plan
+from auc_spark.ranking.job import Job
+from auc_spark.runtime.flow import Record
+
+# The engine's own states, beside those that are named after analyzers.
+TALLIES, POINTS, DISTINCT_SCORES, HEAVY_UNITS = "tallies", "points", "scores", "heavy units"
+# These two go to the driver, as states of the first series.
+NOTES, LEDGER = "notes", "ledger"
+
+
+@dataclass(frozen=True)
+class Segmented:
+    """Rows grouped by segment. Within a segment they keep their order."""
+
+    rows: Columns
+    groups: Groups
+    series: Array
+    order: Array | None
+
+    @classmethod
+    def of(
+        cls, rows: Columns, wanted: Columns, segmentation: int, ranking: int, plan: Plan
+    ) -> Self:
+        """`rows` says which segment each row is in, and `wanted` holds the columns to arrange."""
+        if not segmentation:
+            return cls(wanted, Groups.of_sizes(np.array([length(rows)])), np.array([ranking]), None)
+        codes = plan.segmentations.codes(rows, segmentation)
+        order = stable_order(codes)
+        codes = codes.take(order)
+        groups = Groups.of(codes)
+        segments = plan.segmentations.ranges.starts[segmentation] + codes[groups.starts].astype(int)
+        return cls(take(wanted, order), groups, plan.rankings.series(segments, ranking), order)
+
+    def in_first_order(self, values: Array) -> Array:
+        if self.order is None:
+            return values
+        restored = np.empty_like(values)
+        restored[self.order] = values
+        return restored
+
+
+@dataclass
+class States:
+    parts: dict[str, list[Columns]] = field(default_factory=dict)
+
+    def add(self, name: str, series: Array, state: Columns, where: Array | None = None) -> None:
+        if state:
+            part = {"series": narrow(series)} | state
+            self.parts.setdefault(name, []).append(part if where is None else take(part, where))
+
+    def enter(self, rows: Columns, sign: int) -> int:
+        """Books rows as sent (1) or received (-1). Over a whole run the ledger must come to 0.
+
+        The checksum is a sum, so it is the same in whatever order and chunks a task that runs
+        again meets its rows.
+        """
+        values = rows["row"] if "row" in rows else rows["key"] + rows["positive"]
+        checksum = int((values * rows["count"] if "count" in rows else values).sum())
+        self.add(LEDGER, np.zeros(1, int), {"checksum": np.array([sign * checksum % 2**63])})
+        return checksum
+
+    def tables(self) -> dict[str, Columns]:
+        return {name: concat(parts) for name, parts in self.parts.items()}
+
+    def to_finishers(self, job: Job) -> Iterator[Record]:
+        for name, state in self.tables().items():
+            yield from job.by_segment.send(
+                name, state, job.plan.finisher_of(state["series"].astype(int))
+            )
+
+
+def mass_of(rows: Columns) -> Array | None:
+    """What a row adds to its class, or None if every row adds 1."""
+    if "weight" in rows and "count" in rows:
+        return rows["weight"] * rows["count"]
+    return rows.get("weight", rows.get("count"))
+
+
+def with_mass(rows: Columns, *names: str) -> Columns:
+    """Those of the named columns that there are, and `mass` unless every row's is 1."""
+    mass = mass_of(rows)
+    return only(rows, *names) | ({} if mass is None else {"mass": mass})

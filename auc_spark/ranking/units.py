@@ -1,0 +1,186 @@
+"""Step 3, with `unit` or a paired `baseline`: brings the placements of a unit or a row together.
+
+A unit too heavy for one task does not travel. Each score bucket sums its own part of it, and the
+parts are joined when their series is finished.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auc_spark.analyzers.analyzer import Need, Units
+from auc_spark.metrics.columns import Array, Columns, length, only, sort_by, take, without
+from auc_spark.metrics.curve import trace
+from auc_spark.metrics.groups import Groups, total_by
+from auc_spark.plan.chunks import NO_UNIT
+from auc_spark.plan.plan import Plan
+from auc_spark.ranking.exchange import pooled
+from auc_spark.ranking.job import Job, source_changed
+from auc_spark.ranking.states import HEAVY_UNITS, Segmented, States, with_mass
+from auc_spark.runtime.flow import Record
+
+_IN_UNITS, _ALONE = "units ", "alone "
+_NONE = np.empty(0, np.int64)
+
+
+def takes(ranking: int, job: Job) -> bool:
+    return bool(job.plan.options.unit) or _is_paired(ranking, job.plan)
+
+
+def send(
+    rows: Columns, ranking: int, bucket: int, is_tie: bool, states: States, job: Job
+) -> Iterator[Record]:
+    """`rows` are those of one score shard, sorted by key, with their placements."""
+    plan, splits = job.plan, job.plan.unit_splits
+    if splits is None or not takes(ranking, job):
+        return
+    alone, rows = _split(rows, rows["unit"] == NO_UNIT) if plan.options.unit else (rows, {})
+    if length(alone) and plan.options.unit:
+        for series, each in _rows_by_segment(alone, ranking, plan):
+            _add_units(states, series, each, job)
+    if length(alone) and _is_paired(ranking, plan):
+        # The baseline's copy of a row carries all else that a paired test needs.
+        if plan.rankings.each[ranking].model != plan.options.baseline:
+            alone = only(alone, "row", "count") | _placements(alone)
+        states.enter(alone, 1)
+        shard = alone["row"].astype(np.uint32) % np.uint32(len(splits))
+        yield from job.by_unit.send(f"{_ALONE}{ranking}", without(alone, "key", "unit"), shard)
+    if not length(rows):
+        return
+
+    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row")
+    if splits.tied.any():
+        is_heavy = splits.tied.take(shard)
+        (heavy, rows), shard = _split(rows, is_heavy), splits.shards.starts.take(shard[~is_heavy])
+        for series, each in _units_by_segment(heavy, ranking, plan) if length(heavy) else ():
+            size = length(each.columns)
+            where = {"bucket": np.full(size, bucket), "is_tie": np.full(size, is_tie)}
+            states.add(HEAVY_UNITS, each.groups.spread(series), each.columns | where)
+    if length(rows):
+        states.enter(rows, 1)
+        yield from job.by_unit.send(f"{_IN_UNITS}{ranking}", rows, shard)
+
+
+def gather(job: Job, records: list[Record]) -> Iterator[Record]:
+    plan, states = job.plan, States()
+    in_units: dict[int, list[tuple[Array, Units]]] = {}
+    alone: dict[int, Columns] = {}
+    for name, rows in pooled(records).items():
+        if not name.startswith((_IN_UNITS, _ALONE)):
+            states.parts.setdefault(name, []).append(rows)
+            continue
+        states.enter(rows, -1)
+        ranking = int(name.split()[1])
+        if name.startswith(_ALONE):
+            alone[ranking] = _by_row(rows)
+            continue
+        for series, each in _units_by_segment(rows, ranking, plan):
+            _add_units(states, series, each, job)
+            if _is_paired(ranking, plan):
+                in_units.setdefault(ranking, []).append((series, each))
+
+    for challenger, baseline in plan.rankings.pairs if plan.options.paired else ():
+        ours, theirs = (list(in_units.get(side, ())) for side in (challenger, baseline))
+        our_rows, their_rows = (alone.get(side, {"row": _NONE}) for side in (challenger, baseline))
+        if len(ours) != len(theirs) or not np.array_equal(our_rows["row"], their_rows["row"]):
+            raise source_changed()
+        if challenger in alone:
+            ours += _rows_by_segment(their_rows | our_rows, challenger, plan)
+            theirs += _rows_by_segment(their_rows, baseline, plan)
+        for (series, each), (_, same) in zip(ours, theirs, strict=True):
+            _add_pairs(states, series, each, same.columns, job)
+    yield from states.to_finishers(job)
+
+
+def add_heavy(parts: Columns, states: States, job: Job) -> None:
+    """Joins each heavy unit's parts in the score buckets, and analyzes the whole units."""
+    stretches = total_by(parts, "series", "unit", "bucket")
+    each = Groups.of(stretches["series"], stretches["unit"])
+    positives, negatives = stretches["positive_mass"], stretches["negative_mass"]
+    above = each.previous(each.running_sum(positives, np.zeros(len(each))), 0)
+    # A tie's rows may be in several parts, each of which saw only some of its pairs.
+    within = np.where(stretches["is_tie"] > 0, positives * negatives / 2, stretches["wins"])
+    sums = without(stretches, "series", "unit", "bucket", "is_tie")
+    whole = {name: each.sum(v) for name, v in (sums | {"wins": within + above * negatives}).items()}
+    whole |= take(only(stretches, "series", "unit"), each.starts)
+    ranking = job.plan.rankings.ranking_of(whole["series"].astype(int))
+
+    def of(columns: Columns) -> tuple[Array, Units]:
+        groups = Groups.of(columns["series"])
+        return columns["series"][groups.starts], Units(groups, without(columns, "series"))
+
+    _add_units(states, *of(whole), job)
+    for challenger, baseline in job.plan.rankings.pairs if job.plan.options.paired else ():
+        if (ranking == challenger).any():
+            ours, theirs = (take(whole, ranking == side) for side in (challenger, baseline))
+            _add_pairs(states, *of(ours), theirs, job)
+
+
+def _is_paired(ranking: int, plan: Plan) -> bool:
+    return plan.options.paired and any(ranking in pair for pair in plan.rankings.pairs)
+
+
+def _split(rows: Columns, chosen: Array) -> tuple[Columns, Columns]:
+    return (take(rows, chosen), take(rows, ~chosen)) if chosen.any() else ({}, rows)
+
+
+def _placements(rows: Columns) -> Columns:
+    return {name: values for name, values in rows.items() if name.startswith("placement_")}
+
+
+def _add_units(states: States, series: Array, units: Units, job: Job) -> None:
+    for analyzer in job.needing(Need.UNITS):
+        states.add(analyzer.name, series, analyzer.of_units(units))
+
+
+def _add_pairs(states: States, series: Array, ours: Units, theirs: Columns, job: Job) -> None:
+    if not np.array_equal(ours.columns.get("unit", ()), theirs.get("unit", ())):
+        raise source_changed()
+    for analyzer in job.needing(Need.PAIRS):
+        states.add(analyzer.name, series, analyzer.of_pairs(ours, theirs))
+
+
+def _by_row(rows: Columns) -> Columns:
+    """Sorted by `row`, with equal rows as one: two rankings may have counted them differently."""
+    rows = sort_by(rows, "row")
+    equal = Groups.of(rows["row"])
+    if len(equal) == length(rows):
+        return rows
+    count = equal.sum(rows["count"].astype(np.int64)) if "count" in rows else equal.sizes
+    return take(rows, equal.starts) | {"count": count}
+
+
+def _rows_by_segment(rows: Columns, ranking: int, plan: Plan) -> Iterator[tuple[Array, Units]]:
+    for segmentation in range(len(plan.segmentations)):
+        wanted = only(rows, "positive", "weight", "count")
+        wanted["placement"] = rows[f"placement_{segmentation}"]
+        part = Segmented.of(rows, wanted, segmentation, ranking, plan)
+        yield part.series, Units(part.groups, part.rows, are_rows=True)
+
+
+def _units_by_segment(rows: Columns, ranking: int, plan: Plan) -> Iterator[tuple[Array, Units]]:
+    is_sorted = not (rows["key"][1:] < rows["key"][:-1]).any()
+    rows = sort_by(rows, "unit", *([] if is_sorted else ["key"]))
+    for segmentation in range(len(plan.segmentations)):
+        wanted = with_mass(rows, "unit", "key", "positive")
+        wanted["placement"] = rows[f"placement_{segmentation}"]
+        part = Segmented.of(rows, wanted, segmentation, ranking, plan)
+        each = part.groups.split_by(part.rows["unit"])
+        yield part.series, Units(part.groups.among(each.starts), _sums(each, part.rows))
+
+
+def _sums(units: Groups, rows: Columns) -> Columns:
+    """The columns of `Units`, from rows that are sorted by key within each unit."""
+    positive = rows["positive"]
+    curve, _ = trace(units, rows["key"], positive, rows.get("mass"))
+    placed = np.multiply(rows["placement"], rows.get("mass", 1), dtype=float)
+    of_positives = placed * positive
+    placed -= of_positives
+    return {
+        "unit": rows["unit"][units.starts],
+        "positive_mass": curve.positives.astype(float),
+        "negative_mass": curve.negatives.astype(float),
+        "positive_placement": units.sum(of_positives),
+        "negative_placement": units.sum(placed),
+        "wins": curve.wins().astype(float),
+    }

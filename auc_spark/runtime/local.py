@@ -1,0 +1,126 @@
+"""Runs the steps on this machine's cores, in threads: NumPy and Arrow release the GIL."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from auc_spark.inputs.scores import Piece
+from auc_spark.metrics.columns import Columns, concat, only, sort_by, take
+from auc_spark.metrics.groups import Groups, total_by
+from auc_spark.plan.chunks import Chunk, Reader
+from auc_spark.plan.profile import Profile, merged
+from auc_spark.runtime.flow import COUNTS, OFFSETS, Flow, Record, Runtime, Step
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
+
+
+class LocalRuntime(Runtime):
+    def __init__(self, pieces: Sequence[Piece], reader: Reader) -> None:
+        self._tasks = dealt(pieces, 1 + sum(p.rows for p in pieces) // reader.sizes.bucket_rows)
+        self.reader = reader
+        self._chunks: list[list[Chunk]] = []
+
+    @property
+    def cores(self) -> int:
+        return pa.cpu_count()
+
+    def profile(self) -> Profile:
+        def look(pieces: Sequence[Piece]) -> tuple[list[Chunk], Profile]:
+            chunks = list(self.reader.chunks(tables_of(pieces)))
+            return chunks, self.reader.profile(chunks)
+
+        def profiles() -> Iterator[Profile]:
+            for chunks, profile in _on_all_cores(look, self._tasks):
+                self._chunks.append(chunks)
+                yield profile
+
+        return merged(profiles(), self.reader.options)
+
+    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]]) -> Flow:
+        return _mapped(lambda chunks: step(_drained(chunks)), self._chunks)
+
+
+@dataclass(frozen=True)
+class LocalFlow(Flow):
+    records: list[Record]
+
+    def grouped(self, destinations: int, step: Step) -> Flow:
+        groups: dict[tuple[int, int], list[Record]] = {}
+        for record in _drained(self.records):
+            groups.setdefault((record.destination, record.helping), []).append(record)
+        return _mapped(step, [groups.pop(key) for key in sorted(groups)])
+
+    def with_offsets(self, shards: int, cells: int, step: Step) -> Flow:
+        counts = [record.columns for record in self.collect(COUNTS)]
+        self.records[:] = (record for record in self.records if record.name != COUNTS)
+        self.records.extend(_offsets(concat(counts)) if counts else ())
+        return self.grouped(shards, step)
+
+    def collect(self, name: str | None = None) -> list[Record]:
+        return [record for record in self.records if name in (None, record.name)]
+
+    def kept(self, destinations: int) -> Flow:
+        return self
+
+    def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> pa.Table:
+        return pa.concat_tables([schema.empty_table(), *_on_all_cores(make, self.collect(name))])
+
+
+def dealt(pieces: Sequence[Piece], tasks: int) -> list[Sequence[Piece]]:
+    """Consecutive pieces for at most so many tasks, with about as many rows in each."""
+    rows = np.array([max(piece.rows, 1) for piece in pieces])
+    shares = Groups.of(((np.cumsum(rows) - rows / 2) * tasks / max(rows.sum(), 1)).astype(int))
+    return [pieces[start:end] for start, end in zip(shares.starts, shares.ends, strict=True)]
+
+
+def tables_of(pieces: Iterable[Piece]) -> Iterator[pa.Table]:
+    return (table for piece in pieces for table in piece.read())
+
+
+def _offsets(counts: Columns) -> Iterator[Record]:
+    """What Spark's window computes."""
+    counts = total_by(counts, "series", "bucket", "shard")
+    buckets = Groups.of(counts["series"], counts["bucket"])
+    series = Groups.of(counts["series"][buckets.starts])
+    offsets = only(counts, "shard", "series")
+    offsets["leads"] = np.diff(buckets.numbers(), prepend=-1) > 0
+    for name, count in (("positives", "tp"), ("negatives", "fp")):
+        through = series.running_sum(buckets.sum(counts[name]), np.zeros(len(series), int))
+        offsets |= {
+            f"own_{count}": counts[name],
+            f"{count}_above": buckets.spread(series.previous(through, 0)),
+            count: buckets.spread(through),
+            name: buckets.spread(series.spread(through[series.lasts])),
+        }
+    offsets = sort_by(offsets, "shard")
+    shards = Groups.of(offsets["shard"])
+    for start, end in zip(shards.starts, shards.ends, strict=True):
+        yield Record(int(offsets["shard"][start]), OFFSETS, take(offsets, slice(start, end)))
+
+
+def _mapped(step: Callable[[Task], Iterable[Record]], tasks: list[Task]) -> Flow:
+    done = _on_all_cores(lambda task: list(step(task)), tasks)
+    return LocalFlow([record for records in done for record in records])
+
+
+def _drained(items: list[Task]) -> Iterator[Task]:
+    """Empties the list as it goes, so that memory is freed as the rows move on."""
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
+def _on_all_cores(work: Callable[[Task], Done], tasks: list[Task]) -> Iterator[Done]:
+    if len(tasks) < 2:
+        yield from map(work, _drained(tasks))
+        return
+    pool = ThreadPoolExecutor(pa.cpu_count(), thread_name_prefix="auc-spark")
+    try:
+        yield from pool.map(work, _drained(tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)

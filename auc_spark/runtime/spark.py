@@ -1,0 +1,128 @@
+"""Runs the steps in Spark: in local mode, on a cluster and through Connect alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from auc_spark.errors import AucSparkError
+from auc_spark.inputs.scores import Piece, Scores
+from auc_spark.metrics.columns import boxed
+from auc_spark.plan.chunks import Chunk, Reader
+from auc_spark.plan.profile import Profile, merged
+from auc_spark.runtime import guest
+from auc_spark.runtime.flow import Flow, Record, Runtime
+from auc_spark.runtime.local import dealt, tables_of
+from auc_spark.runtime.spark_flow import SparkFlow, cached_on_disk
+from auc_spark.runtime.spark_profile import profile_of
+from auc_spark.runtime.tasks import Tasks
+from auc_spark.shipping import ship_package
+
+# No task, nor the driver, merges more profiles than this.
+PROFILES_AT_ONCE = 32
+
+ChunkStep = Callable[[Iterable[Chunk]], Iterable[Record]]
+
+
+class SparkRuntime(Runtime):
+    """`until` undoes what the run borrows from the session: a copy of the source, and a setting."""
+
+    def __init__(self, scores: Scores, reader: Reader, until: ExitStack) -> None:
+        assert scores.frame is not None
+        self._spark, self._frame, self._pieces = (
+            scores.frame.sparkSession,
+            scores.frame,
+            scores.pieces,
+        )
+        self.reader, self._until = reader, until
+        ship_package(self._spark)
+
+    @property
+    def cores(self) -> int:
+        return self._tasks.cores or 1
+
+    @property
+    def _tasks(self) -> Tasks:
+        """Asked for afresh, since executors may still be arriving."""
+        return Tasks(guest.cores_of(self._spark))
+
+    def profile(self) -> Profile:
+        if self._pieces and (profile := self._profile_of_pieces()):
+            return profile
+        self._pieces = ()
+        plan = guest.plan_of(self._frame)
+        is_cheap = guest.is_plain_scan(plan)
+        if not is_cheap and (copy := cached_on_disk(self._frame)):
+            self._until.callback(copy.unpersist)
+            is_cheap = True
+        profile = profile_of(self._frame, self.reader)
+        self._until.enter_context(guest.quick_batches(self._spark, plan))
+        tasks = self._tasks
+        if is_cheap and tasks.cores:
+            # Each Python task takes a tenth of a second to start.
+            buckets = profile.rows * len(self._frame.columns) // self.reader.sizes.bucket_rows
+            self._frame = self._frame.coalesce(max(2 * tasks.cores, tasks.count(buckets)))
+        return profile
+
+    def read(self, step: ChunkStep) -> Flow:
+        tasks = self._tasks
+        if not self._pieces:
+            return SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
+        shares = self._shares(tasks)
+        numbers = self._spark.range(0, len(shares), 1, len(shares))
+        return SparkFlow.of_batches(numbers, partial(_of_pieces, shares, self.reader, step), tasks)
+
+    def _shares(self, tasks: Tasks) -> list[Sequence[Piece]]:
+        rows = sum(piece.rows for piece in self._pieces)
+        return dealt(self._pieces, tasks.count(1 + rows // self.reader.sizes.bucket_rows))
+
+    def _profile_of_pieces(self) -> Profile | None:
+        """None if the tasks cannot open the files, which Spark's own reader may be allowed to."""
+        flow, profiles = self.read(partial(_profiled, self.reader)), len(self._shares(self._tasks))
+        while profiles > PROFILES_AT_ONCE:
+            profiles = -(-profiles // PROFILES_AT_ONCE)
+            flow = flow.grouped(profiles, partial(_merged, self.reader))
+        (whole,) = _merged(self.reader, flow.collect())
+        found = whole.columns["found"][0]
+        if isinstance(found, AucSparkError):
+            raise found
+        return found
+
+
+def _of_rows(reader: Reader, step: ChunkStep, rows: Iterable[pa.Table]) -> Iterable[Record]:
+    return step(reader.chunks(rows))
+
+
+def _of_pieces(
+    shares: list[Sequence[Piece]], reader: Reader, step: ChunkStep, numbers: Iterable[pa.Table]
+) -> Iterator[Record]:
+    for number in (number for table in numbers for number in table["id"].to_pylist()):
+        for record in step(reader.chunks(tables_of(shares[number]))):
+            is_profile = record.name == "profile"
+            yield record._replace(destination=number // PROFILES_AT_ONCE) if is_profile else record
+
+
+def _profiled(reader: Reader, chunks: Iterable[Chunk]) -> Iterator[Record]:
+    yield _report(0, lambda: reader.profile(chunks))
+
+
+def _merged(reader: Reader, records: list[Record]) -> Iterator[Record]:
+    found = np.concatenate([record.columns["found"] for record in records])
+    failures = [each for each in found if not isinstance(each, Profile)]
+    yield _report(
+        records[0].destination // PROFILES_AT_ONCE,
+        lambda: failures[0] if failures else merged(found, reader.options),
+    )
+
+
+def _report(destination: int, look: Callable[[], object]) -> Record:
+    """A refusal is reported and not raised: Spark would retry the task and log its stack trace."""
+    try:
+        found = look()
+    except AucSparkError as refusal:
+        found = refusal
+    except OSError:
+        found = None
+    return Record(destination, "profile", {"found": boxed(found)})

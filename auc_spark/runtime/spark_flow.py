@@ -1,0 +1,186 @@
+"""Records as the rows of a DataFrame, and steps as Arrow functions over them.
+
+Nothing is computed until a flow is collected, so that a whole run is one query: each row is read
+once, shuffled once by its score, and needs no cache on the way.
+"""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from auc_spark.arrow import to_arrow
+from auc_spark.metrics.columns import Array
+from auc_spark.metrics.groups import Groups
+from auc_spark.runtime import window
+from auc_spark.runtime.flow import COUNTS, OFFSET_COLUMNS, OFFSETS, Flow, Record, Step
+from auc_spark.runtime.local import LocalFlow
+from auc_spark.runtime.pickling import dumps
+from auc_spark.runtime.tasks import Tasks
+
+# A record is pickled into `bytes`. Counts are spelled out for the window, in a row for each shard.
+ROWS = pa.schema(
+    {
+        "key": pa.int32(),
+        "helping": pa.int32(),
+        "name": pa.string(),
+        "bytes": pa.binary(),
+        "bucket": pa.int32(),
+        "series": pa.list_(pa.int64()),
+        "positives": pa.list_(pa.float64()),
+        "negatives": pa.list_(pa.float64()),
+    }
+)
+_BATCH_BYTES = 2**22
+
+
+@dataclass(frozen=True)
+class SparkFlow(Flow):
+    # The rows, given the `key` to write for each destination. None leaves destinations as keys.
+    frame: Callable[[Array | None], DataFrame]
+    tasks: Tasks
+    cached: DataFrame | None = None
+    destinations: int = 0
+
+    @classmethod
+    def of_batches(
+        cls, source: DataFrame, step: Callable[[Iterable[pa.Table]], Iterable[Record]], tasks: Tasks
+    ) -> "SparkFlow":
+        def frame(keys: Array | None) -> DataFrame:
+            work = dumps((step, keys))
+
+            def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+                step, keys = pickle.loads(work)
+                return _to_rows(step(pa.Table.from_batches([batch]) for batch in batches), keys)
+
+            return source.mapInArrow(task, from_arrow_schema(ROWS))
+
+        return cls(frame, tasks)
+
+    def grouped(self, destinations: int, step: Step) -> Flow:
+        groups = self._shuffled(destinations).select("key", "helping", "bytes")
+        return self._then(groups.groupBy("key", "helping"), step)
+
+    def with_offsets(self, shards: int, cells: int, step: Step) -> Flow:
+        # Spark shuffles once for both readers only if they ask the same of the shuffle. No filter
+        # or choice of columns is pushed through this one, which keeps every row.
+        anything = " OR ".join(f"{name} IS NULL" for name in ROWS.names)
+        rows = self._shuffled(shards).where(f"spark_partition_id() >= 0 OR {anything}")
+        offsets = window.offsets(rows.where(f"name = '{COUNTS}'"), self.tasks.for_window(cells))
+        offsets = offsets.repartition(self.tasks.count(shards), "key")
+        runs = rows.where(f"name != '{COUNTS}'").select("key", "bytes")
+        return self._then(runs.groupBy("key").cogroup(offsets.groupBy("key")), step)
+
+    def collect(self, name: str | None = None) -> list[Record]:
+        rows = self.frame(None)
+        return _from_rows(
+            to_arrow((rows.where(f"name = '{name}'") if name else rows).select("bytes"))
+        )
+
+    def kept(self, destinations: int) -> Flow:
+        if cached := cached_on_disk(self.frame(self.tasks.keys(destinations))):
+            return replace(self, frame=lambda _: cached, cached=cached, destinations=destinations)
+        return LocalFlow(self.collect())
+
+    def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> DataFrame:
+        rows = self.frame(None).where(f"name = '{name}'").select("key", "bytes")
+        groups = rows.repartition(self.tasks.count(self.destinations), "key").groupBy("key")
+        return _applied(groups, partial(_table_rows, make), schema)
+
+    def release(self) -> None:
+        if self.cached:
+            self.cached.unpersist()
+
+    def _shuffled(self, destinations: int) -> DataFrame:
+        rows = self.frame(self.tasks.keys(destinations))
+        return rows.repartition(self.tasks.count(destinations), "key")
+
+    def _then(self, groups: Any, step: Step) -> Flow:
+        return SparkFlow(lambda keys: _applied(groups, partial(_run, step, keys), ROWS), self.tasks)
+
+
+def cached_on_disk(frame: DataFrame) -> DataFrame | None:
+    """None where the platform refuses. On disk, it evicts nothing of the caller's."""
+    with suppress(PySparkException):
+        return frame.persist(StorageLevel.DISK_ONLY)
+    return None
+
+
+def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) -> DataFrame:
+    """`groups` may be the groups of one DataFrame, or those of two side by side."""
+    work, has_arrow = dumps(function), hasattr(type(groups), "applyInArrow")
+
+    def call(*sides: Any) -> Any:
+        if has_arrow:
+            return pickle.loads(work)(*sides)
+        # Spark 3.5 hands over groups as pandas only.
+        return pickle.loads(work)(*map(pa.Table.from_pandas, sides)).to_pandas()
+
+    # Spark counts the function's arguments.
+    is_two = "Cogrouped" in type(groups).__name__
+    task = (lambda left, right: call(left, right)) if is_two else lambda rows: call(rows)
+    apply = groups.applyInArrow if has_arrow else groups.applyInPandas
+    return apply(task, from_arrow_schema(schema))
+
+
+def _run(
+    step: Step, keys: Array | None, rows: pa.Table, offsets: pa.Table | None = None
+) -> pa.Table:
+    records = _from_rows(rows)
+    if offsets is not None and len(offsets):
+        columns = {name: offsets[name].to_numpy() for name in OFFSET_COLUMNS}
+        # Without rows the shard's number is unknown, and the step refuses such offsets anyway.
+        records.append(Record(records[0].destination if records else 0, OFFSETS, columns))
+    return pa.Table.from_batches(_to_rows(step(records), keys), ROWS)
+
+
+def _table_rows(make: Callable[[Record], pa.Table], rows: pa.Table) -> pa.Table:
+    return pa.concat_tables(map(make, _from_rows(rows)))
+
+
+def _from_rows(rows: pa.Table) -> list[Record]:
+    return [pickle.loads(value.as_buffer()) for value in rows["bytes"]]
+
+
+def _to_rows(records: Iterable[Record], keys: Array | None) -> Iterator[pa.RecordBatch]:
+    waiting: list[dict[str, Any]] = []
+    size = 0
+    for record in records:
+        if record.name == COUNTS and keys is not None:
+            yield _count_rows(record, keys)
+            continue
+        key = record.destination if keys is None else int(keys[record.destination])
+        waiting.append(
+            {"key": key, "helping": record.helping, "name": record.name, "bytes": dumps(record)}
+        )
+        size += len(waiting[-1]["bytes"])
+        if size >= _BATCH_BYTES:
+            yield pa.RecordBatch.from_pylist(waiting, ROWS)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.RecordBatch.from_pylist(waiting, ROWS)
+
+
+def _count_rows(record: Record, keys: Array) -> pa.RecordBatch:
+    counts = record.columns
+    shards = Groups.of(counts["shard"])
+    bounds = pa.array(np.append(shards.starts, shards.ends[-1]), pa.int32())
+    columns = {
+        "key": pa.array(keys[counts["shard"][shards.starts]], pa.int32()),
+        "helping": pa.nulls(len(shards), pa.int32()),
+        "name": pa.repeat(COUNTS, len(shards)),
+        "bytes": pa.nulls(len(shards), pa.binary()),
+        "bucket": pa.array(counts["bucket"][shards.starts], pa.int32()),
+    }
+    for name, kind in (("series", np.int64), ("positives", float), ("negatives", float)):
+        columns[name] = pa.ListArray.from_arrays(bounds, counts[name].astype(kind))
+    return pa.record_batch(list(columns.values()), schema=ROWS)

@@ -1,0 +1,80 @@
+"""Profiles a DataFrame in Spark SQL, so that only a sample and the segments reach Python."""
+
+import re
+from functools import reduce
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from auc_spark import limits
+from auc_spark.arrow import to_arrow
+from auc_spark.plan import segments
+from auc_spark.plan.chunks import Reader
+from auc_spark.plan.profile import Profile
+from auc_spark.plan.rankings import compared_rankings
+
+
+def profile_of(frame: DataFrame, reader: Reader) -> Profile:
+    profile, stride = Profile(reader.options), reader.sizes.sample_stride
+    _add_models_and_segments(profile, frame, reader)
+    wanted = [name for name in frame.columns if re.fullmatch(r"score_\d+|unit|model", name)]
+    sample = reader.check(to_arrow(frame.select(wanted).sample(fraction=1 / stride, seed=0)))
+    profile.rows = len(sample) * stride
+    for models, rows in reader.by_model(sample):
+        units = reader.units(rows) if reader.options.unit else None
+        profile.add_sample(reader.keys(rows, models), units)
+    _add_weight_and_gaps(profile, frame, reader)
+    return profile
+
+
+def _add_models_and_segments(profile: Profile, frame: DataFrame, reader: Reader) -> None:
+    """Each query reads only its own columns, and one job runs them all."""
+    options = reader.options
+    crosses = segments.coded_crosses(options)
+    wanted = {number: segments.table_columns(cross, options) for number, cross in crosses.items()}
+    wanted |= {} if reader.models else {0: ["model"]}
+    if not wanted:
+        return
+    queries = (
+        frame.groupBy(columns).agg(F.expr("count(*) AS rows"), F.lit(number).alias("number"))
+        for number, columns in wanted.items()
+    )
+    union = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), queries)
+    most = limits.MAX_SEGMENTS + limits.MAX_MODELS
+    found = to_arrow(union.limit(most + 1))
+    numbers = found["number"].to_numpy()
+    if len(found) > most:
+        profile.check_limits({number: int((numbers == number).sum()) for number in crosses})
+    for number, columns in wanted.items():
+        own = found.filter(numbers == number)
+        checked = reader.check(own.select(columns))
+        encoded = [segments.encode(checked[name]) for name in columns]
+        if not number:
+            nothing = np.empty(0, np.int64)
+            profile.add_sample(dict.fromkeys(encoded[0][1].to_pylist(), nothing), None)
+        elif len(own):
+            codes, seen = segments.crossed(crosses[number], encoded)
+            profile.add_segments(number, seen, codes, own["rows"].to_numpy())
+
+
+def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> None:
+    """SQL cannot read every spelling of a number, so where it is unsure it assumes a gap."""
+    kinds = dict(frame.dtypes)
+
+    def missing(model: str | None, surely: bool) -> str:
+        column = f"score_{reader.models.index(model or '')}"
+        if kinds[column] in ("double", "float") or (kinds[column] == "string" and not surely):
+            return f"coalesce(isnan(try_cast({column} AS DOUBLE)), true)"
+        return f"{column} IS NULL" if surely or "<" not in kinds[column] else "true"
+
+    shared = compared_rankings(reader.models, reader.options)
+    facts = [
+        f"any({missing(ranking.shared_with, False)} AND NOT {missing(ranking.model, True)})"
+        for ranking in shared
+    ]
+    facts += ["max(try_cast(weight AS DOUBLE))"] * bool(reader.options.weight)
+    if facts:
+        (found,) = frame.selectExpr(*facts).collect()
+        profile.narrower = {ranking for ranking, gap in zip(shared, found, strict=False) if gap}
+        profile.heaviest_weight = (reader.options.weight and found[-1]) or 0
