@@ -39,12 +39,13 @@ def evaluate(table: Any, **options: Any) -> "Result":
 
 
 def evaluate_with(table: Any, options: Options, *, needs_spark: bool = False) -> "Result":
-    """`table` is whatever `open_scores` takes."""
+    """`table` is whatever `open_scores` takes, or what it gave."""
     from auc_spark.results import Result, RunInfo
 
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
     with run_failures_explained(), pandas_warning_hidden():
-        scores = open_scores(table, options, needs_spark=needs_spark)
+        is_open = isinstance(table, Scores)
+        scores = table if is_open else open_scores(table, options, needs_spark=needs_spark)
         outcome = _run(scores, options, analyzers_for(options))
         tables = outcome.tables()
     positives, negatives = (
