@@ -1,11 +1,15 @@
 """Writes the demo's synthetic score table: `python -m benchmarks.demo_data FOLDER`.
 
-Card payments scored by three fraud models, with these faults planted for the report to find:
+Card payments scored by three fraud models, in a `period` "dev" and a "live" one, with these faults
+planted for the report to find:
 
-- `gbm_v2` beats `gbm_v1`, except in Brazil, where it is weak;
+- `gbm_v2` beats `gbm_v1`, except in Brazil, where it has lost its ranking since "dev";
+- the probabilities of `gbm_v2` are too high in the app and too low on the web;
+- `neural` ranks one card's payments best, but is uneven across cards, so AUC and GAUC disagree;
 - `neural` is ahead of `gbm_v1` at a low FPR and behind at a high one, so the curves cross;
 - `neural` is inverted on Japanese phone orders, and has no score for much of India's web traffic;
-- every model is weak on phone orders;
+- Mexico now has only its doubtful payments scored, which lowers the AUC through the mix alone;
+- little is known of a phone order, and the models know that: the segment is narrow, not weak;
 - Iceland is tiny, Luxembourg has no fraud, and some labels have not arrived.
 """
 
@@ -19,6 +23,7 @@ import pyarrow.parquet as pq
 
 ROWS = 1_500_000
 FILES = 4
+TEXT_COLUMNS = ["period", "country", "channel"]
 # Each value's share of the rows, and its fraud rate relative to the usual one.
 COUNTRIES = {
     "US": (30, 1.0),
@@ -37,6 +42,8 @@ COUNTRIES = {
 }
 CHANNELS = {"web": (40, 1.3), "app": (33, 0.9), "store": (21, 0.5), "phone": (6, 1.8)}
 FRAUD_RATE = 0.025
+LIVE_SHARE = 0.7
+CARDS = 60_000
 
 
 def score_table(rows: int = ROWS, seed: int = 2027) -> pa.Table:
@@ -50,26 +57,40 @@ def score_table(rows: int = ROWS, seed: int = 2027) -> pa.Table:
     (country, country_risk), (channel, channel_risk) = draw(COUNTRIES), draw(CHANNELS)
     risk = country_risk * channel_risk
     fraud = random.random(rows) < FRAUD_RATE * risk
+    is_live, card = random.random(rows) < LIVE_SHARE, random.integers(0, CARDS, rows)
     shared_noise = random.standard_normal(rows)
     visible = np.where(channel == "phone", 0.62, 1.0)
 
-    def score(separation: np.ndarray | float, fraud_spread: float = 1.0) -> np.ndarray:
+    def evidence(separation: np.ndarray | float, fraud_spread: float = 1.0) -> np.ndarray:
         noise = 0.8 * shared_noise + 0.6 * random.standard_normal(rows)
-        signal = np.where(fraud, separation * visible + fraud_spread * noise, noise)
-        return 1 / (1 + np.exp(4.5 - 1.3 * signal - 0.3 * np.log(risk + 0.1)))
+        return np.where(fraud, separation * visible + fraud_spread * noise, noise)
 
+    def probability(seen: np.ndarray, separation: float, bias: np.ndarray | float) -> np.ndarray:
+        """Bayes' rule for a model that believes in this separation."""
+        believed, prior = separation * visible, FRAUD_RATE * np.fmax(risk, 0.1)
+        odds = bias * prior / (1 - prior) * np.exp(believed * seen - believed**2 / 2)
+        return odds / (1 + odds)
+
+    gbm_v1 = probability(evidence(1.55), 1.55, 1)
+    bias = np.select([channel == "app", channel == "web"], [1.45, 0.75], 1)
+    gbm_v2 = probability(evidence(np.where(is_live & (country == "BR"), 0.95, 2.1)), 2.1, bias)
     flipped = (country == "JP") & (channel == "phone")
+    neural = evidence(np.where(flipped, -2.2, 2.45), 1.7) + random.standard_normal(CARDS)[card]
     unscored = (country == "IN") & (channel == "web") & (random.random(rows) < 0.45)
-    return pa.table(
+    table = pa.table(
         {
+            "period": np.where(is_live, "live", "dev"),
             "country": country,
             "channel": channel,
+            "card": card,
+            "amount": random.lognormal(3.5 + 0.6 * fraud, 1).round(2),
             "is_fraud": pa.array(fraud.astype(np.int8), mask=random.random(rows) < 0.002),
-            "gbm_v1": score(1.55),
-            "gbm_v2": score(np.where(country == "BR", 0.95, 2.1)),
-            "neural": pa.array(score(np.where(flipped, -1.6, 2.05), 1.7), mask=unscored),
+            "gbm_v1": gbm_v1,
+            "gbm_v2": gbm_v2,
+            "neural": pa.array(neural + 0.5 * np.log(risk + 0.1), mask=unscored),
         }
     )
+    return table.filter(~(is_live & (country == "MX") & (gbm_v1 < 0.015)))
 
 
 def main() -> None:
@@ -79,9 +100,9 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     table = score_table()
     for part in range(FILES):
-        rows = table.slice(part * ROWS // FILES, ROWS // FILES)
-        pq.write_table(rows, folder / f"part-{part}.parquet", use_dictionary=["country", "channel"])
-    print(f"Wrote {ROWS:,} synthetic payments to {folder}. No row describes a real one.")
+        rows = table[part * len(table) // FILES : (part + 1) * len(table) // FILES]
+        pq.write_table(rows, folder / f"part-{part}.parquet", use_dictionary=TEXT_COLUMNS)
+    print(f"Wrote {len(table):,} synthetic payments to {folder}. No row describes a real one.")
 
 
 if __name__ == "__main__":

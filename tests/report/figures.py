@@ -18,6 +18,7 @@ HEALTHY = {
     "missing_score": 0,
     "small_sample": False,
 }
+GONE = {"model", "segmentation", "segment", "segment_values", "reference_auc"}
 TINY = {"rows": 12, "positives": 4, "negatives": 8, "small_sample": True, "auc_se": 0.03}
 BETTER = {"model": "b", "difference": 0.02, "low": 0.01, "high": 0.03, "p_adjusted": 1e-5}
 WORSE = {"model": "b", "difference": -0.05, "low": -0.07, "high": -0.03, "p_adjusted": 1e-5}
@@ -42,7 +43,7 @@ def report(*metrics, rate=0.3, options=None, **others):
     baseline = "a" if "comparisons" in others else None
     options = replace(WithPrimary(label="y", scores=models, baseline=baseline), **options or {})
     compared = [*others.get("comparisons", ()), *others.get("stability", ())]
-    segments = {"overall"} | {r["segment"] for r in [*metrics, *compared] if r.get("auc", 1) != -1}
+    segments = {"overall"} | {r["segment"] for r in [*metrics, *compared] if r.keys() != GONE}
     rows = {(m, s): HEALTHY | row(s, model=m) for m in models for s in segments}
     for given in metrics:
         rows[given["model"], given["segment"]] |= given
