@@ -18,14 +18,14 @@ from auc_spark.declare import (
     switch,
     text,
 )
-from auc_spark.errors import OptionError
+from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.results.errors import cause_of
 from auc_spark.results.layout import iso_date
 from auc_spark.results.storage import is_remote, local_path
 from auc_spark.results.stored import no_pattern
-from auc_spark.schema import TABLES, table_schemas
+from auc_spark.schema import table_schemas
 from auc_spark.session import get_session
 
 MOST_DATES = 3660
@@ -61,7 +61,10 @@ class Delivery(OptionGroup):
         "table", one_of("table", "csv", "json"), "how to print", value="table|csv|json"
     )
     show: str | None = option(
-        None, one_of(*TABLES), f"the table to print: {', '.join(TABLES)}", value="TABLE"
+        None,
+        text,
+        "the table to print whole, such as metrics, curves or operating_points",
+        value="TABLE",
     )
 
     def check(self) -> None:
@@ -72,7 +75,8 @@ class Delivery(OptionGroup):
         tables = list(table_schemas(options))
         if self.show and self.show not in tables:
             raise OptionError(
-                f"These options give no table {self.show!r} to `show`, only {', '.join(tables)}."
+                f"With these options, `show` is one of {', '.join(tables)}; not {self.show!r}."
+                + did_you_mean(self.show, tables)
             )
 
 

@@ -57,11 +57,15 @@ def say_run(result: Result) -> None:
 
 
 def say_findings(result: Result) -> None:
+    """Every problem and warning, and notes while there is room."""
     findings = result.findings
+    shown = [f for n, f in enumerate(findings) if f.severity != "note" or n < _MOST_FINDINGS]
     if findings:
         say("")
-    for finding in findings[:_MOST_FINDINGS]:
+    for finding in shown:
         say(printable(finding.text), f"{finding.severity}: ", _COLOURS[finding.severity])
+    if more := len(findings) - len(shown):
+        say(f"{more} more {'note is' if more == 1 else 'notes are'} in the report.")
 
 
 def say_verdicts(verdicts: list[Verdict]) -> None:

@@ -13,10 +13,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField
 
+from auc_spark.analyzers import ANALYZERS
 from auc_spark.results.errors import OutputError, cause_of
 from auc_spark.results.identity import Job
 from auc_spark.results.tables import Tables
-from auc_spark.schema import TABLES, table_schemas
+from auc_spark.schema import table_schemas
 from auc_spark.session import setting
 
 # The table property that tells our tables from someone else's of the same name.
@@ -54,7 +55,8 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
                 _create(spark, target, _widest_fields(result, name))
             _replace_date(spark, target, frame, date)
         # A rerun without some analysis must not leave the earlier run's rows of it.
-        for name in sorted(present.intersection(TABLES) - result.held.keys()):
+        others = {analyzer.table for analyzer in ANALYZERS} - result.held.keys()
+        for name in sorted(present & others):
             if _MARK in _properties(spark, database, name):
                 _replace_date(spark, _quoted(database, name), spark.range(0).select(), date)
         _record_job(spark, database, job)

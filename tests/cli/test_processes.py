@@ -62,10 +62,10 @@ def test_a_full_output_disk_is_one_line_and_loses_nothing(tmp_path):
 
 WITHOUT_SPARK = """
 import sys
+sys.modules["pyspark"] = sys.modules["py4j"] = None
 import auc_spark
 from auc_spark.cli import main
 
-assert "pyspark" not in sys.modules
 assert main("run --config job.toml".split()) == 0
 assert main("gate out".split()) == main("report out".split()) == 0
 print(auc_spark.load("out").to_pandas("metrics").auc[0])

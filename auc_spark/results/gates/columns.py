@@ -7,18 +7,8 @@ from typing import Any
 import pyarrow as pa
 
 from auc_spark.options import Options
-from auc_spark.schema import table_schemas
+from auc_spark.schema import table_columns, table_schemas
 
-LOWER_IS_BETTER = {
-    *("log_loss", "brier", "normalized_entropy", "psi"),
-    *("fp", "fn", "fpr", "fpr_low", "fpr_high"),
-    *("missing_label", "missing_score", "missing_unit", "zero_weight", "units_skipped"),
-}
-# Neither a rise nor a fall of these is better.
-UNDIRECTED = {
-    *("calibration_ratio", "calibration_ratio_low", "calibration_ratio_high"),
-    *("threshold", "target"),
-}
 # The metrics that have a test: the prefix of their columns in `comparisons`.
 TESTED = {"auc": "", "gauc": "gauc_"}
 # These are about all rows, so a large segment with few of one class is no small sample for them.
@@ -43,6 +33,11 @@ def numeric_columns(options: Options, table: str) -> list[str]:
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     fields = table_schemas(options).get(table, ())
     return [field.name for field in fields if any(is_kind(field.type) for is_kind in kinds)]
+
+
+def lower_is_better(column: str, options: Options, table: str) -> bool:
+    """Where neither is better, as for `rows`, a drop is a fall."""
+    return any(c.name == column and c.better < 0 for c in table_columns(options)[table])
 
 
 def option_that_adds(column: str, options: Options, table: str) -> str | None:

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar
 
 from auc_spark import declare
 from auc_spark.declare import OptionGroup, number, option, rate, several, switch, text, whole
@@ -57,6 +57,9 @@ def _segmentation(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Gate(OptionGroup):
+    # Which column it judges, and so which way is better, is known once `for_run` has the options.
+    lower_is_better: ClassVar[bool] = False
+
     name: str | None = option(None, text, "what the verdict is called")
     metric: str | None = option(None, text, "the column that is limited")
     min: float | None = option(None, _finite, "least value of the metric")
@@ -116,10 +119,6 @@ class Gate(OptionGroup):
         return f"{self.column} {self._point_in_words}".strip()
 
     @property
-    def lower_is_better(self) -> bool:
-        return self.column in columns.LOWER_IS_BETTER
-
-    @property
     def demand(self) -> str:
         better, worse = ("below", "above") if self.lower_is_better else ("above", "below")
         point, gains = self._point_in_words, self.min_gain_vs_baseline is not None
@@ -164,9 +163,6 @@ class Gate(OptionGroup):
             "`significant` needs a drop or a gain, of the metric auc or gauc.": (
                 self.significant and (rule not in CHANGES or self.column not in columns.TESTED)
             ),
-            f"Neither a higher nor a lower {self.column} is better: use `min` and `max`.": (
-                rule in CHANGES and self.column in columns.UNDIRECTED
-            ),
             "`allow_first_date` needs `max_drop_vs_previous`.": (
                 self.allow_first_date and not is_previous
             ),
@@ -176,13 +172,14 @@ class Gate(OptionGroup):
             if found_fault:
                 raise OptionError(message)
 
-    def for_run(self, options: Options) -> Self:
+    def for_run(self, options: Options) -> "Gate":
         """With the run's default metric. Raises if these options give it nothing to judge."""
         gate = self
         if not self.metric and self.rule not in _OWN_METRIC:
             gate = dataclasses.replace(self, metric=getattr(options, "primary_metric", "auc"))
         gate._check_against(options)
-        return gate
+        is_loss = columns.lower_is_better(gate.column, options, gate.table)
+        return _LossGate(**vars(gate)) if is_loss else gate
 
     def _check_against(self, options: Options) -> None:
         if self.table not in table_schemas(options):
@@ -212,3 +209,7 @@ class Gate(OptionGroup):
 
     def unfit(self, reason: str) -> OptionError:
         return OptionError(f"Gate {self.title!r}: {reason}")
+
+
+class _LossGate(Gate):
+    lower_is_better = True
