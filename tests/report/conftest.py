@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tests.report.support import evaluated, html_of
+from tests.engines import evaluated
+from tests.report.support import html_of
 
 ROWS = 12_000
 MODELS = ("<b>old</b> &amp; %{x}", "</script><a href=x>")

@@ -1,15 +1,9 @@
-"""Results without a JVM, and ways to read the page."""
+"""Ways to build and to read the page."""
 
 from urllib.parse import quote
 
-import pyarrow as pa
-
-from auc_spark.options import Options
 from auc_spark.report import render_html
-from auc_spark.results import Result
 from auc_spark.results.gates import judge
-from auc_spark.results.tables import RunInfo
-from tests.engines import in_process
 
 _PIXEL = """([id, trace, share]) => {
     const chart = document.getElementById(id);
@@ -17,15 +11,6 @@ _PIXEL = """([id, trace, share]) => {
     const at = Math.floor(x.length * share), box = chart.getBoundingClientRect();
     return [box.x + xaxis._offset + xaxis.d2p(x[at]), box.y + yaxis._offset + yaxis.d2p(y[at])];
 }"""
-
-
-def evaluated(table, facts=None, **given):
-    table, options = pa.table(table), Options.of(given)
-    tables = in_process(table, **given)
-    overall = tables["metrics"].to_pylist()[0]
-    rate = overall["positives"] / overall["rows"]
-    info = RunInfo(options, options.scores, "true", rate, len(table), **facts or {})
-    return Result(None, tables, info)
 
 
 def html_of(result, gates=(), **context):

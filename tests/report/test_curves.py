@@ -3,7 +3,8 @@ import pyarrow.compute as pc
 import pytest
 from playwright.sync_api import expect
 
-from tests.report.support import cells, columns, evaluated, html_of, link, point_at, traces
+from tests.engines import evaluated
+from tests.report.support import cells, columns, html_of, link, point_at, traces
 
 
 def readout(page):

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.report.support import all_names, evaluated, html_of, link
+from tests.engines import evaluated
+from tests.report.support import all_names, html_of, link
 
 
 def test_every_segment_that_failed_a_gate_is_marked_and_can_be_listed(open_html, stores):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.engines import evaluated
 from tests.report.support import (
-    evaluated,
     html_of,
     lay_out_for_paper,
     names_shown,

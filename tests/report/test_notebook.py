@@ -7,7 +7,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from auc_spark import OptionError
 from auc_spark.cli.printing import print_table
-from tests.report.support import evaluated, link, traces
+from tests.engines import evaluated
+from tests.report.support import link, traces
 
 
 def test_the_plotted_curves_have_the_areas_that_scikit_learn_finds():

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
 from auc_spark.report import notebook_html
-from tests.report.support import evaluated, html_of
+from tests.engines import evaluated
+from tests.report.support import html_of
 
 
 def test_the_first_screen_shows_the_figures_of_the_tables(open_report, rows_of, scores, segment_of):
@@ -76,8 +79,11 @@ def test_a_verdict_on_shared_rows_shows_the_aucs_on_those_rows(open_html):
 def test_an_auditor_finds_the_title_source_time_formulas_and_own_grades(open_html):
     rows = {"y": np.arange(200) % 2, "s": np.arange(200) % 2 + np.arange(200) / 100}
     facts = {"source": {"input": "<b>q1.csv"}, "computed_at": "2027-01-03T09:30:00+01:00"}
-    given = {"label": "y", "scores": ["s"], "derive": {"band": "age < 30", "z": "a || '<i>'"}}
-    graded = evaluated(rows, facts, **given, title='PD "v4" </style>', grades=[0.8, 0.95, 0.99])
+    given = {"label": "y", "scores": ["s"]}
+    graded = evaluated(rows, **given, title='PD "v4" </style>', grades=[0.8, 0.95, 0.99])
+    # Only Spark can run the formulas.
+    options = replace(graded.info.options, derive={"band": "age < 30", "z": "a || '<i>'"})
+    graded.info = replace(graded.info, options=options, **facts)
     page = open_html(html_of(graded))
     assert page.title() == page.inner_text("h1") == 'PD "v4" </style>'
     for place in ("#run-facts", "#about"):

@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from auc_spark.report.selection import Budget
-from tests.report.support import cells, evaluated, html_of, names_shown
+from tests.engines import evaluated
+from tests.report.support import cells, html_of, names_shown
 
 DASH = "\N{EN DASH}"
 

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from auc_spark.report import Report
-from tests.report.support import evaluated, html_of, link, point_at, traces
+from tests.engines import evaluated
+from tests.report.support import html_of, link, point_at, traces
 
 DATES = [f"2027-01-0{day}" for day in (1, 2, 3, 4, 9)]
 TODAY = DATES[3]

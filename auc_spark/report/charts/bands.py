@@ -20,8 +20,8 @@ from auc_spark.report.charts.formula import column
 from auc_spark.report.run import Run
 
 BAND = column("band")
-BAND_AXIS = axis("Score band of the reference, lowest first", dtick=1, showgrid=False)
-_SCORES = {"text": column("score_from"), "customdata": column("score_to")}
+BAND_AXIS = axis("The reference's score bands, least positive first", dtick=1, showgrid=False)
+_SCORES = {"text": column("score_to"), "customdata": column("score_from")}
 _SPAN = "Scores %{text:.4~g} to %{customdata:.4~g}"
 
 

@@ -15,47 +15,50 @@ INTERVALS = [f"{rate}_{end}" for rate in ("tpr", "fpr", "precision") for end in 
 Read = Callable[..., Rows]
 
 
-def _curves(read: Read) -> Rows:
+def _curves(read: Read, run: Run) -> Rows:
     rows = read(["threshold", "tp", "fp"])
     return in_order(rows, rows["fp"], rows["tp"])
 
 
-def _costs(read: Read) -> Rows:
+def _costs(read: Read, run: Run) -> Rows:
     figures = ["probability_cost", "expected_cost"]
     rows = read(figures)
     return _for_drawing(in_order(rows, rows["probability_cost"]), figures)
 
 
-def _points(read: Read) -> Rows:
+def _points(read: Read, run: Run) -> Rows:
     figures = ["target", "threshold", "tp", "fp", "amount_caught", "amount_recall", *INTERVALS]
     rows = read(figures, ("rule", rules.NAMES))
     rows = in_order(rows, rows["rule"], np.nan_to_num(rows["target"]))
     return _for_drawing(rows, INTERVALS)
 
 
-def _gains(read: Read) -> Rows:
+def _gains(read: Read, run: Run) -> Rows:
     rows = read(["score_from", "score_to", "rows", "positives", "cumulative_tpr", "cumulative_fpr"])
     return in_order(rows, rows.pop("cumulative_fpr"), rows.pop("cumulative_tpr"))
 
 
-def _calibration(read: Read) -> Rows:
+def _calibration(read: Read, run: Run) -> Rows:
     figures = ["rows", "predicted", "observed", "low", "high"]
     rows = read(figures)
     return _for_drawing(in_order(rows, rows["predicted"]), figures[1:])
 
 
-def _bands(read: Read) -> Rows:
+def _bands(read: Read, run: Run) -> Rows:
     figures = ["reference_share", "share", "reference_positive_rate", "positive_rate"]
     rows = read(["score_from", "score_to", *figures])
-    ends = rows["score_from"], rows["score_to"]
-    # An outer band has one end only, which it shares with its neighbour.
-    rows = in_order(rows, np.nan_to_num(np.fmin(*ends)), np.nan_to_num(np.fmax(*ends)))
+    lower = np.array([model in run.options.lower_is_positive for model in run.models])
+    best = np.where(lower[rows["slot"] % len(lower)], -np.inf, np.inf)
+    # The outer bands are open.
+    for edge, open_end in (("score_from", best), ("score_to", -best)):
+        rows[edge] = np.where(np.isnan(rows[edge]), open_end, rows[edge])
+    rows = in_order(rows, np.sign(best) * rows["score_to"])
     rows["band"] = 1 + np.arange(len(rows["slot"])) - np.searchsorted(rows["slot"], rows["slot"])
     return _for_drawing(rows, ["score_from", "score_to", *figures])
 
 
 # The rows that a chart can name: the table that each comes from, and how it is read.
-READERS: dict[str, tuple[str, Callable[[Read], Rows]]] = {
+READERS: dict[str, tuple[str, Callable[[Read, Run], Rows]]] = {
     "curves": ("curves", _curves),
     "costs": ("cost_curves", _costs),
     "points": ("operating_points", _points),
@@ -70,7 +73,7 @@ def read_rows(run: Run, name: str, segments: Sequence[int] | np.ndarray) -> Rows
     if table not in run.tables:
         return {"slot": np.zeros(0)}
     names = [run.segments[segment] for segment in segments]
-    return reader(partial(fetch, run.tables[table], names, run.models))
+    return reader(partial(fetch, run.tables[table], names, run.models), run)
 
 
 def chart_rows(run: Run, selection: Selection) -> dict[str, Rows]:
