@@ -17,6 +17,8 @@ from auc_spark.inputs.scores import Scores, is_path, open_scores
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.plan.chunks import Reader
+from auc_spark.plan.profile import TooManySegments
+from auc_spark.plan.reference import Reference
 from auc_spark.plan.sizes import Sizes
 from auc_spark.ranking import engine
 from auc_spark.runtime.flow import Runtime
@@ -35,18 +37,32 @@ def evaluate(table: Any, **options: Any) -> "Result":
     returns.
     """
     table, options = _with_source(table, options)
+    earlier = options.get("reference")
+    if earlier is not None and hasattr(earlier, "info"):
+        name = f"the result of {earlier.info.computed_at or 'an earlier run'}"
+        return evaluate_with(table, Options.of(options | {"reference": name}), earlier=earlier)
     return evaluate_with(table, Options.of(options))
 
 
-def evaluate_with(table: Any, options: Options, *, needs_spark: bool = False) -> "Result":
+def evaluate_with(
+    table: Any,
+    options: Options,
+    *,
+    needs_spark: bool = False,
+    earlier: "Result | None" = None,
+) -> "Result":
     """`table` is whatever `open_scores` takes, or what it gave."""
     from auc_spark.results import Result, RunInfo
 
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
     with run_failures_explained(), pandas_warning_hidden():
+        if isinstance(table, Scores) and options.reference_where:
+            table = Source.of(table.source)
+        reference = _reference(table, options, earlier)
+        own = options.on_evaluated_rows()
         is_open = isinstance(table, Scores)
-        scores = table if is_open else open_scores(table, options, needs_spark=needs_spark)
-        outcome = _run(scores, options, analyzers_for(options))
+        scores = table if is_open else open_scores(table, own, needs_spark=needs_spark)
+        outcome = _run(scores, own, analyzers_for(own), reference)
         tables = outcome.tables()
     positives, negatives = (
         outcome.figures[name][: len(outcome.models)].sum(dtype=float)
@@ -90,14 +106,26 @@ def one_figure(
     options = _one_model(score, given)
     analyzers = [kind(options) for kind in (Auc, metric) if kind]
     with run_failures_explained(), pandas_warning_hidden():
-        outcome = _run(open_scores(table, options), options, analyzers)
+        outcome = _run(open_scores(table, options), options, analyzers, None)
         outcome.release()
     value = float(outcome.figures[metric.column if metric else "auc"][0])
     return None if math.isnan(value) else value
 
 
+def _reference(table: Any, options: Options, earlier: "Result | None") -> Reference | None:
+    from auc_spark.results import load
+
+    with ExitStack() as caches:
+        if options.reference_where:
+            earlier = evaluate_with(table, options.on_reference_rows())
+            caches.callback(earlier.unpersist)
+        elif options.reference and not earlier:
+            earlier = load(options.reference, options.reference_date)
+        return Reference.of(earlier.to_arrow, earlier.info.options, options) if earlier else None
+
+
 def _one_model(score: Any, given: dict[str, Any]) -> Options:
-    for name in ("scores", "model", "segments", "unit", "baseline"):
+    for name in ("scores", "model", "segments", "unit", "baseline", "reference", "reference_where"):
         if name in given:
             raise OptionError(f"`roc_auc` gives one number. For `{name}`, use `evaluate`.")
     return Options.of(given | {"scores": None if score is None else [score]})
@@ -111,7 +139,12 @@ def _with_source(table: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]
     return Source.of(of_source | {"input": table}) if is_path(table) else table, given
 
 
-def _run(scores: Scores, options: Options, analyzers: Sequence[Analyzer]) -> engine.Outcome:
+def _run(
+    scores: Scores,
+    options: Options,
+    analyzers: Sequence[Analyzer],
+    reference: Reference | None,
+) -> engine.Outcome:
     def reader(sizes: Sizes) -> Reader:
         return Reader(options, sizes, scores.models, scores.null_is_absent, scores.check)
 
@@ -124,4 +157,7 @@ def _run(scores: Scores, options: Options, analyzers: Sequence[Analyzer]) -> eng
             runtime = SparkRuntime(scores, reader(sizes_of(scores.spark)), borrowed)
         else:
             runtime = LocalRuntime(scores.pieces, reader(Sizes()))
-        return engine.run(runtime, analyzers)
+        try:
+            return engine.run(runtime, analyzers, reference)
+        except TooManySegments as refusal:
+            raise refusal.with_mend(scores.float_segments) from None

@@ -11,3 +11,5 @@ MAX_MODEL_SEGMENTS = 2_500_000
 MAX_NAME_LENGTH = 1_000
 # Up to here a double holds every whole number.
 MAX_EXACT_INTEGER = 2**53
+# Every task holds the score bands of each of them.
+MAX_REFERENCE_MODEL_SEGMENTS = 20_000

@@ -2,8 +2,9 @@
 
 import math
 import numbers
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from auc_spark import limits
@@ -31,6 +32,10 @@ def _column(value: Any) -> str:
     """pandas can name a column with a number."""
     is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     return str(value) if is_number else text(value)
+
+
+def _location(value: Any) -> str:
+    return text(os.fspath(value))
 
 
 def _segmentations(value: Any) -> tuple[tuple[str, ...], ...]:
@@ -167,6 +172,43 @@ class Options(OptionGroup):
         flag="top_share",
         value="SHARE",
     )
+    top_counts: tuple[float, ...] = option(
+        (),
+        several(whole(1, limits.MAX_EXACT_INTEGER), limits.MAX_TARGETS),
+        "report the effect of flagging at most this many rows",
+        flag="top_count",
+        value="N",
+    )
+    precision_targets: tuple[float, ...] = option(
+        (),
+        several(_share, limits.MAX_TARGETS),
+        "report the best TPR at this precision",
+        flag="precision_target",
+        value="RATE",
+    )
+    amount: str | None = option(
+        None, _column, "column of money: adds how much each operating point catches", value="COLUMN"
+    )
+    probabilities: tuple[str, ...] = option(
+        (),
+        several(str),
+        "model whose scores are probabilities: adds its calibration",
+        flag="probabilities",
+        value="MODEL",
+    )
+    primary_metric: str = option(
+        "auc",
+        one_of("auc", "gauc"),
+        "what the report and the gates judge by default",
+        value="auc|gauc",
+    )
+    reference: str | None = option(
+        None, _location, "output folder of the result to compare with", value="FOLDER"
+    )
+    reference_date: str | None = option(None, str, "the date of `reference`", value="YYYY-MM-DD")
+    reference_where: str | None = option(
+        None, text, "the rows to compare with; the others are evaluated", value="SQL"
+    )
     cost_fp: float = option(1.0, _cost, "cost of a false positive", value="COST")
     cost_fn: float = option(1.0, _cost, "cost of a false negative", value="COST")
     max_fpr: float = option(0.1, _share, "upper FPR of the partial AUC", value="RATE")
@@ -218,6 +260,25 @@ class Options(OptionGroup):
     def pairs_rows(self) -> bool:
         return self.baseline is not None and self.paired
 
+    @property
+    def has_reference(self) -> bool:
+        return bool(self.reference or self.reference_where)
+
+    def on_reference_rows(self) -> Self:
+        """For the rows of `reference_where`, with only what a reference needs."""
+        unneeded = ("reference_where", "baseline", "thresholds", "probabilities", "amount")
+        plain = {name: getattr(Options(), name) for name in (*unneeded, "bins", "top_shares")}
+        return replace(self._narrowed(f"({self.reference_where}\n)"), **plain)
+
+    def on_evaluated_rows(self) -> Self:
+        if not self.reference_where:
+            return self
+        return self._narrowed(f"({self.reference_where}\n) IS NOT TRUE")
+
+    def _narrowed(self, condition: str) -> Self:
+        # The line ends close any comment.
+        return replace(self, where=f"({self.where}\n) AND {condition}" if self.where else condition)
+
     def thresholds_of(self, model: str) -> tuple[float, ...]:
         given = self.thresholds
         return given.get(model, ()) if isinstance(given, Mapping) else given
@@ -240,6 +301,11 @@ class Options(OptionGroup):
             "If each model scored its own rows, set `paired` to false.": (
                 self.model and self.pairs_rows and not self.id
             ),
+            "`primary_metric` gauc needs `unit`.": self.primary_metric == "gauc" and not self.unit,
+            "Give `reference` or `reference_where`, not both.": (
+                self.reference and self.reference_where
+            ),
+            "`reference_date` needs `reference`.": self.reference_date and not self.reference,
             "`cost_fp` and `cost_fn` cannot both be 0.": not self.cost_fp and not self.cost_fn,
         }
         for message, found in faults.items():
@@ -253,6 +319,7 @@ class Options(OptionGroup):
         mentions = {
             "baseline": [] if self.baseline is None else [self.baseline],
             "lower_is_positive": self.lower_is_positive,
+            "probabilities": self.probabilities,
             "thresholds": self.thresholds if isinstance(self.thresholds, Mapping) else [],
         }
         for name, mentioned in mentions.items():

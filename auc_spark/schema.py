@@ -35,7 +35,7 @@ def table_schemas(options: Options) -> dict[str, pa.Schema]:
 def arrow_type(column: Column, options: Options) -> pa.DataType:
     if column.kind == Kind.MASS:
         return pa.float64() if options.weight else pa.int64()
-    return pa.float64() if column.kind == Kind.SCORE else column.kind.value
+    return pa.float64() if column.kind in (Kind.SCORE, Kind.WEIGHTED) else column.kind.value
 
 
 def _keys(analyzer: type[Analyzer]) -> list[Column]:

@@ -155,6 +155,8 @@ def pick(rows, rule, target=None, cost_fp=1, cost_fn=1):
         "min_cost": lambda p: -exact(cost_fp) * p.fp - exact(cost_fn) * (m - p.tp),
         "fpr": lambda p: p.tp if p.fp <= target * n else -math.inf,
         "tpr": lambda p: -p.fp if p.tp >= target * m else -math.inf,
+        "precision": lambda p: p.tp if p.tp >= target * (p.tp + p.fp) else -math.inf,
+        "top_count": lambda p: p.tp + p.fp if p.tp + p.fp <= target else -math.inf,
         "top_share": lambda p: p.tp + p.fp >= target * (m + n),
     }
     return max(points, key=merit[rule])
@@ -162,3 +164,84 @@ def pick(rows, rule, target=None, cost_fp=1, cost_fn=1):
 
 def least_cost(rows, x):
     return min((1 - tpr) * x + fpr * (1 - x) for fpr, tpr in rates(rows))
+
+
+def bands(rows):
+    """The lowest score of each band, best first. The last band is open."""
+    points = curve(rows)[1:]
+    if len(points) > 100:
+        m, n = mass(rows, True), mass(rows, False)
+        levels = (Fraction(step, 50) for step in range(1, 101))
+        points = [next(p for p in points if p.tp / m + p.fp / n >= level) for level in levels]
+    return sorted({point.threshold for point in points}, reverse=True)
+
+
+def deciles(rows):
+    ends = (pick(rows, "top_share", tenths / 10) for tenths in range(1, 11))
+    return sorted({end.threshold for end in ends}, reverse=True)
+
+
+def in_bands(rows, lowest):
+    def band(row):
+        return next((i for i, end in enumerate(lowest) if row.score >= end), len(lowest) - 1)
+
+    numbers = [band(row) for row in rows]
+    return [[r for r, n in zip(rows, numbers, strict=True) if n == i] for i in range(len(lowest))]
+
+
+def total(rows):
+    return mass(rows, True) + mass(rows, False)
+
+
+def expected_auc(rows, overall):
+    lowest, tied = bands(overall), []
+    for i, (own, all_) in enumerate(
+        zip(*(in_bands(r, lowest) for r in (rows, overall)), strict=True)
+    ):
+        rate = mass(all_, True) / total(all_)
+        tied += [Row(-i, True, total(own) * rate), Row(-i, False, total(own) * (1 - rate))]
+    return auc(tied)
+
+
+def psi(rows, reference):
+    sides = [
+        [total(band) / total(side) * len(side) for band in in_bands(side, deciles(reference))]
+        for side in (rows, reference)
+    ]
+    half = HALF * (0 in sides[0])
+    actual, expected = (
+        [(n + half) / (sum(side) + half * len(side)) for n in side] for side in sides
+    )
+    return sum((a - e) * math.log(a / e) for a, e in zip(actual, expected, strict=True))
+
+
+def clusters(rows):
+    found = defaultdict(list)
+    for i, row in enumerate(rows):
+        found[("row", i) if row.unit is None else row.unit].append(row)
+    return list(found.values())
+
+
+def gauc_variance(rows, baseline_rows=None):
+    """Of the GAUC, or of its paired difference from the baseline's."""
+    sizes, values = [], []
+    for own, other in zip(clusters(rows), clusters(baseline_rows or rows), strict=True):
+        if is_defined(own):
+            sizes.append(total(own))
+            values.append(auc(own) - (auc(other) if baseline_rows else 0))
+    if len(sizes) < 2:
+        return None
+    mean = sum(w * a for w, a in zip(sizes, values, strict=True)) / sum(sizes)
+    squares = sum((w * (a - mean)) ** 2 for w, a in zip(sizes, values, strict=True))
+    return Fraction(len(sizes), len(sizes) - 1) * squares / sum(sizes) ** 2
+
+
+def rate_variance(rows, counts, among):
+    """Of the share of the rows `among` that `counts`, with each unit a cluster."""
+    sums = [
+        (total([r for r in unit if among(r) and counts(r)]), total([r for r in unit if among(r)]))
+        for unit in clusters(rows)
+    ]
+    whole = sum(m for _, m in sums)
+    rate = sum(x for x, _ in sums) / whole
+    return rate, sum((x - rate * m) ** 2 for x, m in sums) / whole**2

@@ -3,17 +3,21 @@
 from auc_spark.analyzers.analyzer import Analyzer
 from auc_spark.analyzers.auc import Auc
 from auc_spark.analyzers.breakdown import Breakdown
+from auc_spark.analyzers.calibration import Calibration
 from auc_spark.analyzers.comparison import Comparison
 from auc_spark.analyzers.cost_curve import CostCurve
 from auc_spark.analyzers.counts import Counts, Weights
 from auc_spark.analyzers.curves import BinnedCurves
+from auc_spark.analyzers.expected_auc import ExpectedAuc
 from auc_spark.analyzers.gains import Gains
-from auc_spark.analyzers.gauc import Gauc
+from auc_spark.analyzers.gauc import Gauc, GaucComparison
 from auc_spark.analyzers.intervals import Intervals
 from auc_spark.analyzers.ks import Ks
 from auc_spark.analyzers.operating_points import OperatingPoints
 from auc_spark.analyzers.partial_auc import PartialAuc
 from auc_spark.analyzers.precision_recall import AveragePrecision
+from auc_spark.analyzers.reliability import Reliability
+from auc_spark.analyzers.stability import Stability, StabilityBands
 from auc_spark.options import Options
 
 # In the order of their columns and tables. Each may use the figures of those before it.
@@ -21,17 +25,23 @@ ANALYZERS: tuple[type[Analyzer], ...] = (
     Counts,
     Auc,
     Intervals,
+    ExpectedAuc,
     Ks,
     AveragePrecision,
     PartialAuc,
     Weights,
     Gauc,
+    Calibration,
     BinnedCurves,
     OperatingPoints,
     Gains,
     CostCurve,
     Comparison,
+    GaucComparison,
     Breakdown,
+    Reliability,
+    Stability,
+    StabilityBands,
 )
 
 

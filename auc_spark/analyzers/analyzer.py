@@ -1,7 +1,8 @@
 """The shape of an analyzer, and what the engine hands to it.
 
-An analyzer turns each part of the data into a state: columns with a row for each series. States
-merge by being stacked, in any order, and `finish` reduces each series' rows to its figures.
+An analyzer turns each part of the data into a state: columns with a row for each series, or with
+a column `at` that says which of them a row is for. States merge by being stacked, in any order, and
+`finish` reduces each series' rows to its figures.
 """
 
 import enum
@@ -18,6 +19,7 @@ from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.inference import holm
 from auc_spark.options import Options
 from auc_spark.plan.rankings import Rankings
+from auc_spark.plan.reference import Reference
 
 
 class Kind(enum.Enum):
@@ -33,6 +35,8 @@ class Kind(enum.Enum):
     SCORE = "score"
     # Rows, or under `weight` their weight.
     MASS = "mass"
+    # A sum over rows, which under `weight` is weighted.
+    WEIGHTED = "weighted"
 
 
 class Column(NamedTuple):
@@ -54,6 +58,14 @@ class Need(enum.Flag):
     ROWS = enum.auto()
     UNITS = enum.auto()
     PAIRS = enum.auto()
+    REVIEW = enum.auto()
+
+
+def for_row_sizes(options: Options) -> Need:
+    """What a variance must see. For equal and independent rows, the curve is enough."""
+    if options.unit:
+        return Need.UNITS
+    return Need.ROWS if options.weight else Need.NOTHING
 
 
 class Stretches(NamedTuple):
@@ -61,7 +73,8 @@ class Stretches(NamedTuple):
 
     curve: Curve
     series: Array
-    # The same bucket's stretch of the overall curve.
+    # The same with the short ones, and the same bucket's stretch of the overall curve.
+    all_series: Curve
     overall: Curve
     model: str
     lower_is_positive: bool
@@ -70,14 +83,30 @@ class Stretches(NamedTuple):
 class Units(NamedTuple):
     """Whole units, grouped by series.
 
-    Their columns are the `_mass` and the summed `_placement` of each class, and the pairs that
-    positives `wins` within the unit. Rows that stand alone have `positive` and `placement`
-    instead, and any `weight` and `count`.
+    Their columns are the `_mass` and the summed `_placement` of each class, the pairs that
+    positives `wins` within the unit, and the sums of `Analyzer.running`. Rows that stand alone
+    have `positive`, `placement` and `level` instead, and any `weight` and `count`.
     """
 
     groups: Groups
     columns: Columns
-    are_rows: bool = False
+    # Each unit's own curve, whose keys are levels. None for rows.
+    curves: Curve | None = None
+
+    @property
+    def are_rows(self) -> bool:
+        return "positive" in self.columns
+
+
+class Setting(NamedTuple):
+    """What the driver knows once the source is profiled."""
+
+    rankings: Rankings
+    # `segmentation` and `segment` of every segment.
+    names: pa.Table
+    # Masses are weights times this.
+    weight_scale: float
+    reference: Reference | None
 
 
 @dataclass(frozen=True)
@@ -88,7 +117,9 @@ class State:
     columns: Columns
 
     def reduce(self, combine: np.ufunc, name: str) -> Array:
-        return self.groups.reduce(combine, self.columns.get(name, np.empty(0, int)))
+        if name not in self.columns:
+            return np.zeros(len(self.groups), int)
+        return self.groups.reduce(combine, self.columns[name])
 
     def sum(self, name: str) -> Array:
         return self.reduce(np.add, name)
@@ -111,6 +142,10 @@ class Curves(NamedTuple):
     curve: Curve
     hull: Array
     distinct_scores: Array
+    # At each point, the sums of `Analyzer.running` over the flagged rows.
+    running: Columns
+    # The figures that analyzers name in `keeps`.
+    kept: Columns
 
 
 class Summary(NamedTuple):
@@ -119,6 +154,7 @@ class Summary(NamedTuple):
     figures: Columns
     rankings: Rankings
     segmentations: Groups
+    names: pa.Table
 
     def compared(self) -> tuple[Columns, Columns]:
         """The figures of the challengers and of their baselines, segment by segment."""
@@ -144,6 +180,8 @@ class Analyzer:
     reads_curves = False
     # How many of model, segmentation and segment key that table.
     keys = 3
+    # Those of its figures that go with the curves, and not to the driver.
+    keeps: tuple[str, ...] = ()
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -167,6 +205,17 @@ class Analyzer:
     def columns(self) -> list[Column]:
         """The columns of its own table."""
         return []
+
+    def prepare(self, setting: Setting) -> None:
+        """Called on the driver, before the analyzer is sent to the tasks."""
+
+    def totals(self, rows: Columns, model: str) -> Columns:
+        """Values for each row of a bucket. Their sums by series become part of the state."""
+        return {}
+
+    def running(self, rows: Columns, model: str) -> Columns:
+        """Values for each row of a bucket, to be summed along the curve and within units."""
+        return {}
 
     def of_curve(self, curve: Curve) -> Columns:
         """The state of one bucket's stretch of each curve."""
@@ -194,6 +243,10 @@ class Analyzer:
     def of_overall(self, overall: Curves) -> Columns:
         """What every segment must know of the overall curves, with a row for each ranking."""
         return {}
+
+    def review(self, curves: Curves, overall: Columns) -> Columns:
+        """More figures for each series, which need the overall curve."""
+        raise NotImplementedError
 
     def curve_rows(self, curves: Curves, overall: Columns) -> Columns:
         """Its table's rows for these curves. `series` is a position among them."""

@@ -1,9 +1,23 @@
-"""GAUC: the mean of the AUCs of the units in a segment."""
+"""GAUC, the mean of the AUCs of the units in a segment, and its difference from the baseline's."""
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Need, State, Units, Whole, declare
-from auc_spark.metrics.columns import Columns, ratio
+from auc_spark.analyzers.analyzer import (
+    Analyzer,
+    Column,
+    Kind,
+    Need,
+    State,
+    Summary,
+    Units,
+    Whole,
+    declare,
+)
+from auc_spark.metrics import inference
+from auc_spark.metrics.columns import Array, Columns, ratio
+
+# A variance this much smaller than its terms is only their rounding.
+_CANCELLED = 1e-13
 
 
 class Gauc(Analyzer):
@@ -14,29 +28,83 @@ class Gauc(Analyzer):
         return bool(self.options.unit)
 
     def metrics(self) -> list[Column]:
-        return declare("gauc gauc_unweighted", better=1) + declare(
-            "units units_skipped missing_unit", Kind.WHOLE
-        )
+        return [
+            *declare("gauc gauc_unweighted", better=1),
+            *declare("units units_skipped missing_unit", Kind.WHOLE),
+            *declare("gauc_se", better=-1),
+            *declare("gauc_low gauc_high", better=1),
+        ]
 
     def of_units(self, units: Units) -> Columns:
-        if units.are_rows:
-            return {}
-        positives, negatives = units.columns["positive_mass"], units.columns["negative_mass"]
-        at = np.flatnonzero((positives > 0) & (negatives > 0))
-        used, positives, negatives = units.groups.among(at), positives.take(at), negatives.take(at)
-        auc = np.nan_to_num(ratio(units.columns["wins"].take(at), positives * negatives))
-        return {
-            "units": used.sizes,
-            "units_skipped": units.groups.sizes - used.sizes,
-            "auc_sum": used.sum(auc),
-            "size": used.sum(positives + negatives),
-            "sized_auc_sum": used.sum((positives + negatives) * auc),
-        }
+        return {} if units.are_rows else _sums(units, units.columns["wins"])
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        return {
-            "gauc": np.minimum(ratio(state.sum("sized_auc_sum"), state.sum("size")), 1),
-            "gauc_unweighted": np.minimum(ratio(state.sum("auc_sum"), state.sum("units")), 1),
+        mean, error = _mean(state)
+        gauc = np.minimum(mean, 1)
+        return inference.interval("gauc", gauc, error, self.options.confidence) | {
+            "gauc": gauc,
+            "gauc_error": error,
+            "gauc_unweighted": np.minimum(ratio(state.sum("a"), state.sum("units")), 1),
             "units": state.sum("units"),
-            "units_skipped": state.sum("units_skipped"),
+            "units_skipped": state.sum("skipped"),
         }
+
+
+class GaucComparison(Analyzer):
+    table = "comparisons"
+
+    @property
+    def applies(self) -> bool:
+        return bool(self.options.unit)
+
+    @property
+    def needs(self) -> Need:
+        return Need.PAIRS if self.options.pairs_rows else Need.NOTHING
+
+    def columns(self) -> list[Column]:
+        ends = "gauc_difference gauc_difference_low gauc_difference_high"
+        return declare(ends, better=1) + declare("gauc_p_value gauc_p_adjusted")
+
+    def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
+        if challenger.are_rows:
+            return {}
+        return _sums(challenger, challenger.columns["wins"] - baseline["wins"])
+
+    def finish(self, state: State, whole: Whole) -> Columns:
+        return {"paired_gauc_error": _mean(state)[1]} if self.needs else {}
+
+    def summary_rows(self, summary: Summary) -> Columns:
+        if not summary.rankings.pairs:
+            return {}
+        ours, theirs = summary.compared()
+        error = ours.get("paired_gauc_error", np.hypot(ours["gauc_error"], theirs["gauc_error"]))
+        test = inference.test(ours["gauc"] - theirs["gauc"], error, self.options.confidence)
+        is_judged = np.minimum(ours["units"], theirs["units"]) >= self.options.min_class_size
+        return {
+            "gauc_difference": test["difference"],
+            "gauc_difference_low": test["low"],
+            "gauc_difference_high": test["high"],
+            "gauc_p_value": test["p_value"],
+            "gauc_p_adjusted": summary.adjusted(np.where(is_judged, test["p_value"], np.nan)),
+        }
+
+
+def _sums(units: Units, wins: Array) -> Columns:
+    """Sums of products of each usable unit's size w and its share a of won pairs."""
+    positives, negatives = units.columns["positive_mass"], units.columns["negative_mass"]
+    at = np.flatnonzero((positives > 0) & (negatives > 0))
+    used, positives, negatives = units.groups.among(at), positives.take(at), negatives.take(at)
+    a, w = np.nan_to_num(ratio(wins.take(at), positives * negatives)), positives + negatives
+    products = {"a": a, "w": w, "wa": w * a, "ww": w * w, "wwa": w * w * a, "wwaa": (w * a) ** 2}
+    counts = {"units": used.sizes, "skipped": units.groups.sizes - used.sizes}
+    return counts | {name: used.sum(values) for name, values in products.items()}
+
+
+def _mean(state: State) -> tuple[Array, Array]:
+    """The mean by size, and its standard error; NaN with fewer than two units."""
+    units, size, squares = state.sum("units"), state.sum("w"), state.sum("wwaa")
+    mean = ratio(state.sum("wa"), size)
+    deviations = squares - 2 * mean * state.sum("wwa") + mean**2 * state.sum("ww")
+    is_rounding = deviations <= _CANCELLED * squares + (_CANCELLED * size) ** 2
+    variance = np.where(is_rounding, 0, deviations) * ratio(units, np.maximum(units - 1, 0))
+    return mean, ratio(np.sqrt(variance), size)

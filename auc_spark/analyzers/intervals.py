@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Need, State, Units, Whole, declare
+from auc_spark.analyzers.analyzer import (
+    Analyzer,
+    Column,
+    Kind,
+    Need,
+    State,
+    Units,
+    Whole,
+    declare,
+    for_row_sizes,
+)
 from auc_spark.metrics import delong, inference
 from auc_spark.metrics.columns import Columns
 from auc_spark.metrics.curve import Curve
@@ -11,15 +21,13 @@ from auc_spark.metrics.curve import Curve
 class Intervals(Analyzer):
     @property
     def needs(self) -> Need:
-        if self.options.unit:
-            return Need.UNITS
-        return Need.ROWS if self.options.weight else Need.NOTHING
+        return for_row_sizes(self.options)
 
     def metrics(self) -> list[Column]:
         return [
             *declare("small_sample", Kind.FLAG),
             *declare("auc_se", better=-1),
-            *declare("auc_low auc_high gini", better=1),
+            *declare("auc_low auc_high gini gini_low gini_high", better=1),
         ]
 
     def of_curve(self, curve: Curve) -> Columns:
@@ -35,8 +43,7 @@ class Intervals(Analyzer):
         auc = whole.figures["auc"]
         error = delong.finish(state.groups, state.columns, auc, whole.figures)
         least = np.minimum(error["positive_clusters"], error["negative_clusters"])
-        return (
-            error
-            | inference.interval(auc, error["se"], self.options.confidence)
-            | {"small_sample": least < self.options.min_class_size, "gini": 2 * auc - 1}
-        )
+        figures = error | inference.interval("auc", auc, error["se"], self.options.confidence)
+        ginis = {f"gini{end}": 2 * figures[f"auc{end}"] - 1 for end in ("_low", "_high")}
+        small = least < self.options.min_class_size
+        return figures | ginis | {"small_sample": small, "gini": 2 * auc - 1}

@@ -5,9 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, Stretches, declare
+from auc_spark.analyzers.analyzer import (
+    Analyzer,
+    Column,
+    Curves,
+    Kind,
+    Need,
+    Setting,
+    State,
+    Stretches,
+    Units,
+    Whole,
+    declare,
+    for_row_sizes,
+)
+from auc_spark.metrics import rate_error
 from auc_spark.metrics.columns import Array, Columns, concat, ratio, sort_by
 from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.inference import wilson
 from auc_spark.metrics.keys import to_keys
 
 
@@ -25,6 +40,14 @@ class Pick(NamedTuple):
 class OperatingPoints(Analyzer):
     table = "operating_points"
     reads_curves = True
+    keeps = rate_error.RATES
+
+    @property
+    def needs(self) -> Need:
+        return Need.POINTS | for_row_sizes(self.options)
+
+    def prepare(self, setting: Setting) -> None:
+        self._top_masses = np.array(self.options.top_counts) * setting.weight_scale
 
     def columns(self) -> list[Column]:
         return [
@@ -34,8 +57,29 @@ class OperatingPoints(Analyzer):
             *declare("tp fp tn fn", Kind.MASS),
             *declare("tpr", better=1),
             *declare("fpr", better=-1),
-            *declare("precision lift", better=1),
+            *declare("precision lift tpr_low tpr_high", better=1),
+            *declare("fpr_low fpr_high", better=-1),
+            *declare("precision_low precision_high", better=1),
+            *declare("flagged_share"),
+            *declare("amount_caught", Kind.WEIGHTED, better=1) * bool(self.options.amount),
+            *declare("amount_recall", better=1) * bool(self.options.amount),
         ]
+
+    def running(self, rows: Columns, model: str) -> Columns:
+        return {"amount": rows["amount"] * rows.get("mass", 1)} if "amount" in rows else {}
+
+    def of_rows(self, rows: Units) -> Columns:
+        return self.of_units(rows)
+
+    def of_units(self, units: Units) -> Columns:
+        if units.curves is None:
+            return rate_error.of_rows(units.groups, units.columns)
+        return rate_error.of_units(units.groups, units.curves)
+
+    def finish(self, state: State, whole: Whole) -> Columns:
+        if not for_row_sizes(self.options):
+            return dict.fromkeys(self.keeps, np.empty(0))
+        return rate_error.row_sizes(state.groups, state.columns, whole.curve, whole.figures)
 
     def points(self, stretches: Stretches) -> Iterator[Array]:
         curve, overall = stretches.curve, stretches.overall
@@ -48,6 +92,10 @@ class OperatingPoints(Analyzer):
         yield self._best_within_fpr(curve)
         yield self._first_at_tpr(curve)
         yield curve.first_at_share(self.options.top_shares)
+        yield self._last_within_count(curve)
+        yield self._best_at_precision(stretches.all_series)
+        if for_row_sizes(self.options):
+            yield curve.first_at_share(rate_error.LEVELS)
 
     def of_overall(self, overall: Curves) -> Columns:
         curve = overall.curve
@@ -76,7 +124,26 @@ class OperatingPoints(Analyzer):
             rules.append(pick.rule)
         rows = sort_by(concat(parts), "series")
         rows["rule"] = np.array(rules, object)[rows["rule"]]
-        return rows | _confusion(curve, rows["series"], rows["at"])
+        series, at = rows["series"], rows["at"]
+        rows |= _confusion(curve, series, at)
+        if self.options.amount:
+            caught = curves.running.get("amount", np.zeros(len(curve.key)))
+            rows["amount_caught"] = caught[at]
+            rows["amount_recall"] = ratio(caught[at], caught[curve.points.lasts][series])
+        return rows | self._intervals(rows, curves)
+
+    def _intervals(self, rows: Columns, curves: Curves) -> Columns:
+        tp, fp = rows["tp"], rows["fp"]
+        intervals: Columns = {}
+        masses = (tp + rows["fn"], fp + rows["tn"], tp + fp)
+        for rate, mass in zip(rate_error.RATES, masses, strict=True):
+            if for_row_sizes(self.options):
+                mass = mass / rate_error.between(
+                    curves.kept[rate], rows["series"], rows["flagged_share"]
+                )
+            ends = wilson(rows[rate], mass, self.options.confidence)
+            intervals |= dict(zip((f"{rate}_low", f"{rate}_high"), ends, strict=True))
+        return intervals
 
     def _picks(self, curves: Curves, overall: Columns) -> Iterator[Pick]:
         curve, options, rankings = curves.curve, self.options, curves.rankings
@@ -98,6 +165,28 @@ class OperatingPoints(Analyzer):
         yield Pick("threshold", targets, curve.last_flagged_by(keys), ~np.isnan(targets), keys)
         shares = np.sort(options.top_shares)
         yield Pick("top_share", shares, curve.first_at_share(shares), np.array(True))
+        counts, precisions = (
+            np.array(options.top_counts, float),
+            np.array(options.precision_targets),
+        )
+        yield Pick("top_count", counts, self._last_within_count(curve), np.array(True))
+        yield Pick("precision", precisions, self._best_at_precision(curve), both)
+
+    def _last_within_count(self, curve: Curve) -> Array:
+        allowed = self._top_masses * (1 + curve.slack * curve.weighted)
+        return curve.clamp(
+            curve.points.search(lambda _, at: curve.tp[at] + curve.fp[at], allowed) - 1
+        )
+
+    def _best_at_precision(self, curve: Curve) -> Array:
+        """The last rise that is precise enough, or else the first point."""
+        found = np.empty((len(curve.points), len(self.options.precision_targets)), int)
+        for column, target in enumerate(self.options.precision_targets):
+            rises = curve.rises
+            is_precise = rises.tp >= target * (1 - curve.slack) * (rises.tp + rises.fp)
+            last = rises.groups.reduce(np.maximum, rises.at * is_precise)
+            found[:, column] = np.maximum(last, curve.points.starts)
+        return found
 
     def _best_within_fpr(self, curve: Curve) -> Array:
         last = curve.last_within_fpr(np.array(self.options.fpr_targets))
@@ -131,5 +220,6 @@ def _confusion(curve: Curve, series: Array, at: Array) -> Columns:
     return rates | {
         "tn": negatives - rates["fp"],
         "fn": positives - rates["tp"],
+        "flagged_share": ratio(rates["tp"] + rates["fp"], positives + negatives),
         "lift": ratio(rates["precision"], ratio(positives, positives + negatives)),
     }

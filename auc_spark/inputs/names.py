@@ -12,7 +12,7 @@ from auc_spark.inputs import sql
 from auc_spark.options import Options
 
 # Each is an option that names one column, and that column's canonical name.
-AMOUNTS = ("weight", "count", "positive_count")
+AMOUNTS = ("weight", "count", "positive_count", "amount")
 _LISTED_COLUMNS = 20
 
 

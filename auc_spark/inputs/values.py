@@ -72,6 +72,9 @@ def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
     """A count is a whole number. Any other amount, such as a weight, is a double."""
     is_count = role.endswith("count")
     found = number(values, column, role).cast(pa.float64())
+    if role == "amount":
+        # Only a positive needs one, and a refund is negative.
+        return found
     doubles = found.to_numpy(False)
     fits = (doubles >= 0) & np.isfinite(doubles)
     if not (fits := fits & (doubles == np.floor(doubles)) if is_count else fits).all():

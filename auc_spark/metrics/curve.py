@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from auc_spark.metrics.columns import Array, Columns, concat, ratio, sort_by
+from auc_spark.metrics.columns import Array, Columns, concat, ratio, sort_by, take, without
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.keys import BEFORE_ALL
 
@@ -121,6 +121,16 @@ class Curve:
     def first_at_share(self, shares: Sequence[float] | Array) -> Array:
         return self.first_reaching(np.outer(self.positives + self.negatives, shares), 1, 1)
 
+    def levels(self, shares: Array) -> Array:
+        """For each point, how many of these ascending shares of the rows are flagged before it."""
+        targets = np.outer(self.positives + self.negatives, shares)
+        ends = self.first_reaching(targets, 1, 1) + 1
+        is_above = (self.tp_above + self.fp_above)[:, None] >= targets * (1 - self.slack)
+        starts = self.points.starts[:, None]
+        bounds = np.hstack([starts, np.where(is_above, starts, ends), self.points.ends[:, None]])
+        numbers = np.tile(np.arange(len(shares) + 1, dtype=np.uint8), len(self.points))
+        return numbers.repeat(np.diff(bounds).ravel())
+
     def bands(self, ends: Array) -> tuple[Array, Array, Array]:
         """Of the bands that end at these points and hold rows: series, point before, and end."""
         bounds = np.column_stack([self.points.starts, ends])
@@ -166,10 +176,19 @@ def trace(
     return Curve(series.among(at), key.take(at), *counts), np.diff(at, prepend=-1)
 
 
-def join(series: Array, points: Columns) -> Curve:
-    """Whole curves from points in any order. Each starts at an origin that flags nothing."""
+def join(series: Array, points: Columns) -> tuple[Curve, Columns]:
+    """Whole curves from points in any order. Each starts at an origin that flags nothing.
+
+    Any further columns are amounts since the point before, and come back as running sums.
+    """
     origins = {"series": series, "key": np.full(len(series), BEFORE_ALL)}
     points = sort_by(concat([origins, points]), "series", "key")
+    amounts = without(points, "series", "key", "tp", "fp")
+    # Each shard of a large tie reports the same point.
+    distinct = Groups.of(points["series"], points["key"])
+    if len(distinct) < len(points["key"]):
+        amounts = {name: distinct.sum(values) for name, values in amounts.items()}
+        points = take(points, distinct.starts)
     groups = Groups.matching(points["series"], series)
     tp, fp = points["tp"], points["fp"]
     if tp.dtype.kind == "f":
@@ -178,4 +197,6 @@ def join(series: Array, points: Columns) -> Curve:
     else:
         tp, fp = tp.astype(np.int64), fp.astype(np.int64)
     totals = tp[groups.lasts], fp[groups.lasts]
-    return Curve(groups, points["key"], tp, fp, tp[groups.starts], fp[groups.starts], *totals)
+    curve = Curve(groups, points["key"], tp, fp, tp[groups.starts], fp[groups.starts], *totals)
+    nothing = np.zeros(len(series))
+    return curve, {name: groups.running_sum(values, nothing) for name, values in amounts.items()}

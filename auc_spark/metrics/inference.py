@@ -12,13 +12,13 @@ def critical_value(confidence: float) -> float:
     return NormalDist().inv_cdf((1 + confidence) / 2)
 
 
-def interval(auc: Array, se: Array, confidence: float) -> Columns:
+def interval(name: str, auc: Array, se: Array, confidence: float) -> Columns:
     se = np.where(se > 0, se, np.nan)
     margin = critical_value(confidence) * se
     return {
-        "auc_se": se,
-        "auc_low": np.maximum(auc - margin, 0),
-        "auc_high": np.minimum(auc + margin, 1),
+        f"{name}_se": se,
+        f"{name}_low": np.maximum(auc - margin, 0),
+        f"{name}_high": np.minimum(auc + margin, 1),
     }
 
 
@@ -46,3 +46,11 @@ def holm(p_values: Array) -> Array:
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(tests, 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def wilson(rate: Array, size: Array, confidence: float) -> tuple[Array, Array]:
+    """The interval of a rate that was seen in `size` independent rows."""
+    pull = ratio(np.array(critical_value(confidence) ** 2), size)
+    centre = (rate + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4) / (1 + pull)
+    return np.where(rate <= 0, 0, centre - margin), np.where(rate >= 1, 1, centre + margin)

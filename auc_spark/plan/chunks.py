@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from auc_spark.errors import InputError
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.columns import Array, Columns, length, narrow
 from auc_spark.metrics.keys import NO_SCORE, to_keys
@@ -24,8 +26,8 @@ NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
 
 @dataclass(frozen=True)
 class Chunk:
-    # `positive`, the codes `segment_N` of the finest segmentations, and any `count`, `weight` and
-    # `unit`.
+    # `positive`, the codes `segment_N` of the finest segmentations, and any `count`, `weight`,
+    # `amount` and `unit`.
     rows: Columns
     # By model.
     keys: dict[str, Array]
@@ -140,11 +142,21 @@ class Reader:
             rows["count"] = narrow(table["count"].to_numpy())
         if options.weight:
             rows["weight"] = table["weight"].to_numpy().astype(float, copy=False)
+        if options.amount:
+            # The negatives' are of no use, and as zeros they do not tell equal rows apart.
+            rows["amount"] = np.where(positive, table["amount"].to_numpy(), 0.0)
+            if not np.isfinite(rows["amount"]).all():
+                raise InputError(
+                    f"A positive row has no finite amount in column {options.amount!r}. If a "
+                    "missing amount means 0, say so with `derive`: coalesce(..., 0)."
+                )
         if options.unit:
             rows["unit"] = self.units(table)
 
         keys, outcomes = self.keys(table, models), {}
         for i, model in enumerate(models):
+            if model in options.probabilities:
+                _check_probabilities(table[f"score_{i}"], model)
             reasons = {
                 ZERO_WEIGHT: options.weight and rows["weight"] == 0,
                 MISSING_SCORE: keys[model] == NO_SCORE,
@@ -157,6 +169,22 @@ class Reader:
                     outcome = np.where(rows_with_it, np.uint8(reason), outcome)
             outcomes[model] = outcome
         return Chunk(rows, keys, outcomes, seen, labels)
+
+
+def mass_of(rows: Columns) -> Array | None:
+    """What a row adds to its class, or None if every row adds 1."""
+    if "weight" in rows and "count" in rows:
+        return rows["weight"] * rows["count"]
+    return rows.get("weight", rows.get("count"))
+
+
+def _check_probabilities(scores: pa.ChunkedArray, model: str) -> None:
+    for end in pc.min_max(scores).as_py().values():
+        if end is not None and (end < 0 or end > 1):
+            raise InputError(
+                f"`probabilities` names {model!r}, but one of its scores is {end!r}, outside 0 to "
+                "1. Leave it out of `probabilities`, or convert it with `derive`."
+            )
 
 
 def _resized(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:

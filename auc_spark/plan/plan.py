@@ -104,7 +104,7 @@ def make_plan(
 def _without_copies(sample: Array, profile: Profile, chunk_rows: int) -> Array:
     """The sample as it would be if each chunk held a count in place of equal rows."""
     options = profile.options
-    if options.weight or options.unit or options.pairs_rows:
+    if options.weight or options.unit or options.amount or options.pairs_rows:
         return sample
     kinds_of_row = 2 * math.prod(map(len, profile.segments.values()))
     most = min(len(sample), 1 + kinds_of_row * len(sample) // chunk_rows)

@@ -1,6 +1,6 @@
 """What a first look at the source learns: its models and segments, and a sample of its scores."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,21 @@ from auc_spark.metrics.keys import NO_SCORE
 from auc_spark.options import Options
 from auc_spark.plan.rankings import Ranking
 from auc_spark.plan.segments import segmentation_name
+
+
+class TooManySegments(LimitError):
+    columns: tuple[str, ...]
+
+    def with_mend(self, fractions: Collection[str]) -> LimitError:
+        """`fractions` are the segment columns that hold fractions."""
+        for column in (column for column in self.columns if column in fractions):
+            return LimitError(
+                f"{self} Cut it into bins with `derive`, such as band=floor(`{column}` * 10), and "
+                "segment by those."
+            )
+        return LimitError(
+            f"{self} For an AUC per user, request or query, pass that column as `unit` (--unit)."
+        )
 
 
 @dataclass
@@ -76,11 +91,13 @@ def check_limits(options: Options, segments: dict[int, int], models: int) -> Non
         )
     most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // max(models, 1))
     if sum(size for number, size in segments.items() if number) > most:
-        name = segmentation_name(options.crosses[max(segments, key=segments.__getitem__)])
-        raise LimitError(
-            f"Segmenting by {name!r} gives too many segments: the limit is {most:,} in all. "
-            "For an AUC per user, request or query, pass that column as `unit` (--unit)."
+        cross = options.crosses[max(segments, key=segments.__getitem__)]
+        refusal = TooManySegments(
+            f"Segmenting by {segmentation_name(cross)!r} gives too many segments: the limit is "
+            f"{most:,} in all."
         )
+        refusal.columns = cross
+        raise refusal
 
 
 def check_total(rows: float) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
@@ -76,6 +77,17 @@ class Rankings:
 
     def ranking_of(self, series: Array) -> Array:
         return series % len(self)
+
+    def are_of(self, series: Array, models: Collection[str]) -> Array:
+        return np.array([each.model in models for each in self.each])[self.ranking_of(series)]
+
+    def keys_of(self, series: Array, names: pa.Table) -> dict[str, pa.Array]:
+        """The columns that key a table. `names` has a row for each segment."""
+        models = pa.array([ranking.model for ranking in self.each]).take(self.ranking_of(series))
+        segments = self.segment_of(series)
+        return {"model": models} | {
+            name: names[name].take(segments) for name in ("segmentation", "segment")
+        }
 
     def is_shown(self, series: Array) -> Array:
         return self.ranking_of(series) < len(self.models)

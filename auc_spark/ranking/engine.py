@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import Analyzer
+from auc_spark.analyzers.analyzer import Analyzer, Setting
 from auc_spark.errors import InputError, no_rows
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.columns import Columns, concat
 from auc_spark.plan.plan import Plan, make_plan
 from auc_spark.plan.profile import check_total
+from auc_spark.plan.reference import Reference
 from auc_spark.plan.segmentations import numbered
 from auc_spark.ranking import send, units
 from auc_spark.ranking.finish import REPORT, Report, finish, finished
@@ -38,7 +39,7 @@ class Outcome:
     release: Callable[[], None]
 
 
-def run(runtime: Runtime, analyzers: Sequence[Analyzer]) -> Outcome:
+def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | None) -> Outcome:
     reader = runtime.reader
     options, profile = reader.options, runtime.profile()
     models = reader.models or tuple(sorted(profile.keys))
@@ -47,6 +48,8 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer]) -> Outcome:
     options.check_models(models)
     segments = numbered(profile)
     plan = make_plan(profile, models, segments, reader.sizes, runtime.cores)
+    for analyzer in analyzers:
+        analyzer.prepare(Setting(plan.rankings, segments.names, plan.weight_scale, reference))
     job = Job(plan, tuple(analyzers))
 
     runs = runtime.read(partial(send.send, job, segments.hashes()))

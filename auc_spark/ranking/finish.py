@@ -17,6 +17,7 @@ from auc_spark.ranking.job import Job
 from auc_spark.ranking.send import Note
 from auc_spark.ranking.states import (
     DISTINCT_SCORES,
+    HEAVY_LEVELS,
     HEAVY_UNITS,
     LEDGER,
     NOTES,
@@ -54,7 +55,8 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     plan, series = job.plan, series_of(finisher, job.plan)
     if HEAVY_UNITS in tables:
         states = States({name: [state] for name, state in tables.items()})
-        units.add_heavy(states.parts.pop(HEAVY_UNITS)[0], states, job)
+        (parts,), (levels,) = map(states.parts.pop, (HEAVY_UNITS, HEAVY_LEVELS))
+        units.add_heavy(parts, levels, states, job)
         tables = states.tables()
 
     def state(name: str) -> State:
@@ -64,13 +66,14 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     tallies = state(TALLIES)
     figures = {"series": series} | {name: tallies.sum(name) for name in TALLY_COLUMNS}
     figures["is_seen"] = tallies.groups.sizes > 0
-    curve = join(series, tables.pop(POINTS, _NO_POINTS))
+    curve, running = join(series, tables.pop(POINTS, _NO_POINTS))
     whole = Whole(series, figures, plan.rankings, curve)
     for analyzer in job.analyzers:
         figures |= analyzer.finish(state(analyzer.name), whole)
 
     distinct = state(DISTINCT_SCORES).sum("scores")
-    curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct)
+    kept = {name: figures.pop(name) for each in job.analyzers for name in each.keeps}
+    curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct, running, kept)
     overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
     notes = list(state(NOTES).columns.get("note", ()))
     unaccounted = int(state(LEDGER).sum("checksum")[0]) % 2**63
@@ -89,7 +92,8 @@ def curves_of(record: Record, plan: Plan) -> Curves:
     ends = (counts[at] for at in (points.starts, points.lasts) for counts in (tp, fp))
     curve = Curve(points, kept["key"], tp, fp, *ends)
     series = series_of(record.destination, plan)
-    return Curves(series, plan.rankings, curve, kept["hull"].astype(int), kept["distinct"])
+    vertices, more = kept["hull"].astype(int), kept["more"][0]
+    return Curves(series, plan.rankings, curve, vertices, kept["distinct"], *more)
 
 
 def fingerprint(curves: Curves) -> int:
@@ -107,6 +111,7 @@ def _compact(curves: Curves) -> Columns:
         "fp": narrow(curve.fp),
         "hull": narrow(curves.hull),
         "distinct": curves.distinct_scores,
+        "more": boxed((curves.running, curves.kept)),
     }
 
 
@@ -115,6 +120,9 @@ def _overall(curves: Curves) -> Curves:
     first = slice(len(curves.rankings))
     curve = curves.curve.only(np.arange(len(curves.rankings)))
     within = curves.hull[curves.hull < curve.points.ends[-1]]
-    return Curves(
-        curves.series[first], curves.rankings, curve, within, curves.distinct_scores[first]
+    return curves._replace(
+        series=curves.series[first],
+        curve=curve,
+        hull=within,
+        distinct_scores=curves.distinct_scores[first],
     )

@@ -1,9 +1,12 @@
 """What every step is given: the plan, and the analyzers to run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from auc_spark.analyzers.analyzer import Analyzer, Need
 from auc_spark.errors import SourceChangedError
+from auc_spark.metrics.columns import Columns
+from auc_spark.plan.chunks import mass_of
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.exchange import Exchange
 
@@ -15,6 +18,11 @@ class Job:
 
     def needing(self, need: Need) -> list[Analyzer]:
         return [analyzer for analyzer in self.analyzers if need in analyzer.needs]
+
+    def running(self, rows: Columns, ranking: int, analyzers: Iterable[Analyzer]) -> Columns:
+        model, mass = self.plan.rankings.each[ranking].model, mass_of(rows)
+        rows = rows if mass is None else rows | {"mass": mass}
+        return {name: v for each in analyzers for name, v in each.running(rows, model).items()}
 
     @property
     def by_score(self) -> Exchange:

@@ -7,8 +7,11 @@ import numpy as np
 
 from auc_spark.analyzers.analyzer import Need, Stretches, Units
 from auc_spark.metrics import delong, hull
-from auc_spark.metrics.columns import Array, Columns, narrow, sort_by, take
+from auc_spark.metrics.columns import Array, Columns, narrow, only, sort_by, take
 from auc_spark.metrics.curve import Curve, trace
+from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.rate_error import LEVELS
+from auc_spark.options import Options
 from auc_spark.ranking import units
 from auc_spark.ranking.exchange import passed_on, pooled
 from auc_spark.ranking.job import Job, source_changed
@@ -39,11 +42,13 @@ def rank(job: Job, records: list[Record]) -> Iterator[Record]:
 def _analyze(
     rows: Columns, offsets: Columns, ranking: int, is_tie: bool, states: States, job: Job
 ) -> Columns:
-    """Adds the analyzers' states, and returns the placements that go on to the units."""
-    plan, placements, traced = job.plan, {}, 0
+    """Adds the analyzers' states, and returns what each row takes along to its unit."""
+    plan, places, traced = job.plan, {}, 0
+    _add_totals(rows, ranking, states, job)
+    running = job.running(rows, ranking, job.analyzers)
     ranked = with_mass(rows, "key", "positive", *("weight", "count") * bool(job.needing(Need.ROWS)))
     for segmentation in range(len(plan.segmentations)):
-        part = Segmented.of(rows, ranked, segmentation, ranking, plan)
+        part = Segmented.of(rows, ranked | running, segmentation, ranking, plan)
         offset = take(offsets, slice(traced, traced := traced + len(part.series)))
         curve, rows_per_point = _stretch(part, offset, is_tie, bool(plan.options.weight))
         # A shard has only some rows of its tie, so one of them reports the point for all.
@@ -55,20 +60,55 @@ def _analyze(
             overall = curve
         if job.needing(Need.POINTS):
             states.add(DISTINCT_SCORES, part.series, {"scores": curve.points.sizes}, reports)
-            at = _needed_points(curve, part.series, offset["leads"], overall, ranking, job)
-            points = {"key": curve.key[at], "tp": narrow(curve.tp[at]), "fp": narrow(curve.fp[at])}
+            at = _needed_points(curve, part.series, overall, ranking, job)
+            points = _points(curve, at, rows_per_point, only(part.rows, *running))
             states.add(POINTS, curve.points.among(at).spread(part.series), points)
 
         if job.needing(Need.ROWS) or units.takes(ranking, job):
-            placement = delong.placements(curve, rows_per_point, part.rows["positive"])
-            alone = Units(part.groups, part.rows | {"placement": placement}, are_rows=True)
+            place = _places(curve, rows_per_point, part.rows["positive"], plan.options)
             for analyzer in job.needing(Need.ROWS):
-                states.add(analyzer.name, part.series, analyzer.of_rows(alone))
-            if units.takes(ranking, job):
-                placements[f"placement_{segmentation}"] = part.in_first_order(narrow(placement))
+                state = analyzer.of_rows(Units(part.groups, part.rows | place))
+                states.add(analyzer.name, part.series, state)
+            for name, values in place.items() if units.takes(ranking, job) else ():
+                places[f"{name}_{segmentation}"] = part.in_first_order(values)
     if traced != len(offsets["series"]):
         raise source_changed()
-    return placements
+    return places
+
+
+def _add_totals(rows: Columns, ranking: int, states: States, job: Job) -> None:
+    plan = job.plan
+    for analyzer in job.analyzers:
+        values = analyzer.totals(with_mass(rows, *rows), plan.rankings.each[ranking].model)
+        for fine in set(plan.segmentations.finest) if values else ():
+            codes = rows[f"segment_{fine}"].astype(np.intp) if fine else None
+            sums = {
+                name: column.sum(keepdims=True) if codes is None else np.bincount(codes, column)
+                for name, column in values.items()
+            }
+            used = np.flatnonzero(np.any(list(sums.values()), axis=0))
+            for segments in plan.segmentations.containing(fine, used):
+                states.add(analyzer.name, plan.rankings.series(segments, ranking), take(sums, used))
+
+
+def _places(
+    curve: Curve, rows_per_point: Array | None, positive: Array, options: Options
+) -> Columns:
+    """Where each row stands on its series' curve."""
+    places = {"placement": narrow(delong.placements(curve, rows_per_point, positive))}
+    if options.weight or options.unit:
+        level = curve.levels(LEVELS)
+        places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
+    return places
+
+
+def _points(curve: Curve, at: Array, rows_per_point: Array | None, running: Columns) -> Columns:
+    points = {"key": curve.key[at], "tp": narrow(curve.tp[at]), "fp": narrow(curve.fp[at])}
+    if running:
+        ends = at + 1 if rows_per_point is None else np.cumsum(rows_per_point)[at]
+        since_the_last = Groups(np.append(0, ends[:-1]), ends)
+        points |= {name: since_the_last.sum(values) for name, values in running.items()}
+    return points
 
 
 def _stretch(
@@ -95,17 +135,15 @@ def _stretch(
     return replace(curve, tp=counts["tp"], fp=counts["fp"]) if is_tie else curve, rows_per_point
 
 
-def _needed_points(
-    curve: Curve, series: Array, reports: Array, overall: Curve, ranking: int, job: Job
-) -> Array:
+def _needed_points(curve: Curve, series: Array, overall: Curve, ranking: int, job: Job) -> Array:
     """A few points, among which every table finds what it would find among them all."""
     # A series with at most `bins` distinct scores shows them all, and a short stretch may be one.
     is_long = curve.points.sizes > job.plan.options.bins
-    needed = curve.points.spread(~is_long & reports)
+    needed = curve.points.spread(~is_long)
     if is_long.any():
         rankings = job.plan.rankings
         model, lower = rankings.each[ranking].model, rankings.lower_is_positive[ranking]
-        stretches = Stretches(curve.only(is_long), series[is_long], overall, model, lower)
+        stretches = Stretches(curve.only(is_long), series[is_long], curve, overall, model, lower)
         needed[hull.vertices(curve)] = True
         for analyzer in job.needing(Need.POINTS):
             for at in analyzer.points(stretches):

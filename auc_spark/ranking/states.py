@@ -15,14 +15,17 @@ from auc_spark.metrics.columns import (
     only,
     stable_order,
     take,
+    without,
 )
 from auc_spark.metrics.groups import Groups
+from auc_spark.plan.chunks import mass_of
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.job import Job
 from auc_spark.runtime.flow import Record
 
 # The engine's own states, beside those that are named after analyzers.
-TALLIES, POINTS, DISTINCT_SCORES, HEAVY_UNITS = "tallies", "points", "scores", "heavy units"
+TALLIES, POINTS, DISTINCT_SCORES = "tallies", "points", "scores"
+HEAVY_UNITS, HEAVY_LEVELS = "heavy units", "heavy levels"
 # These two go to the driver, as states of the first series.
 NOTES, LEDGER = "notes", "ledger"
 
@@ -64,7 +67,8 @@ class States:
 
     def add(self, name: str, series: Array, state: Columns, where: Array | None = None) -> None:
         if state:
-            part = {"series": narrow(series)} | state
+            series = series.take(state["at"]) if "at" in state else series
+            part = {"series": narrow(series)} | without(state, "at")
             self.parts.setdefault(name, []).append(part if where is None else take(part, where))
 
     def enter(self, rows: Columns, sign: int) -> int:
@@ -86,13 +90,6 @@ class States:
             yield from job.by_segment.send(
                 name, state, job.plan.finisher_of(state["series"].astype(int))
             )
-
-
-def mass_of(rows: Columns) -> Array | None:
-    """What a row adds to its class, or None if every row adds 1."""
-    if "weight" in rows and "count" in rows:
-        return rows["weight"] * rows["count"]
-    return rows.get("weight", rows.get("count"))
 
 
 def with_mass(rows: Columns, *names: str) -> Columns:

@@ -1,15 +1,15 @@
 """Step 5: makes the tables. Those that are read off the curves stay distributed when large."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Summary
-from auc_spark.metrics.columns import Array, Columns, take
+from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, Need, Summary
+from auc_spark.metrics.columns import Array, Columns, concat, take
 from auc_spark.metrics.keys import to_scores
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.finish import CURVES, curves_of, fingerprint
@@ -29,34 +29,69 @@ class Finished:
     fingerprints: list[int]
     curves: Flow
 
+    def for_tasks(self, analyzer: Analyzer) -> "_Known":
+        return _Known(self.overall[analyzer.name], self.fingerprints)
+
+
+class _Known(NamedTuple):
+    overall: Columns
+    fingerprints: list[int]
+
+    def check(self, curves: Curves, finisher: int) -> None:
+        """Spark computes lost curves again, from a source that may have changed since."""
+        if fingerprint(curves) != self.fingerprints[finisher]:
+            raise source_changed()
+
 
 def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
-    plan, figures = job.plan, finished.figures
-    schemas = table_schemas(plan.options)
+    plan, schemas = job.plan, table_schemas(job.plan.options)
+    figures = finished.figures | _reviewed(finished, job)
     # A segment of the profile may turn out to have no rows.
     is_seen: Any = figures["is_seen"].reshape(len(names), -1).any(axis=1)
-    writer = _Writer(plan, names)
+    figures["is_seen"] = is_seen.repeat(len(plan.rankings))
+    summary = Summary(figures, plan.rankings, plan.segmentations.ranges, names)
 
-    def of_summary(table: str, rows: Mapping[str, Any]) -> pa.Table:
-        if not rows:
-            return schemas[table].empty_table()
-        written = writer.table(table, rows)
-        shown = is_seen[plan.rankings.segment_of(rows["series"])] | (table == "breakdown")
-        return written if shown.all() else written.filter(shown)
-
-    tables = {
-        "metrics": of_summary("metrics", take(figures, plan.rankings.is_shown(figures["series"])))
-    }
-    summary = Summary(figures, plan.rankings, plan.segmentations.ranges)
-    in_tasks = _Writer(plan, names.drop_columns("segment_values"))
+    tables = {}
+    shown = take(figures, plan.rankings.is_shown(figures["series"]))
+    values = names["segment_values"].take(plan.rankings.segment_of(shown["series"]))
+    on_driver: dict[str, dict[str, Any]] = {"metrics": shown | {"segment_values": values}}
+    writer = _Writer(plan, names.drop_columns("segment_values"))
     for analyzer in job.analyzers:
-        if analyzer.reads_curves and analyzer.table:
-            overall = finished.overall[analyzer.name]
-            make = partial(_curve_table, analyzer, overall, finished.fingerprints, in_tasks)
+        if analyzer.reads_curves:
+            make = partial(_curve_table, analyzer, finished.for_tasks(analyzer), writer)
             tables[analyzer.table] = finished.curves.table(CURVES, make, schemas[analyzer.table])
         elif analyzer.table:
-            tables[analyzer.table] = of_summary(analyzer.table, analyzer.summary_rows(summary))
-    return tables
+            on_driver.setdefault(analyzer.table, {}).update(analyzer.summary_rows(summary))
+    for name, rows in on_driver.items():
+        tables[name] = writer.table(name, rows) if rows else schemas[name].empty_table()
+        if "series" in rows and "segment" in schemas[name].names and not is_seen.all():
+            tables[name] = tables[name].filter(figures["is_seen"][rows["series"]])
+    return {name: tables[name] for name in schemas}
+
+
+def _reviewed(finished: Finished, job: Job) -> Columns:
+    reviewers = [(each, finished.for_tasks(each)) for each in job.needing(Need.REVIEW)]
+    records = finished.curves.each(CURVES, partial(_review, reviewers, job.plan))
+    if not reviewers or not records:
+        return {}
+    found = concat([record.columns for record in records])
+    series, figures = found.pop("series"), {}
+    for name, values in found.items():
+        figures[name] = np.full((len(finished.figures["series"]), *values.shape[1:]), np.nan)
+        figures[name][series] = values
+    return figures
+
+
+def _review(
+    reviewers: list[tuple[Analyzer, "_Known"]], plan: Plan, records: list[Record]
+) -> Iterator[Record]:
+    (record,) = records
+    curves = curves_of(record, plan)
+    figures = {"series": curves.series}
+    for analyzer, known in reviewers:
+        known.check(curves, record.destination)
+        figures |= analyzer.review(curves, known.overall)
+    yield Record(record.destination, "figures", figures)
 
 
 @dataclass(frozen=True)
@@ -67,16 +102,10 @@ class _Writer:
 
     def table(self, name: str, rows: Mapping[str, Any]) -> pa.Table:
         """The declared columns in their types, with null for NaN."""
-        rankings, series = self.plan.rankings, rows["series"]
-        columns = {}
+        rankings, series = self.plan.rankings, rows.get("series", np.empty(0, int))
+        rows, columns = {**rankings.keys_of(series, self.names), **rows}, {}
         for column in table_columns(self.plan.options)[name]:
-            if column.name == "model":
-                models = pa.array([ranking.model for ranking in rankings.each])
-                values = models.take(rankings.ranking_of(series))
-            elif column.name in self.names.column_names:
-                values = self.names[column.name].take(rankings.segment_of(series))
-            else:
-                values = self._values(column, rows[column.name], series)
+            values = self._values(column, rows[column.name], series)
             columns[column.name] = values.cast(arrow_type(column, self.plan.options))
         return pa.table(columns)
 
@@ -84,7 +113,7 @@ class _Writer:
         rankings = self.plan.rankings
         if column.kind == Kind.SCORE:
             values = to_scores(values, rankings.lower_is_positive[rankings.ranking_of(series)])
-        elif column.kind == Kind.MASS and self.plan.options.weight:
+        elif column.kind in (Kind.MASS, Kind.WEIGHTED) and self.plan.options.weight:
             values = values / self.plan.weight_scale
         elif column.kind == Kind.EXACT:
             exact = column.kind.value
@@ -94,13 +123,10 @@ class _Writer:
         return pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
 
 
-def _curve_table(
-    analyzer: Analyzer, overall: Columns, expected: list[int], writer: _Writer, record: Record
-) -> pa.Table:
+def _curve_table(analyzer: Analyzer, known: _Known, writer: _Writer, record: Record) -> pa.Table:
     curves = curves_of(record, writer.plan)
-    if fingerprint(curves) != expected[record.destination]:
-        raise source_changed()
-    rows = analyzer.curve_rows(curves, overall)
+    known.check(curves, record.destination)
+    rows = analyzer.curve_rows(curves, known.overall)
     rows["series"] = curves.series[rows["series"]]
     shown = curves.rankings.is_shown(rows["series"])
     return writer.table(analyzer.table, rows if shown.all() else take(rows, shown))

@@ -8,9 +8,8 @@ import pandas as pd
 
 from auc_spark.metrics.columns import Array, Columns, concat, length, sum_by, take
 from auc_spark.metrics.groups import total_by
-from auc_spark.plan.chunks import ABSENT, NEGATIVE, NO_UNIT, OUTCOMES, POSITIVE
+from auc_spark.plan.chunks import ABSENT, NEGATIVE, NO_UNIT, OUTCOMES, POSITIVE, mass_of
 from auc_spark.plan.plan import Plan
-from auc_spark.ranking.states import mass_of
 from auc_spark.runtime.flow import COUNTS, Record
 
 TALLY_COLUMNS = (*OUTCOMES[:ABSENT], "missing_unit", "negative_mass", "positive_mass")

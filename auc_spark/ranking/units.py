@@ -5,18 +5,19 @@ parts are joined when their series is finished.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from auc_spark.analyzers.analyzer import Need, Units
 from auc_spark.metrics.columns import Array, Columns, length, only, sort_by, take, without
-from auc_spark.metrics.curve import trace
+from auc_spark.metrics.curve import Curve, trace
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import NO_UNIT
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.exchange import pooled
 from auc_spark.ranking.job import Job, source_changed
-from auc_spark.ranking.states import HEAVY_UNITS, Segmented, States, with_mass
+from auc_spark.ranking.states import HEAVY_LEVELS, HEAVY_UNITS, Segmented, States, with_mass
 from auc_spark.runtime.flow import Record
 
 _IN_UNITS, _ALONE = "units ", "alone "
@@ -44,18 +45,21 @@ def send(
             alone = only(alone, "row", "count") | _placements(alone)
         states.enter(alone, 1)
         shard = alone["row"].astype(np.uint32) % np.uint32(len(splits))
-        yield from job.by_unit.send(f"{_ALONE}{ranking}", without(alone, "key", "unit"), shard)
+        yield from job.by_unit.send(
+            f"{_ALONE}{ranking}", without(alone, "key", "unit", "amount"), shard
+        )
     if not length(rows):
         return
 
-    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row")
+    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row", "amount")
     if splits.tied.any():
         is_heavy = splits.tied.take(shard)
         (heavy, rows), shard = _split(rows, is_heavy), splits.shards.starts.take(shard[~is_heavy])
-        for series, each in _units_by_segment(heavy, ranking, plan) if length(heavy) else ():
+        for series, each in _units_by_segment(heavy, ranking, job) if length(heavy) else ():
             size = length(each.columns)
             where = {"bucket": np.full(size, bucket), "is_tie": np.full(size, is_tie)}
             states.add(HEAVY_UNITS, each.groups.spread(series), each.columns | where)
+            states.add(HEAVY_LEVELS, *_by_level(series, each))
     if length(rows):
         states.enter(rows, 1)
         yield from job.by_unit.send(f"{_IN_UNITS}{ranking}", rows, shard)
@@ -74,7 +78,7 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
         if name.startswith(_ALONE):
             alone[ranking] = _by_row(rows)
             continue
-        for series, each in _units_by_segment(rows, ranking, plan):
+        for series, each in _units_by_segment(rows, ranking, job):
             _add_units(states, series, each, job)
             if _is_paired(ranking, plan):
                 in_units.setdefault(ranking, []).append((series, each))
@@ -92,7 +96,7 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
     yield from states.to_finishers(job)
 
 
-def add_heavy(parts: Columns, states: States, job: Job) -> None:
+def add_heavy(parts: Columns, levels: Columns, states: States, job: Job) -> None:
     """Joins each heavy unit's parts in the score buckets, and analyzes the whole units."""
     stretches = total_by(parts, "series", "unit", "bucket")
     each = Groups.of(stretches["series"], stretches["unit"])
@@ -109,11 +113,28 @@ def add_heavy(parts: Columns, states: States, job: Job) -> None:
         groups = Groups.of(columns["series"])
         return columns["series"][groups.starts], Units(groups, without(columns, "series"))
 
-    _add_units(states, *of(whole), job)
+    levels = sort_by(levels, "series", "unit", "level")
+    by_unit = Groups.of(levels["series"], levels["unit"])
+    curves, _ = trace(by_unit, levels["level"], levels["positive"], levels["mass"])
+    series, all_units = of(whole)
+    _add_units(states, series, all_units._replace(curves=curves), job)
     for challenger, baseline in job.plan.rankings.pairs if job.plan.options.paired else ():
         if (ranking == challenger).any():
             ours, theirs = (take(whole, ranking == side) for side in (challenger, baseline))
             _add_pairs(states, *of(ours), theirs, job)
+
+
+def _by_level(series: Array, units: Units) -> tuple[Array, Columns]:
+    """The units' curves as rows: one for each level and class."""
+    curves = units.curves
+    assert curves is not None
+    masses = [counts - curves.points.previous(counts, 0) for counts in (curves.tp, curves.fp)]
+    return np.tile(curves.points.spread(units.groups.spread(series)), 2), {
+        "unit": np.tile(curves.points.spread(units.columns["unit"]), 2),
+        "level": np.tile(curves.key, 2),
+        "positive": np.repeat([True, False], len(curves.key)),
+        "mass": np.concatenate(masses),
+    }
 
 
 def _is_paired(ranking: int, plan: Plan) -> bool:
@@ -150,33 +171,43 @@ def _by_row(rows: Columns) -> Columns:
     return take(rows, equal.starts) | {"count": count}
 
 
+def _places_in(rows: Columns, segmentation: int) -> Columns:
+    names = {f"{name}_{segmentation}": name for name in ("placement", "level")}
+    return {name: rows[stored] for stored, name in names.items() if stored in rows}
+
+
 def _rows_by_segment(rows: Columns, ranking: int, plan: Plan) -> Iterator[tuple[Array, Units]]:
     for segmentation in range(len(plan.segmentations)):
-        wanted = only(rows, "positive", "weight", "count")
-        wanted["placement"] = rows[f"placement_{segmentation}"]
+        wanted = only(rows, "positive", "weight", "count") | _places_in(rows, segmentation)
         part = Segmented.of(rows, wanted, segmentation, ranking, plan)
-        yield part.series, Units(part.groups, part.rows, are_rows=True)
+        yield part.series, Units(part.groups, part.rows)
 
 
-def _units_by_segment(rows: Columns, ranking: int, plan: Plan) -> Iterator[tuple[Array, Units]]:
+def _units_by_segment(rows: Columns, ranking: int, job: Job) -> Iterator[tuple[Array, Units]]:
     is_sorted = not (rows["key"][1:] < rows["key"][:-1]).any()
     rows = sort_by(rows, "unit", *([] if is_sorted else ["key"]))
-    for segmentation in range(len(plan.segmentations)):
-        wanted = with_mass(rows, "unit", "key", "positive")
-        wanted["placement"] = rows[f"placement_{segmentation}"]
-        part = Segmented.of(rows, wanted, segmentation, ranking, plan)
+    running = job.running(rows, ranking, job.needing(Need.UNITS))
+    common = with_mass(rows, "unit", "key", "positive") | running
+    for segmentation in range(len(job.plan.segmentations)):
+        wanted = common | _places_in(rows, segmentation)
+        part = Segmented.of(rows, wanted, segmentation, ranking, job.plan)
         each = part.groups.split_by(part.rows["unit"])
-        yield part.series, Units(part.groups.among(each.starts), _sums(each, part.rows))
+        sums, curves = _sums(each, part.rows)
+        sums |= {name: each.sum(part.rows[name]) for name in running}
+        yield part.series, Units(part.groups.among(each.starts), sums, curves)
 
 
-def _sums(units: Groups, rows: Columns) -> Columns:
-    """The columns of `Units`, from rows that are sorted by key within each unit."""
+def _sums(units: Groups, rows: Columns) -> tuple[Columns, Curve]:
+    """What `Units` holds, from rows that are sorted by key within each unit."""
     positive = rows["positive"]
-    curve, _ = trace(units, rows["key"], positive, rows.get("mass"))
+    curve, rows_per_point = trace(units, rows["key"], positive, rows.get("mass"))
+    level = (
+        rows["level"] if rows_per_point is None else rows["level"][np.cumsum(rows_per_point) - 1]
+    )
     placed = np.multiply(rows["placement"], rows.get("mass", 1), dtype=float)
     of_positives = placed * positive
     placed -= of_positives
-    return {
+    sums = {
         "unit": rows["unit"][units.starts],
         "positive_mass": curve.positives.astype(float),
         "negative_mass": curve.negatives.astype(float),
@@ -184,3 +215,4 @@ def _sums(units: Groups, rows: Columns) -> Columns:
         "negative_placement": units.sum(placed),
         "wins": curve.wins().astype(float),
     }
+    return sums, replace(curve, key=level)

@@ -52,6 +52,10 @@ class Flow(ABC):
         """The records, computed once for several readers, until `release`."""
 
     @abstractmethod
+    def each(self, name: str, step: Step) -> list[Record]:
+        """What the step makes of each kept record of this name."""
+
+    @abstractmethod
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> Any:
         """The rows made from the kept records of this name: an Arrow table or a DataFrame."""
 

@@ -67,6 +67,9 @@ class LocalFlow(Flow):
     def kept(self, destinations: int) -> Flow:
         return self
 
+    def each(self, name: str, step: Step) -> list[Record]:
+        return _mapped(step, [[record] for record in self.collect(name)]).collect()
+
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> pa.Table:
         return pa.concat_tables([schema.empty_table(), *_on_all_cores(make, self.collect(name))])
 

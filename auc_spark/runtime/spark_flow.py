@@ -91,10 +91,11 @@ class SparkFlow(Flow):
             return replace(self, frame=lambda _: cached, cached=cached, destinations=destinations)
         return LocalFlow(self.collect())
 
+    def each(self, name: str, step: Step) -> list[Record]:
+        return self._then(self._kept_groups(name), step).collect()
+
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> DataFrame:
-        rows = self.frame(None).where(f"name = '{name}'").select("key", "bytes")
-        groups = rows.repartition(self.tasks.count(self.destinations), "key").groupBy("key")
-        return _applied(groups, partial(_table_rows, make), schema)
+        return _applied(self._kept_groups(name), partial(_table_rows, make), schema)
 
     def release(self) -> None:
         if self.cached:
@@ -103,6 +104,11 @@ class SparkFlow(Flow):
     def _shuffled(self, destinations: int) -> DataFrame:
         rows = self.frame(self.tasks.keys(destinations))
         return rows.repartition(self.tasks.count(destinations), "key")
+
+    def _kept_groups(self, name: str) -> Any:
+        """As groups, because Spark 3.5 bounds any other batch for Python by rows and not bytes."""
+        rows = self.frame(None).where(f"name = '{name}'").select("key", "bytes")
+        return rows.repartition(self.tasks.count(self.destinations), "key").groupBy("key")
 
     def _then(self, groups: Any, step: Step) -> Flow:
         return SparkFlow(lambda keys: _applied(groups, partial(_run, step, keys), ROWS), self.tasks)

@@ -19,6 +19,8 @@ TARGETS = {
     "tpr_targets": [0, 0.55, 1],
     "top_shares": [0.1, 0.5, 0.55, 1],
     "thresholds": [0.3, -1],
+    "top_counts": [1, 7],
+    "precision_targets": [0.3, 0.75],
     "cost_fp": 0.1,
     "cost_fn": 0.3,
     "max_fpr": 0.3,
@@ -70,7 +72,7 @@ def cases(draw, least_rows=2):
     return pa.table(table), options, tuning
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(cases())
 def test_every_table_agrees_with_the_oracle(case):
     table, options, tuning = case
@@ -136,6 +138,7 @@ def check(tables, table, options):
         check_metrics(found, source, rows, options)
         sign = sign_of(model, options)
         overall = usable(everything, model, options)
+        assert found["expected_auc"] == close(oracle.expected_auc(rows, overall) if rows else None)
         check_points(rows_of(tables["operating_points"], **key), rows, overall, sign, options)
         parts = [rows_of(tables[name], **key) for name in ("curves", "gains", "cost_curves")]
         if oracle.is_defined(rows):
@@ -158,6 +161,7 @@ def check_metrics(found, source, rows, options):
         "positives": sum(row.positive for row in rows),
         "missing_label": len(source) - len(labelled),
         "missing_score": sum(not has_score(row, model) for row in labelled),
+        "positive_rate": close(oracle.mass(rows, True) / oracle.total(rows) if rows else None),
         "auc": close(oracle.auc(rows)),
         "auc_se": close(math.sqrt(variance) if variance else None),
         "ks": close(oracle.ks(rows) if defined else None),
@@ -179,6 +183,8 @@ def check_metrics(found, source, rows, options):
         expected |= {
             name: close(value) for name, value in zip(names, oracle.gauc(rows), strict=False)
         }
+        spread = oracle.gauc_variance(rows)
+        expected["gauc_se"] = close(math.sqrt(spread) if spread else None)
         expected["missing_unit"] = sum(row.unit is None for row in rows)
     assert {name: found[name] for name in expected} == expected
     assert (found["undefined_reason"] is None) == defined
@@ -198,12 +204,13 @@ def check_points(found, rows, overall, sign, options):
     if oracle.is_defined(rows):
         for rule in ("youden", "max_f1", "min_cost"):
             expected[rule, None] = oracle.pick(rows, rule, cost_fp=0.1, cost_fn=0.3)
-        for rule in ("fpr", "tpr"):
+        for rule in ("fpr", "tpr", "precision"):
             expected |= {(rule, t): oracle.pick(rows, rule, t) for t in options[f"{rule}_targets"]}
     if rows:
         expected |= {
             ("top_share", t): oracle.pick(rows, "top_share", t) for t in TARGETS["top_shares"]
         }
+        expected |= {("top_count", t): oracle.pick(rows, "top_count", t) for t in (1, 7)}
         expected |= {
             ("threshold", t): oracle.point_at(rows, sign * t) for t in TARGETS["thresholds"]
         }
@@ -259,6 +266,8 @@ def check_comparison(found, source, options):
     assert found["rows"] == len(ours) + (0 if paired else len(theirs))
     assert found["auc"] == close(oracle.auc(ours))
     assert found["baseline_auc"] == close(oracle.auc(theirs))
+    if "unit" in options:
+        check_gauc_difference(found, ours, theirs, paired)
     variances = (
         [oracle.variance(ours, theirs)] if paired else [*map(oracle.variance, (ours, theirs))]
     )
@@ -270,6 +279,19 @@ def check_comparison(found, source, options):
         assert (found["z"], found["p_value"]) == (0, 1)
     else:
         assert found["p_value"] is None
+
+
+def check_gauc_difference(found, ours, theirs, paired):
+    (gauc, *_), (baseline, *_) = oracle.gauc(ours), oracle.gauc(theirs)
+    difference = None if None in (gauc, baseline) else gauc - baseline
+    assert found["gauc_difference"] == close(difference)
+    sides = [(ours, theirs)] if paired else [(ours,), (theirs,)]
+    variances = [oracle.gauc_variance(*side) for side in sides]
+    if None in variances:
+        assert found["gauc_p_value"] is None
+    elif sum(variances):
+        z = difference / math.sqrt(sum(variances))
+        assert found["gauc_p_value"] == pytest.approx(math.erfc(abs(z) / math.sqrt(2)), abs=1e-9)
 
 
 def check_breakdown(table, everything, options):

@@ -1,13 +1,16 @@
 """Tables long enough that buckets thin their curves, against scikit-learn and SciPy."""
 
+import re
+
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm, rankdata
 from sklearn import metrics as sk
 
-from auc_spark import LimitError
+from auc_spark import LimitError, evaluate
 from auc_spark.metrics.columns import length
 from auc_spark.ranking import exchange, rank, units
 from tests.engines import in_process, row_of, rows_of
@@ -187,3 +190,13 @@ def test_segmenting_by_a_request_id_is_refused():
                 segments=["country", "request_id"],
                 partitions=partitions,
             )
+
+
+def test_a_column_of_fractions_is_told_to_use_bins_and_they_work(spark):
+    i = np.arange(300_000)
+    table = pa.table({"y": i % 2, "s": i, "ltv": i / len(i)})
+    with pytest.raises(LimitError, match="into bins") as refusal:
+        in_process(table, label="y", scores="s", segments="ltv")
+    derive = re.search(r"band=.*\)", str(refusal.value))[0]
+    result = evaluate(table[::100], label="y", scores="s", derive=[derive], segments="band")
+    assert len(result.to_arrow("metrics")) == 11

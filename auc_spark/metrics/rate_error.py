@@ -1,0 +1,116 @@
+"""How much less than its mass a rate is worth, when rows are weighted or come in units.
+
+A rate p of a mass M, to which each unit adds x of its mass m, has the variance
+sum((x - p m)^2) / M^2. That is the variance of M / size independent rows, and this file finds the
+`size`: exactly where a threshold flags one of the shares in `LEVELS`, and by interpolation between.
+"""
+
+import numpy as np
+import pandas as pd
+
+from auc_spark.metrics.columns import Array, Columns, ratio
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+
+DECILES = np.arange(1, 11) / 10
+LEVELS = np.array(
+    [
+        *(1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075),
+        *(0.1, 0.15, *DECILES[1:-1], 0.95, 0.99),
+    ]
+)
+RATES = ("tpr", "fpr", "precision")
+# Sums over units of products of their flagged positives t and negatives f, and of all their
+# positives p and negatives n. A state holds how much each grows within a level.
+_SUMS = ("tt", "ff", "tf", "tp", "fn")
+
+
+def of_rows(series: Groups, rows: Columns) -> Columns:
+    """For rows that are each a unit of their own (or `count` units)."""
+    squares = rows.get("count", 1.0) * rows.get("weight", np.ones(len(rows["level"]))) ** 2
+    of_positives = squares * rows["positive"]
+    state = by_level(series, rows["level"], {"tt": of_positives, "ff": squares - of_positives})
+    return state | {"tf": 0 * state["tt"], "tp": state["tt"], "fn": state["ff"]}
+
+
+def of_units(series: Groups, units: Curve) -> Columns:
+    """`units` has a curve for each unit, whose keys are levels."""
+    series, each, level, t, f = steps(series, units, units.key)
+    t_before, f_before = each.previous(t, 0), each.previous(f, 0)
+    more_t, more_f = t - t_before, f - f_before
+    growth = {
+        "tt": more_t * (t + t_before),
+        "ff": more_f * (f + f_before),
+        "tf": more_t * f + more_f * t_before,
+        "tp": more_t * each.spread(units.positives),
+        "fn": more_f * each.spread(units.negatives),
+    }
+    return by_level(series, level, growth)
+
+
+def steps(series: Groups, units: Curve, level: Array) -> tuple[Groups, Groups, Array, Array, Array]:
+    """Each unit's last point in each level: grouped by series and by unit, its level, TP and FP."""
+    ends = np.flatnonzero(units.points.changes_after(level))
+    each = units.points.among(ends)
+    by_series = Groups(each.starts[series.starts], each.ends[series.lasts])
+    counts = (values.take(ends).astype(float) for values in (units.tp, units.fp))
+    return by_series, each, level.take(ends), next(counts), next(counts)
+
+
+def by_level(series: Groups, level: Array, values: Columns) -> Columns:
+    """A state with a row for each series and level that has any."""
+    width = len(LEVELS) + 1
+    cell = series.spread(np.arange(len(series)) * width) + level
+    cells = np.arange(len(series) * width)
+    if len(cells) > len(cell):
+        cell, cells = pd.factorize(cell)
+    sums = {name: np.bincount(cell, column, len(cells)) for name, column in values.items()}
+    used = np.flatnonzero(np.any(list(sums.values()), axis=0))
+    at, levels = np.divmod(cells[used], width)
+    return {"at": at, "level": levels.astype(np.uint8)} | {
+        name: v[used] for name, v in sums.items()
+    }
+
+
+def level_sums(series: Groups, state: Columns, name: str, width: int = len(LEVELS) + 1) -> Array:
+    """A row for each series, and a column for each level."""
+    if name not in state:
+        return np.zeros((len(series), width))
+    cells = series.numbers() * width + state["level"]
+    return np.bincount(cells, state[name], len(series) * width).reshape(-1, width)
+
+
+def row_sizes(series: Groups, state: Columns, curve: Curve, totals: Columns) -> Columns:
+    """For each of the `RATES`, its size for each series at each level and at the end."""
+    tt, ff, tf, tp, fn = (level_sums(series, state, name).cumsum(axis=1) for name in _SUMS)
+    at = curve.first_at_share(np.append(LEVELS, 1))
+    t, f = curve.tp[at].astype(float), curve.fp[at].astype(float)
+    positives, negatives, pp, nn = t[:, -1:], f[:, -1:], tt[:, -1:], ff[:, -1:]
+    least_t, least_f = mean_weights(totals)
+    return {
+        "tpr": size_of(t, positives, tt, tp, pp, least_t),
+        "fpr": size_of(f, negatives, ff, fn, nn, least_f),
+        "precision": size_of(t, t + f, tt, tt + tf, tt + 2 * tf + ff, np.fmin(least_t, least_f)),
+    }
+
+
+def mean_weights(totals: Columns) -> list[Array]:
+    """Of each series' positives and negatives. No size is taken to be less."""
+    return [ratio(totals[f"{c}_mass"], totals[f"{c}s"])[:, None] for c in ("positive", "negative")]
+
+
+def size_of(x: Array, mass: Array, xx: Array, xm: Array, mm: Array, least: Array) -> Array:
+    """A rate of 0 or 1 shows no variance. Then the rows of a unit count as copies of each other."""
+    rate = ratio(x, mass)
+    binomial = np.where((rate > 0) & (rate < 1 - 1e-9), rate * (1 - rate) * mass, 0)
+    size = ratio(xx - 2 * rate * xm + rate**2 * mm, binomial)
+    return np.fmax(np.where(np.isnan(size), ratio(mm, mass), size), least)
+
+
+def between(sizes: Array, series: Array, share: Array) -> Array:
+    """The size at any share of flagged rows."""
+    left, along = np.divmod(np.interp(share, np.append(LEVELS, 1), np.arange(len(LEVELS) + 1)), 1)
+    left = left.astype(int)
+    return (1 - along) * sizes[series, left] + along * sizes[
+        series, np.minimum(left + 1, len(LEVELS))
+    ]
