@@ -85,8 +85,11 @@ def setting(spark: SparkSession, name: str, default: str | None = None) -> str |
 
     try:
         return spark.conf.get(name)
-    except PySparkException:
-        return default
+    except Exception as error:
+        # Spark 3.5 does not convert the JVM's error for a name that is not set.
+        if isinstance(error, PySparkException) or "NoSuchElementException" in str(error):
+            return default
+        raise
 
 
 def is_on_one_machine(spark: SparkSession) -> bool:
