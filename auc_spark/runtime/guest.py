@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from uuid import uuid4
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -26,17 +27,11 @@ _CHEAP_CALLS = {
     *("cast", "try_cast", "if", "coalesce", "isnull", "isnotnull", "isnan", "nanvl", "abs"),
     *("substring", "substr", "left", "length", "lower", "upper", "trim", "xxhash64", "hash"),
     *("floor", "ceil", "round", "pmod", "least", "greatest", "size", "array", "struct", "concat"),
-    *(
-        "contains",
-        "startswith",
-        "endswith",
-        "year",
-        "month",
-        "unwrap_udt",
-        "decimal",
-        "staticinvoke",
-    ),
+    *("contains", "startswith", "endswith", "year", "month", "unwrap_udt", "decimal", "btrim"),
+    *("staticinvoke", "static_invoke", "some", "exp", "ln", "log", "sqrt", "power", "to_json"),
 }
+# Spark prints 25 columns of a step, and leaves out the rest.
+_COLUMNS_PRINTED = 20
 
 _lock = threading.Lock()
 # Threads share a session's settings, so the first run in sets it and the last one out restores it.
@@ -54,16 +49,27 @@ def sizes_of(spark: SparkSession) -> Sizes:
 
 
 def cores_of(spark: SparkSession) -> int | None:
-    if is_connect(spark) or setting(spark, "spark.dynamicAllocation.enabled", None) == "true":
-        return None
-    return spark.sparkContext.defaultParallelism
+    is_elastic = str(setting(spark, "spark.dynamicAllocation.enabled")).strip().lower() == "true"
+    return None if is_connect(spark) or is_elastic else spark.sparkContext.defaultParallelism
 
 
 def plan_of(frame: DataFrame) -> str:
-    """What `explain` prints. Capturing the print would take other threads' output too."""
+    """What `explain` prints, for a few columns at a time."""
+    names = [f"`{name}`" for name in frame.columns]
+    starts = range(0, len(names), _COLUMNS_PRINTED)
+    return "\n".join(_explained(frame.select(names[at : at + _COLUMNS_PRINTED])) for at in starts)
+
+
+def _explained(frame: DataFrame) -> str:
+    """Capturing the print would take other threads' output too."""
     if is_connect(frame.sparkSession):
         return frame._explain_string()  # type: ignore[operator]
     return frame._jdf.queryExecution().sparkPlan().toString()
+
+
+def told_apart(frame: DataFrame) -> DataFrame:
+    """The same rows under a plan of their own, since equal plans share one cache."""
+    return frame.where(f"'{uuid4()}' IS NOT NULL")
 
 
 def is_plain_scan(plan: str) -> bool:
@@ -74,7 +80,8 @@ def is_plain_scan(plan: str) -> bool:
             continue
         below = len(indent) if re.match(_SCANS, node) else None
         calls = set(re.findall(r"(\w+)\(", node.lower()))
-        if below is None and not (re.match(_PASSING, node) and calls <= _CHEAP_CALLS):
+        is_cheap = re.match(_PASSING, node) and calls <= _CHEAP_CALLS and "more field" not in node
+        if below is None and not is_cheap:
             return False
     return True
 
@@ -82,8 +89,8 @@ def is_plain_scan(plan: str) -> bool:
 @contextmanager
 def quick_batches(spark: SparkSession, plan: str) -> Iterator[None]:
     """The setting would govern the caller's own Python functions too, so they rule it out."""
-    has_python = re.search("Python|Pandas|Arrow", plan)
-    if has_python or not 0 < int(setting(spark, _BATCH_ROWS, None) or 10_000) <= 2**16:
+    may_have_python = re.search("Python|Pandas|Arrow|ExistingRDD", plan)
+    if may_have_python or not 0 < int(setting(spark, _BATCH_ROWS) or 10_000) <= 2**16:
         yield
         return
     with _lock, suppress(PySparkException):
@@ -99,8 +106,13 @@ def quick_batches(spark: SparkSession, plan: str) -> Iterator[None]:
             _runs[spark] -= 1
             if not _runs[spark]:
                 del _runs[spark]
-                if spark in _earlier:
-                    before = _earlier.pop(spark)
-                    spark.conf.set(_BATCH_BYTES, before) if before else spark.conf.unset(
-                        _BATCH_BYTES
-                    )
+                _give_back(spark)
+
+
+def _give_back(spark: SparkSession) -> None:
+    if spark not in _earlier:
+        return
+    if before := _earlier.pop(spark):
+        spark.conf.set(_BATCH_BYTES, before)
+    else:
+        spark.conf.unset(_BATCH_BYTES)

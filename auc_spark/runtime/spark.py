@@ -54,9 +54,9 @@ class SparkRuntime(Runtime):
         self._pieces = ()
         plan = guest.plan_of(self._frame)
         is_cheap = guest.is_plain_scan(plan)
-        if not is_cheap and (copy := cached_on_disk(self._frame)):
+        if not is_cheap and (copy := cached_on_disk(guest.told_apart(self._frame))):
             self._until.callback(copy.unpersist)
-            is_cheap = True
+            self._frame, is_cheap = copy, True
         profile = profile_of(self._frame, self.reader)
         self._until.enter_context(guest.quick_batches(self._spark, plan))
         tasks = self._tasks
@@ -68,9 +68,11 @@ class SparkRuntime(Runtime):
 
     def read(self, step: ChunkStep) -> Flow:
         tasks = self._tasks
-        if not self._pieces:
-            return SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
-        shares = self._shares(tasks)
+        if self._pieces:
+            return self._read_pieces(self._shares(tasks), step, tasks)
+        return SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
+
+    def _read_pieces(self, shares: list[Sequence[Piece]], step: ChunkStep, tasks: Tasks) -> Flow:
         numbers = self._spark.range(0, len(shares), 1, len(shares))
         return SparkFlow.of_batches(numbers, partial(_of_pieces, shares, self.reader, step), tasks)
 
@@ -80,15 +82,22 @@ class SparkRuntime(Runtime):
 
     def _profile_of_pieces(self) -> Profile | None:
         """None if the tasks cannot open the files, which Spark's own reader may be allowed to."""
-        flow, profiles = self.read(partial(_profiled, self.reader)), len(self._shares(self._tasks))
-        while profiles > PROFILES_AT_ONCE:
-            profiles = -(-profiles // PROFILES_AT_ONCE)
+        tasks, at_once = self._tasks, _at_once(self.reader)
+        shares = self._shares(tasks)
+        flow = self._read_pieces(shares, partial(_profiled, self.reader), tasks)
+        profiles = len(shares)
+        while profiles > at_once:
+            profiles = -(-profiles // at_once)
             flow = flow.grouped(profiles, partial(_merged, self.reader))
         (whole,) = _merged(self.reader, flow.collect())
         found = whole.columns["found"][0]
         if isinstance(found, AucSparkError):
             raise found
         return found
+
+
+def _at_once(reader: Reader) -> int:
+    return min(PROFILES_AT_ONCE, reader.sizes.fanout)
 
 
 def _of_rows(reader: Reader, step: ChunkStep, rows: Iterable[pa.Table]) -> Iterable[Record]:
@@ -101,7 +110,7 @@ def _of_pieces(
     for number in (number for table in numbers for number in table["id"].to_pylist()):
         for record in step(reader.chunks(tables_of(shares[number]))):
             is_profile = record.name == "profile"
-            yield record._replace(destination=number // PROFILES_AT_ONCE) if is_profile else record
+            yield record._replace(destination=number // _at_once(reader)) if is_profile else record
 
 
 def _profiled(reader: Reader, chunks: Iterable[Chunk]) -> Iterator[Record]:
@@ -112,7 +121,7 @@ def _merged(reader: Reader, records: list[Record]) -> Iterator[Record]:
     found = np.concatenate([record.columns["found"] for record in records])
     failures = [each for each in found if not isinstance(each, Profile)]
     yield _report(
-        records[0].destination // PROFILES_AT_ONCE,
+        records[0].destination // _at_once(reader),
         lambda: failures[0] if failures else merged(found, reader.options),
     )
 

@@ -17,13 +17,14 @@ from auc_spark.plan.rankings import compared_rankings
 
 def profile_of(frame: DataFrame, reader: Reader) -> Profile:
     profile, stride = Profile(reader.options), reader.sizes.sample_stride
-    _add_models_and_segments(profile, frame, reader)
+    # This one scan fills any copy of the source. Several at once could each compute it.
     wanted = [name for name in frame.columns if re.fullmatch(r"score_\d+|unit|model", name)]
     sample = reader.check(to_arrow(frame.select(wanted).sample(fraction=1 / stride, seed=0)))
     profile.rows = len(sample) * stride
     for models, rows in reader.by_model(sample):
         units = reader.units(rows) if reader.options.unit else None
         profile.add_sample(reader.keys(rows, models), units)
+    _add_models_and_segments(profile, frame, reader)
     _add_weight_and_gaps(profile, frame, reader)
     return profile
 
@@ -65,7 +66,7 @@ def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> 
     def missing(model: str | None, surely: bool) -> str:
         column = f"score_{reader.models.index(model or '')}"
         if kinds[column] in ("double", "float") or (kinds[column] == "string" and not surely):
-            return f"coalesce(isnan(try_cast({column} AS DOUBLE)), true)"
+            return f"isnan(coalesce(try_cast({column} AS DOUBLE), double('NaN')))"
         return f"{column} IS NULL" if surely or "<" not in kinds[column] else "true"
 
     shared = compared_rankings(reader.models, reader.options)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from auc_spark.schema import TABLES
 from benchmarks.cluster import SPARK_HOME, process_group
 
 CHECKOUT = Path(__file__).parents[2]
@@ -41,16 +40,18 @@ def scores(rows, seed=0, signal=1.5):
 
 
 def assert_same_tables(found, expected):
-    for name in TABLES:
-        pd.testing.assert_frame_equal(_ordered(found, name), _ordered(expected, name), rtol=1e-9)
+    assert found.held.keys() == expected.held.keys()
+    for name in expected.held:
+        pd.testing.assert_frame_equal(
+            _ordered(found, name), _ordered(expected, name), rtol=1e-9, atol=1e-12, obj=name
+        )
     assert _ordered(found, "metrics")["auc"].equals(_ordered(expected, "metrics")["auc"])
 
 
 def _ordered(result, name):
-    frame = result.to_arrow(name).to_pandas()
-    keys = ["model", "segmentation", "segment", "rule", "target", "threshold", "score_from"]
-    keys = [key for key in [*keys, "probability_cost"] if key in frame]
-    return frame.sort_values(keys, ignore_index=True)
+    table = result.to_arrow(name)
+    keys = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    return table.to_pandas().sort_values(keys, ignore_index=True)
 
 
 def environment(**extra):
