@@ -146,7 +146,7 @@ class Curve:
 
     def clamp(self, found: Array) -> Array:
         """Brings a row of positions for each series into that series."""
-        return np.clip(found, self.points.starts[:, None], self.points.lasts[:, None])
+        return np.minimum(np.maximum(found, self.points.starts[:, None]), self.points.lasts[:, None])
 
 
 def trace(
@@ -165,7 +165,12 @@ def trace(
     nothing = np.zeros(len(series), np.int64)
     tp_above, fp_above = above or (nothing, nothing)
     tp = series.running_sum(positive if mass is None else mass * positive, tp_above)
-    fp = series.running_sum(~positive if mass is None else mass * ~positive, fp_above)
+    if mass is None:
+        fp = series.spread(tp_above + fp_above - series.starts + 1)
+        fp += np.arange(len(fp))
+        fp -= tp
+    else:
+        fp = series.running_sum(mass * ~positive, fp_above)
     positives, negatives = totals or (tp[series.lasts], fp[series.lasts])
 
     closes_point = series.changes_after(key)

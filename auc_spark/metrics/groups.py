@@ -106,17 +106,18 @@ class Groups:
 
         `measure(groups, positions)` ascends within a group. Where none is above, the group's end.
         """
+        if not np.shape(limits)[-1]:
+            return np.empty((len(self), 0), int)
         everyone = np.arange(len(self))
         at_start = measure(everyone, self.starts)[:, None] > limits
         within = ~at_start & (measure(everyone, self.lasts)[:, None] > limits)
         found = np.where(at_start, self.starts[:, None], self.ends[:, None])
         group, wanted = np.nonzero(within)[0], np.broadcast_to(limits, within.shape)[within]
-        low, high = self.starts[group], self.lasts[group]
-        for _ in range(int((high - low).max(initial=0)).bit_length()):
-            middle = (low + high) >> 1
-            above = measure(group, middle) > wanted
-            low, high = np.where(above, low, middle), np.where(above, middle, high)
-        found[within] = high
+        low, last = self.starts[group], self.lasts[group]
+        for power in reversed(range(int((last - low).max(initial=0)).bit_length())):
+            further = np.minimum(low + 2**power, last)
+            np.copyto(low, further, where=measure(group, further) <= wanted)
+        found[within] = low + 1
         return found
 
 

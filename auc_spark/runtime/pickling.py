@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+_WORTH_PACKING = 2048
+
 
 def dumps(value: Any) -> bytes:
     file = io.BytesIO()
@@ -19,6 +21,8 @@ class _Pickler(pickle.Pickler):
         if isinstance(value, np.ndarray):
             if value.dtype == object:
                 return _objects, (value.ravel().tolist(), value.shape)
+            if value.ndim == 1 and len(value) >= _WORTH_PACKING and value.dtype in (bool, np.int64):
+                return _packed(value)
             data = pickle.PickleBuffer(np.ascontiguousarray(value).data)
             return _array, (data, value.dtype.str, value.shape)
         if isinstance(value, np.generic):
@@ -31,6 +35,39 @@ class _Pickler(pickle.Pickler):
                 writer.write_table(value)
             return _table, (sink.getvalue().to_pybytes(),)
         return NotImplemented
+
+
+def _packed(values: np.ndarray) -> tuple[Any, ...]:
+    """Only the bits in which values differ: a byte costs more in a shuffle than it does to drop.
+
+    The keys of one bucket share their high bits, and those of float32 scores their low bits too.
+    """
+    if values.dtype == bool:
+        return _bits, (np.packbits(values), len(values))
+    least = values.min()
+    rest = (values - least).view(np.uint64)
+    used = int(np.bitwise_or.reduce(rest)) or 1
+    low = shift = (used & -used).bit_length() - 1
+    size, planes = -(-(used.bit_length() - low) // 8), []
+    for width in (width for width in (8, 4, 2, 1) if size & width):
+        rest >>= np.uint64(shift)
+        planes.append(rest.astype(f"u{width}"))
+        shift = 8 * width
+    return _integers, (planes, low, int(least))
+
+
+def _bits(packed: np.ndarray, size: int) -> np.ndarray:
+    return np.unpackbits(packed, count=size).view(bool)
+
+
+def _integers(planes: list[np.ndarray], low: int, least: int) -> np.ndarray:
+    values = planes[-1].astype(np.uint64)
+    for plane in reversed(planes[:-1]):
+        values <<= np.uint64(8 * plane.itemsize)
+        values |= plane
+    values <<= np.uint64(low)
+    values += np.uint64(least % 2**64)
+    return values.view(np.int64)
 
 
 def _array(data: bytes, kind: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -8,7 +8,7 @@ from auc_spark.metrics.columns import Array
 from auc_spark.metrics.groups import Groups
 
 _MOST_TASKS = 8192
-_BUCKETS_PER_TASK = 32
+_BUCKETS_PER_TASK = 64
 _WINDOW_ROWS_PER_TASK = 100_000
 
 
