@@ -1,6 +1,7 @@
 """The stated limits. docs/options.md lists them."""
 
 MAX_MODELS = 200
+MAX_CLASSES = 100
 MAX_SEGMENTATIONS = 100
 MAX_BINS = 10_000
 MAX_TARGETS = 1_000

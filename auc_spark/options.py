@@ -1,20 +1,16 @@
 """What to evaluate: the options of `evaluate`, which the job file and the flags share."""
 
-import math
-import numbers
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from auc_spark import limits
+from auc_spark import limits, spellings
 from auc_spark.declare import (
     OptionGroup,
     named,
     number,
     one_of,
     option,
-    rate,
     several,
     switch,
     text,
@@ -22,87 +18,48 @@ from auc_spark.declare import (
 )
 from auc_spark.errors import OptionError, did_you_mean
 
-_rates = several(rate, limits.MAX_TARGETS)
-_share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
-_cost = number(lambda x: 0 <= x < math.inf, "a cost of 0 or more")
-_scores = several(number(lambda x: not math.isnan(x), "a score"), limits.MAX_TARGETS)
-
-
-def _column(value: Any) -> str:
-    """pandas can name a column with a number."""
-    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    return str(value) if is_number else text(value)
-
-
-def _location(value: Any) -> str:
-    return text(os.fspath(value))
-
-
-def _segmentations(value: Any) -> tuple[tuple[str, ...], ...]:
-    crosses = several(several(_column), limits.MAX_SEGMENTATIONS)(value)
-    if not all(crosses):
-        raise ValueError("a cross needs at least one column")
-    return crosses
-
-
-def _thresholds(value: Any) -> tuple[float, ...] | dict[str, tuple[float, ...]]:
-    if isinstance(value, Mapping):
-        return {str(model): _scores(scores) for model, scores in value.items()}
-    items = several(lambda item: item)(value)
-    if not any("=" in str(item) for item in items):
-        return _scores(items)
-    by_model: dict[str, list[str]] = {}
-    for item in items:
-        model, equals, score = str(item).rpartition("=")
-        if not equals:
-            raise ValueError("give every threshold as MODEL=SCORE, or none")
-        by_model.setdefault(model, []).append(score)
-    return _thresholds(by_model)
-
-
-def _classes(value: Any) -> tuple[str, ...]:
-    classes = several(str)(value)
-    if len(classes) == 1:
-        classes = several(str.strip)(classes[0].split(","))
-    if len(classes) not in (0, 2):
-        raise ValueError(f"expected the label's two values, got {value!r}")
-    return classes
-
-
-def _grades(value: Any) -> tuple[float, ...]:
-    if isinstance(value, str):
-        value = [] if value.strip().lower() == "none" else value.split(",")
-    grades = tuple(map(rate, value))
-    if grades and not (len(grades) == 3 and grades[0] < grades[1] < grades[2]):
-        raise ValueError("expected three ascending AUCs, such as 0.6,0.7,0.9, or none")
-    return grades
-
 
 @dataclass(frozen=True)
 class Options(OptionGroup):
-    label: str | None = option(None, _column, "column that holds the true class", value="COLUMN")
+    label: str | Mapping[str, str] | None = option(
+        None,
+        spellings.one_or_each(spellings.column, "label"),
+        "column that holds the true class, for all models or for one",
+        flag="label",
+        value="[MODEL=]COLUMN",
+    )
     positive: str | None = option(
         None, str, "label of the positive class, unless labels are 0/1, -1/1 or true/false"
     )
     classes: tuple[str, ...] = option(
         (),
-        _classes,
+        spellings.classes,
         "value of the label, in the order of a vector score's elements",
         flag="class",
         value="VALUE",
     )
-    scores: tuple[str, ...] = option(
+    scores: tuple[str, ...] | Mapping[str, tuple[str, ...]] = option(
         (),
-        several(_column, limits.MAX_MODELS),
-        "column that holds a model's scores",
+        spellings.score_columns,
+        "column that holds a model's scores; with --class, also MODEL=COLUMN,COLUMN,...",
         flag="score",
         value="COLUMN",
     )
+    only: Mapping[str, str] = option(
+        {},
+        spellings.by_model(text),
+        "the rows that are this model's",
+        flag="only",
+        value="MODEL=SQL",
+    )
     model: str | None = option(
-        None, _column, "in a long table, the column that names the model", value="COLUMN"
+        None, spellings.column, "in a long table, the column that names the model", value="COLUMN"
     )
     id: str | None = option(
-        None, _column, "in a long table, the key that pairs rows across models", value="COLUMN"
+        None,
+        spellings.column,
+        "in a long table, the key that pairs rows across models",
+        value="COLUMN",
     )
     lower_is_positive: tuple[str, ...] = option(
         (),
@@ -113,10 +70,24 @@ class Options(OptionGroup):
     )
     segments: tuple[tuple[str, ...], ...] = option(
         (),
-        _segmentations,
+        spellings.segmentations,
         "column to segment by, or columns to cross",
         flag="segment",
         value="COLUMN[,COLUMN]",
+    )
+    protected: tuple[str, ...] = option(
+        (),
+        several(spellings.column),
+        "column whose groups are compared with the other rows",
+        flag="protected",
+        value="COLUMN",
+    )
+    explore: tuple[str, ...] = option(
+        (),
+        several(spellings.column),
+        "column, or pattern such as f*, to search for weak slices",
+        flag="explore",
+        value="COLUMN",
     )
     derive: Mapping[str, str] = option(
         {},
@@ -126,48 +97,54 @@ class Options(OptionGroup):
         value="NAME=SQL",
     )
     where: str | None = option(None, text, "keep the rows that meet this condition", value="SQL")
-    weight: str | None = option(None, _column, "column of row importances", value="COLUMN")
+    weight: str | None = option(None, spellings.column, "column of row importances", value="COLUMN")
     count: str | None = option(
-        None, _column, "column that says how many rows each row stands for", value="COLUMN"
+        None, spellings.column, "column that says how many rows each row stands for", value="COLUMN"
     )
     positive_count: str | None = option(
-        None, _column, "column that says how many of `count` are positive", value="COLUMN"
+        None, spellings.column, "column that says how many of `count` are positive", value="COLUMN"
     )
     unit: str | None = option(
         None,
-        _column,
+        spellings.column,
         "column of the user, query or patient: adds GAUC and cluster-robust intervals",
         value="COLUMN",
     )
-    baseline: str | None = option(None, str, "model to compare the others with", value="MODEL")
+    baseline: str | Mapping[str, str] | None = option(
+        None,
+        spellings.one_or_each(str, "baseline"),
+        "model to compare the others with, or to compare one with",
+        flag="baseline",
+        value="[MODEL=]MODEL",
+    )
     paired: bool = option(
         True, switch, "false for A/B arms, where each model scored its own rows", value="BOOL"
     )
     bins: int = option(200, whole(2, limits.MAX_BINS), "resolution of the curves", value="N")
     fpr_targets: tuple[float, ...] = option(
         (0.001, 0.01, 0.1),
-        _rates,
+        spellings.rates,
         "report the best TPR at this FPR",
         flag="fpr_target",
         value="RATE",
     )
     tpr_targets: tuple[float, ...] = option(
         (0.8, 0.9, 0.95),
-        _rates,
+        spellings.rates,
         "report the least FPR at this TPR",
         flag="tpr_target",
         value="RATE",
     )
     thresholds: tuple[float, ...] | Mapping[str, tuple[float, ...]] = option(
         (),
-        _thresholds,
+        spellings.thresholds,
         "report the confusion counts at this score",
         flag="threshold",
         value="[MODEL=]SCORE",
     )
     top_shares: tuple[float, ...] = option(
         (0.01, 0.05, *(tenths / 10 for tenths in range(1, 11))),
-        several(_share, limits.MAX_TARGETS),
+        several(spellings.share, limits.MAX_TARGETS),
         "report the effect of flagging this share of the rows",
         flag="top_share",
         value="SHARE",
@@ -181,13 +158,16 @@ class Options(OptionGroup):
     )
     precision_targets: tuple[float, ...] = option(
         (),
-        several(_share, limits.MAX_TARGETS),
+        several(spellings.share, limits.MAX_TARGETS),
         "report the best TPR at this precision",
         flag="precision_target",
         value="RATE",
     )
     amount: str | None = option(
-        None, _column, "column of money: adds how much each operating point catches", value="COLUMN"
+        None,
+        spellings.column,
+        "column of money: adds how much each operating point catches",
+        value="COLUMN",
     )
     probabilities: tuple[str, ...] = option(
         (),
@@ -203,15 +183,15 @@ class Options(OptionGroup):
         value="auc|gauc",
     )
     reference: str | None = option(
-        None, _location, "output folder of the result to compare with", value="FOLDER"
+        None, spellings.location, "output folder of the result to compare with", value="FOLDER"
     )
     reference_date: str | None = option(None, str, "the date of `reference`", value="YYYY-MM-DD")
     reference_where: str | None = option(
         None, text, "the rows to compare with; the others are evaluated", value="SQL"
     )
-    cost_fp: float = option(1.0, _cost, "cost of a false positive", value="COST")
-    cost_fn: float = option(1.0, _cost, "cost of a false negative", value="COST")
-    max_fpr: float = option(0.1, _share, "upper FPR of the partial AUC", value="RATE")
+    cost_fp: float = option(1.0, spellings.cost, "cost of a false positive", value="COST")
+    cost_fn: float = option(1.0, spellings.cost, "cost of a false negative", value="COST")
+    max_fpr: float = option(0.1, spellings.share, "upper FPR of the partial AUC", value="RATE")
     confidence: float = option(
         0.95,
         number(lambda x: 0 < x < 1, "a level between 0 and 1, such as 0.95"),
@@ -226,7 +206,7 @@ class Options(OptionGroup):
     )
     grades: tuple[float, ...] = option(
         (0.6, 0.7, 0.9),
-        _grades,
+        spellings.grades,
         "the least AUCs that the report calls weak, usable and excellent, or none",
         value="AUC,AUC,AUC",
     )
@@ -241,11 +221,36 @@ class Options(OptionGroup):
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         """`lower_is_positive` may be true for all the score columns, or false."""
+        given = spellings.with_class_columns(given)
         if isinstance(for_all := given.get("lower_is_positive"), bool):
             if for_all and given.get("model") is not None:
                 raise OptionError("In a long table, `lower_is_positive` lists the models' names.")
             given = {**given, "lower_is_positive": given.get("scores") if for_all else None}
-        return super().of(given)
+        options = super().of(given)
+        # A protected column is a segmentation too.
+        more = [(name,) for name in options.protected if (name,) not in options.segments]
+        return replace(options, segments=(*options.segments, *more)) if more else options
+
+    @property
+    def is_multiclass(self) -> bool:
+        return len(self.classes) > 2
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The label columns."""
+        if isinstance(self.label, Mapping):
+            return tuple(dict.fromkeys(self.label.values()))
+        return (self.label,) if self.label else ()
+
+    def label_of(self, model: str) -> str | None:
+        return self.label[model] if isinstance(self.label, Mapping) else self.label
+
+    def baseline_of(self, model: str) -> str | None:
+        """The model that this one is compared with, if any."""
+        baseline = self.baseline.get(model) if isinstance(self.baseline, Mapping) else self.baseline
+        if baseline is None or baseline == model or self.label_of(baseline) != self.label_of(model):
+            return None
+        return baseline
 
     @property
     def crosses(self) -> tuple[tuple[str, ...], ...]:
@@ -292,6 +297,20 @@ class Options(OptionGroup):
             "`positive_count` replaces `label` and `positive`: give one or the other.": (
                 self.positive_count and (self.label or self.positive)
             ),
+            "In a long table (`model`), all models share `label` and the rows of `where`; "
+            "`only` needs a column for each model.": (
+                self.model and (self.only or isinstance(self.label, Mapping))
+            ),
+            "A column for each class needs `classes`, with as many values in the same order.": (
+                isinstance(self.scores, Mapping)
+                and any(len(columns) != len(self.classes) for columns in self.scores.values())
+            ),
+            "With more than two `classes`, each is positive in turn: leave out `positive`, "
+            "`positive_count` and `explore`.": (
+                self.is_multiclass and (self.positive or self.positive_count or self.explore)
+            ),
+            "A paired comparison of more than two `classes` needs a score column for each model, "
+            "not a long table.": self.is_multiclass and self.model and self.pairs_rows,
             "`positive_count` needs `count`, the column of all rows.": (
                 self.positive_count and not self.count
             ),
@@ -312,12 +331,17 @@ class Options(OptionGroup):
             if found:
                 raise OptionError(message)
         if not self.model:
-            self.check_models(self.scores)
+            self.check_models(tuple(self.scores))
 
     def check_models(self, models: tuple[str, ...]) -> None:
         """A long table names its models in the data, so there this check waits for the scan."""
+        baselines = self.baseline or {}
+        if isinstance(baselines, str):
+            baselines = {baselines: baselines}
         mentions = {
-            "baseline": [] if self.baseline is None else [self.baseline],
+            "baseline": [*baselines, *baselines.values()],
+            "label": self.label if isinstance(self.label, Mapping) else [],
+            "only": self.only,
             "lower_is_positive": self.lower_is_positive,
             "probabilities": self.probabilities,
             "thresholds": self.thresholds if isinstance(self.thresholds, Mapping) else [],
@@ -329,5 +353,14 @@ class Options(OptionGroup):
                         f"`{name}` names {model!r}, but the models are "
                         f"{', '.join(map(repr, models))}.{did_you_mean(model, models)}"
                     )
-        if self.baseline is not None and len(models) < 2:
-            raise OptionError("`baseline` needs a second model to compare with it.")
+        if isinstance(self.label, Mapping) and (lacking := set(models) - set(self.label)):
+            raise OptionError(f"`label` gives no column for the model {min(lacking)!r}.")
+        for model, baseline in baselines.items():
+            if self.label_of(model) != self.label_of(baseline):
+                raise OptionError(
+                    f"`baseline` compares {model!r} with {baseline!r}, but their labels differ."
+                )
+        if baselines and not any(map(self.baseline_of, models)):
+            raise OptionError(
+                "`baseline` needs a second model, of the same label, to compare with."
+            )

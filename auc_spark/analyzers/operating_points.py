@@ -54,7 +54,10 @@ class OperatingPoints(Analyzer):
             *declare("rule", Kind.TEXT),
             *declare("target"),
             *declare("threshold", Kind.SCORE),
-            *declare("tp fp tn fn", Kind.MASS),
+            *(
+                Column(name, Kind.MASS, 1 if name[0] == "t" else -1)
+                for name in ("tp", "fp", "tn", "fn")
+            ),
             *declare("tpr", better=1),
             *declare("fpr", better=-1),
             *declare("precision lift tpr_low tpr_high", better=1),

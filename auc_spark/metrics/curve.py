@@ -146,7 +146,9 @@ class Curve:
 
     def clamp(self, found: Array) -> Array:
         """Brings a row of positions for each series into that series."""
-        return np.minimum(np.maximum(found, self.points.starts[:, None]), self.points.lasts[:, None])
+        return np.minimum(
+            np.maximum(found, self.points.starts[:, None]), self.points.lasts[:, None]
+        )
 
 
 def trace(
