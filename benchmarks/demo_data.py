@@ -8,8 +8,8 @@ planted for the report to find:
 - `neural` ranks one card's payments best, but is uneven across cards, so AUC and GAUC disagree;
 - `neural` is ahead of `gbm_v1` at a low FPR and behind at a high one, so the curves cross;
 - `neural` is inverted on Japanese phone orders, and has no score for much of India's web traffic;
-- Mexico now has only its doubtful payments scored, which lowers the AUC through the mix alone;
-- little is known of a phone order, and the models know that: the segment is narrow, not weak;
+- Mexico now has only its doubtful payments scored, so `gbm_v1` falls through the mix alone;
+- little is known of a phone order, so the GBMs, which know that, are narrow, and `neural` is weak;
 - Iceland is tiny, Luxembourg has no fraud, and some labels have not arrived.
 """
 

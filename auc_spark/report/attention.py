@@ -54,7 +54,7 @@ TIERS = (
         (Flag("miscalibrated", "warning", flags.miscalibrated, evidence.calibration),),
         flags.MATERIAL_LOG_RATIO,
     ),
-    Tier((Flag("shifted", "warning", flags.shifted, evidence.shift),), flags.MODERATE_PSI),
+    Tier((Flag("shifted", "warning", flags.shifted, evidence.shift),), np.inf),
 )
 # A note: it marks a segment, and takes no place among those that need attention.
 NARROW = Flag("narrow", "note", flags.narrow, evidence.against_expected)

@@ -10,7 +10,9 @@ def against_expected(run: Run, segment: int, model: int) -> str:
 
 
 def against_overall(run: Run, segment: int, model: int) -> str:
-    here, overall = (fixed(run.primary.value[at, model], run.digits) for at in (segment, 0))
+    here, overall = (
+        fixed(run.primary.value[at, model], run.digits) for at in (segment, OVERALL_ROW)
+    )
     return f"has {run.primary.label} {here} against {overall} overall"
 
 
@@ -50,8 +52,7 @@ def shift(run: Run, segment: int, model: int) -> str:
 
 def calibration(run: Run, segment: int, model: int) -> str:
     ratio = run.metrics["calibration_ratio"][segment, model]
-    where = "the positive rate" if segment == OVERALL_ROW else "the rate there"
-    return f"predicts {times(ratio)} {where}"
+    return f"predicts {times(ratio)} the positive rate"
 
 
 def failure(run: Run, segment: int, model: int) -> str:

@@ -116,7 +116,7 @@ def attention_list(run: Run, attention: Attention) -> AttentionList:
         [_flagged(run, attention, segment) for segment in sorted(chosen, key=causes.index)],
         more=len(attention.ranked) - len(chosen),
         all_within_these=len(causes) == len(chosen),
-        narrow=len(set(worst_first(attention["narrow"])) - set(attention.ranked)),
+        narrow=len(worst_first(attention["narrow"])),
     )
 
 

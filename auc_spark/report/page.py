@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 MOST_ABSENT_TRENDS = 100
+# Past these bytes Plotly is compressed too: 3 MB less, for a wait that a small run would notice.
+LARGE_DATA = 1_000_000
 
 
 def render(
@@ -50,7 +52,12 @@ def render(
         "fallen": fallen,
         "flagged": len(attention.ranked),
     }
+    tables = payload.packed(embedded)
+    size = sum(len(text) for t in tables.values() for c in t.values() for text in c.values())
+    plotly = _resource("package_data/plotly.min.js", "plotly")
+    settings["isPlotlyDeflated"] = size > LARGE_DATA
     return _template().render(
+        plotly=payload.deflated(plotly.encode()) if size > LARGE_DATA else plotly,
         run=run,
         about=about.About(run),
         gates=overview.gate_cards(run),
@@ -59,7 +66,7 @@ def render(
         findings=findings,
         selection=selection,
         settings=settings,
-        tables=payload.packed(embedded),
+        tables=tables,
     )
 
 

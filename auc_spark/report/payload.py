@@ -133,4 +133,8 @@ def _pack(column: np.ndarray | list) -> dict[str, str]:
     else:
         # All first bytes, then all second bytes, and so on: like bytes compress far better.
         kind, raw = "doubles", column.astype("<f8").view(np.uint8).reshape(-1, 8).T.tobytes()
-    return {kind: base64.b64encode(zlib.compress(raw, 3)).decode()}
+    return {kind: deflated(raw)}
+
+
+def deflated(raw: bytes) -> str:
+    return base64.b64encode(zlib.compress(raw, 3)).decode()

@@ -82,7 +82,7 @@ class Run:
         present = [OVERALL, *sorted(set(pc.unique(metrics["segment"]).to_pylist()) - {OVERALL})]
         # The segments that have no row today come last, so that a reader can still be led to them.
         self.segments: list[str] = [
-            *dict.fromkeys(present + self._known_elsewhere(present, stability))
+            *dict.fromkeys(present + self._known_elsewhere(metrics, stability))
         ]
         self.present = len(present)
         self.metrics = Grid(metrics, self.segments, self.models)
@@ -92,12 +92,14 @@ class Run:
     def small_table(self, name: str) -> pa.Table | None:
         return collect(self.tables[name]) if name in self.tables else None
 
-    def _known_elsewhere(self, present: list[str], stability: pa.Table | None) -> list[str]:
-        today = pa.array(present, pa.string())
+    def _known_elsewhere(self, metrics: pa.Table, stability: pa.Table | None) -> list[str]:
+        today = pc.unique(metrics["segment"])
         names = [failure.segment for failure in self.failures if failure.segment]
         for table in (stability, self.history):
             if table is not None:
-                latest_first = pc.unique(table["segment"][::-1])
+                # A segment is not missed if this run did not ask for its segmentation.
+                asked_for = pc.is_in(table["segmentation"], pc.unique(metrics["segmentation"]))
+                latest_first = pc.unique(table["segment"].filter(asked_for)[::-1])
                 gone = latest_first.filter(pc.invert(pc.is_in(latest_first, today)))
                 names += gone[:MOST_EARLIER_SEGMENTS].to_pylist()
         return names
@@ -157,7 +159,7 @@ class Run:
 
     @property
     def primary(self) -> Measure:
-        return self.gauc if getattr(self.options, "primary_metric", "auc") == "gauc" else self.auc
+        return self.gauc if self.options.primary_metric == "gauc" else self.auc
 
     def _measure(self, name: str, compared: str) -> Measure:
         value, low, high = (self.metrics[name + end] for end in ("", "_low", "_high"))

@@ -46,7 +46,7 @@ def select(run: Run, flagged: Sequence[int], named: Sequence[int], budget: Budge
     points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
     thresholds = max(len(options.thresholds_of(model)) for model in run.models)
     targets = 2 * len(options.fpr_targets) + len(options.tpr_targets) + len(options.top_shares)
-    targets += sum(len(getattr(options, name, ())) for name in ("top_counts", "precision_targets"))
+    targets += len(options.top_counts) + len(options.precision_targets)
     charted = min(
         _fitting(points, budget.points_read),
         max(1, budget.charted_curves // models),

@@ -42,6 +42,9 @@ class Result(Tables):
     cost_curves = _Table()
     comparisons = _Table()
     breakdown = _Table()
+    calibration = _Table()
+    stability = _Table()
+    stability_bands = _Table()
 
     def __init__(
         self,

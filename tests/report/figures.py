@@ -1,6 +1,6 @@
 """Findings from tables that are written by hand."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -41,7 +41,7 @@ def report(*metrics, rate=0.3, options=None, **others):
     """Rows name only what differs from a healthy segment; each model is healthy unless given."""
     models = ("a", "b") if "comparisons" in others else ("a",)
     baseline = "a" if "comparisons" in others else None
-    options = replace(WithPrimary(label="y", scores=models, baseline=baseline), **options or {})
+    options = replace(Options(label="y", scores=models, baseline=baseline), **options or {})
     compared = [*others.get("comparisons", ()), *others.get("stability", ())]
     segments = {"overall"} | {r["segment"] for r in [*metrics, *compared] if r.keys() != GONE}
     rows = {(m, s): HEALTHY | row(s, model=m) for m in models for s in segments}
@@ -51,11 +51,6 @@ def report(*metrics, rate=0.3, options=None, **others):
         name: table_of(rows) for name, rows in {"metrics": [*rows.values()], **others}.items()
     }
     return Report(tables, RunInfo(options, models, "1", rate, 10_000))
-
-
-@dataclass(frozen=True)
-class WithPrimary(Options):
-    primary_metric: str = "auc"
 
 
 def findings(*metrics, **others):

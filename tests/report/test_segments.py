@@ -90,8 +90,9 @@ def test_the_interval_plot_and_the_heat_map_put_each_auc_in_its_place(open_repor
 
 
 def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
-    open_report, rows_of, scores, segment_of
+    open_report, rows_of, scores, segment_of, monkeypatch
 ):
+    monkeypatch.setattr("auc_spark.report.page.LARGE_DATA", 0)
     budget = Budget(listed_rows=20, charted_curves=12, full_points=7_000, thinned_points=100)
     page = open_report(budget=budget)
     total = len(rows_of("metrics", model=scores.models[0])) - 1

@@ -119,7 +119,9 @@ def test_segments_are_sorted_into_decayed_shifted_and_absent():
             changed("c=decayed", ranking=-0.1),
             changed("c=shifted", mix=-0.1, psi=0.46),
             changed("c=noisy", ranking=-0.05, error=0.03),
+            changed("c=both", mix=-0.028, ranking=-0.016, error=0.01),
             row("c=gone", reference_auc=0.8),
+            row("unasked=x", reference_auc=0.8),
         ]
     )
     assert made.flagged_segments == ["c=decayed", "c=shifted"]
@@ -127,6 +129,7 @@ def test_segments_are_sorted_into_decayed_shifted_and_absent():
     assert where == {
         "change_of_ranking": ["c=decayed"],
         "change_of_mix": ["c=shifted"],
+        "change": ["c=both"],
         "shifted": ["c=shifted"],
         "absent": ["c=gone"],
     }

@@ -17,6 +17,7 @@ KINDS: dict[str, Callable[[Run], Chart | None]] = {
     "cost": curves.cost,
     "gains": curves.gains,
     "calibration": bands.calibration,
+    "calibration_log": bands.calibration_log,
     "stability": bands.shares,
     "band_rates": bands.rates,
     "trend": summaries.trend,

@@ -1,5 +1,6 @@
 """The charts that cut a segment's scores into bands."""
 
+from dataclasses import replace
 from typing import Any
 
 from auc_spark.report.charts.chart import (
@@ -43,6 +44,16 @@ def calibration(run: Run) -> Chart | None:
         [guide("calibration", predicted, predicted), deciles],
         layout(_share_axis(run, "Mean score"), _share_axis(run, "Positive rate")),
         section="calibration",
+    )
+
+
+def calibration_log(run: Run) -> Chart | None:
+    chart = calibration(run)
+    return chart and replace(
+        chart,
+        title="Reliability, on log scales",
+        caption="Spreads out small probabilities. A tenth with no positives cannot be shown.",
+        layout={name: scale | {"type": "log", "nticks": 6} for name, scale in chart.layout.items()},
     )
 
 

@@ -26,6 +26,7 @@ MOST_SEGMENTS = 30
 MOST_CELLS = 600
 _NEEDS = {
     "calibration": "`probabilities`",
+    "calibration_log": "`probabilities`",
     "stability": "a reference period",
     "band_rates": "a reference period",
     "trend": "a result that was loaded with its date, from a folder that has earlier dates",

@@ -25,7 +25,7 @@ def off_on_average(run: Run, attention: Attention) -> Iterator[Finding]:
             "warning",
             f"The probabilities of {model_names(run, everywhere)} are off overall",
             f"{told(run, evidence.calibration)(OVERALL_ROW, everywhere)}. Recalibrate, or pass "
-            "`weight` if the rows were sampled by their label.",
+            "a weight if the rows were sampled by their label.",
         )
     segments = by_cause(run, off, MATERIAL_LOG_RATIO)
     # Errors in both directions cancel overall, so one of each is named.

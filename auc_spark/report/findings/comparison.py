@@ -62,7 +62,7 @@ def disagreements(run: Run) -> Iterator[Finding]:
             f"AUC and GAUC disagree about {model_names(run, models)}",
             f"Against {run.options.baseline}, {'; '.join(cases)}. Go by GAUC if you rank for one "
             f"{run.options.unit} at a time, and by AUC if one threshold serves all. This report "
-            f"goes by {run.primary.label}, which `primary_metric` sets.",
+            f"goes by {run.primary.label}, the option primary_metric.",
         )
 
 

@@ -97,7 +97,19 @@ def segment_changes(run: Run, attention: Attention) -> Iterator[Finding]:
         by_cause(run, decayed),
     )
     causes, drops = causes_of(run, decayed), -flags.moved(run)
-    drops = drops * (causes == "mix") * ((causes[OVERALL_ROW] != "mix") | (drops[OVERALL_ROW] <= 0))
+    noise = run.z * run.error_within(run.stability["low"], run.stability["high"])
+    is_news = (drops[OVERALL_ROW] <= 0) | (drops - noise > drops[OVERALL_ROW] + flags.MATERIAL_GAP)
+    unclear = drops * (causes != "mix") * (decayed == 0) * is_news
+    yield from across_segments(
+        run,
+        unclear,
+        ("change", "warning"),
+        lambda segments: f"The AUC fell since the reference in {segments}",
+        tell,
+        "The rows are too few to say how much of that is mix, and how much ranking.",
+        by_cause(run, unclear),
+    )
+    drops = drops * (causes == "mix") * ((causes[OVERALL_ROW] != "mix") | is_news)
     yield from across_segments(
         run,
         drops,
@@ -131,7 +143,7 @@ def shifts(run: Run, attention: Attention) -> Iterator[Finding]:
         lambda segments: f"The scores have shifted since the reference in {segments}",
         tell,
         advice,
-        by_cause(run, shifted, flags.MODERATE_PSI),
+        by_cause(run, shifted, np.inf),
     )
 
 

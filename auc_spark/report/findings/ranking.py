@@ -125,7 +125,7 @@ def readings(run: Run, attention: Attention) -> Iterator[Finding]:
             "grade",
             GRADE_SEVERITY.get(next(iter(by_grade)), "note"),
             f"The overall {run.primary.label} reads as {listed(groups)}",
-            f"This is only a rule of thumb, which `grades` sets: {grading(grades)}.",
+            f"This is only a rule of thumb, which the option grades sets: {grading(grades)}.",
         )
 
 

@@ -135,7 +135,7 @@ def look_alike_segments(run: Run) -> Iterator[Finding]:
         ("look_alike", "warning"),
         lambda segments: f"Only case, spaces or the form of a character set apart {segments}",
         lambda segment, _: f"beside {run.segments[twins[segment]]}",
-        "If they are the same, merge them with `derive`.",
+        "If they are the same, merge them with the option derive.",
         list(twins),
     )
 

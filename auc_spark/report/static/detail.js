@@ -47,7 +47,6 @@ function drawSegmentCharts() {
     const own = { curves: curve?.points ?? [], points: curve?.marked ?? [] };
     return own[name] ?? rowsOf(tables[name], segment, model);
   };
-  for (const legend of document.querySelectorAll(".legend")) legend.replaceChildren(...shown.map(modelName));
   byId("detail-charts").hidden = !curves.length;
   for (const figure of document.querySelectorAll("figure")) figure.hidden = false;
   for (const { id } of document.querySelectorAll(".chart")) {
@@ -56,6 +55,10 @@ function drawSegmentCharts() {
     const drawn = tracesOf(chart, segment, section === "curves" ? pluck(curves, "model") : shown, rowsFor);
     plot(id, chart, drawn, heightOf(chart, shown, drawn), ON_POINT[section] ?? (() => {}));
   }
+  for (const legend of document.querySelectorAll(".legend")) {
+    const { drawn } = legend.parentElement.querySelector(".chart");
+    legend.replaceChildren(...[...new Set(pluck(drawn, "model"))].map(modelName));
+  }
   if (curves.length) showCurves(curves);
   drawNotice(segment, curves.length);
 }
@@ -63,7 +66,7 @@ function drawSegmentCharts() {
 function showSegment(segment, remark = "") {
   if (segment === detail.segment && remark === detail.remark) return;
   Object.assign(detail, { segment, remark });
-  byId("detail-name").textContent = segmentNames[segment];
+  for (const name of document.querySelectorAll("#detail-name, .chosen-segment")) name.textContent = segmentNames[segment];
   byId("detail-name").href = segmentLink(segment).getAttribute("href");
   byId("detail-tags").replaceChildren(...tagsOf(segment));
   drawSegmentFigures(segment);

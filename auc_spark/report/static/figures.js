@@ -32,8 +32,8 @@ function drawCalibrationTable(segment) {
     ["Mean score", (row) => rate(row.mean_score)],
     ["Positive rate", (row) => rate(row.positive_mass / (row.positive_mass + row.negative_mass))],
     ["Ratio", (row) => withInterval(element("b", times(row.calibration_ratio)), row.calibration_ratio_low, row.calibration_ratio_high, times)],
-    ["Brier", (row) => significant(row.brier)],
-    ["Log loss", (row) => significant(row.log_loss)],
+    ["Brier", (row) => loss(row.brier)],
+    ["Log loss", (row) => loss(row.log_loss)],
     ["Normalised entropy", (row) => metric(row.normalized_entropy)],
   ]);
 }

@@ -10,7 +10,8 @@ const mass = (value) => (settings.weighted && value < 1000 ? significant(value) 
 const metric = known((value) => value.toFixed(settings.digits));
 const signed = known((value) => (value < 0 ? "" : "+") + value.toFixed(Math.abs(value) < 0.001 ? 5 : 4));
 const effect = known((value) => (value < 0 ? "" : "+") + value.toFixed(settings.digits));
-const money = known(grouping({ maximumFractionDigits: 2 }));
+const money = known((value) => (Math.abs(value) < 1000 ? value.toFixed(2) : whole(value)));
+const loss = known((value) => value.toPrecision(4));
 const times = known((value) => `${value.toFixed(2)}×`);
 const pValue = known((value) => (value < 0.001 ? "p < 0.001" : `p = ${value.toFixed(3)}`));
 const span = (low, high, format) =>

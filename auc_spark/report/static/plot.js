@@ -3,9 +3,12 @@
 // Two charts side by side on A4 or Letter. They are drawn at this size, so their text is not shrunk.
 const PAPER_CHART = { width: 330, height: 250 };
 
+const plotlyText = byId("plotly-source").textContent;
+const plotlySource = settings.isPlotlyDeflated ? await (await inflate(plotlyText)).text() : plotlyText;
+
 /** Plotly takes a second to start, so it waits as plain text until the rest of the page is up. */
 function plotly() {
-  if (!window.Plotly) document.head.append(element("script", byId("plotly-source").textContent));
+  if (!window.Plotly) document.head.append(element("script", plotlySource));
   return window.Plotly;
 }
 

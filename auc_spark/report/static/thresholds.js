@@ -28,7 +28,7 @@ function drawOperatingPoints({ segment, model, marked }) {
   // In the overall segment, the overall threshold is the row above it once more.
   const repeats = (point) => segment === OVERALL && ruleOf(point).name === "overall_fpr";
   const rateWithInterval = (name) => (p) => withInterval(rate(p[name]), p[`${name}_low`], p[`${name}_high`], rate);
-  const caught = (p) => [money(p.amount_caught), element("small", `${rate(p.amount_recall)} of the positives'`)];
+  const caught = (p) => [money(p.amount_caught), element("small", `${rate(p.amount_recall)} recall`)];
   fillTable(byId("operating-points"), marked.filter((point) => !repeats(point)), [
     ["Rule", (p) => [element(`span.glyph.${colourClass(model)}`, ruleOf(p).glyph), ruleLabel(p)]],
     [`Flag score ${flagsWhen(model)}`, (p) => (isKnown(p.threshold) ? score(p.threshold) : "nothing")],
