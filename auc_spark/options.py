@@ -58,7 +58,7 @@ class Options(OptionGroup):
     id: str | None = option(
         None,
         spellings.column,
-        "in a long table, the key that pairs rows across models",
+        "key of a row: pairs rows across the models of a long table, or else must not repeat",
         value="COLUMN",
     )
     lower_is_positive: tuple[str, ...] = option(
@@ -315,7 +315,6 @@ class Options(OptionGroup):
                 self.positive_count and not self.count
             ),
             "A long table (`model`) has one score column.": self.model and len(self.scores) > 1,
-            "`id` pairs the rows of a long table, so it needs `model`.": self.id and not self.model,
             "A paired comparison in a long table needs `id`, the key that pairs its rows. "
             "If each model scored its own rows, set `paired` to false.": (
                 self.model and self.pairs_rows and not self.id

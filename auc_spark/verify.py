@@ -97,7 +97,7 @@ def _rows_by_model(
     table: Any, options: Options, models: tuple[str, ...], caches: ExitStack
 ) -> Iterator[tuple[str, DataFrame]]:
     """The usable rows, with `SCORE` in the positive direction, `positive` and `MASS`."""
-    scores = open_scores(table, replace(options, engine="spark"))
+    scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
     assert scores.frame is not None
     check = scores.check
 

@@ -79,6 +79,7 @@ _MAKERS: dict[str, Callable[[int, np.random.Generator], pa.Table]] = {
     "few values": _each_score(lambda s, _: s.round(2)),
     "balanced": lambda rows, random: scores(rows, random, rate=0.5),
     "20 models": lambda rows, random: scores(rows, random, models=20),
+    "200 models": lambda rows, random: scores(rows, random, models=200),
     "one model": lambda rows, random: scores(rows, random, models=1).select(["label", "v1"]),
     "huge unit": _one_huge_unit,
     "extras": _extras,

@@ -27,6 +27,7 @@ class Check:
     segment_0, ...   text, integer, boolean or date, in the order of `Options.segment_columns`
     weight           double, finite and not negative
     count            int64, not negative; so is `positive_count`, which is at most `count`
+    amount           double
     unit             int64: the value if it is an integer, else its hash; null when missing
     id               as it was given, because a hash could pair two different rows
 
@@ -74,7 +75,7 @@ class Check:
         ):
             raise InputError(f"A row has no model name in column {column.name!r}.")
         if role == "id" and found.null_count:
-            raise InputError(f"A row has no id in column {column.name!r}, so it cannot be paired.")
+            raise InputError(f"A row has no id in column {column.name!r}.")
         return found
 
     def _compare(self, copy: pa.Array, first: pa.Array, column: Column) -> None:

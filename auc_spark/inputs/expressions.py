@@ -106,13 +106,16 @@ def _raw(role: str, given: Given) -> str:
     if role != "unit" or isinstance(kind, T.IntegralType | T.MapType):
         return value
     # Hashed here, a unit reaches Python as 8 bytes.
-    missing = f"{value} IS NULL" + f" OR isnan({value})" * isinstance(kind, _REALS)
-    if isinstance(kind, _TEXTS):
-        bare = f"lower(btrim({value}, {sql.literal(spelling.SPACES)}))"
-        missing += f" OR {sql.one_of(bare, spelling.MISSING_WORDS)}"
     # The hash of an array or a struct passes over its nulls.
     whole = f"to_json(array({value}))" if isinstance(kind, T.ArrayType | T.StructType) else value
-    return f"if({missing}, NULL, xxhash64({whole}))"
+    return f"if({is_no_key(value, kind)}, NULL, xxhash64({whole}))"
+
+
+def is_no_key(value: str, kind: T.DataType) -> str:
+    if isinstance(kind, _TEXTS):
+        bare = f"lower(btrim({value}, {sql.literal(spelling.SPACES)}))"
+        return f"{value} IS NULL OR {sql.one_of(bare, spelling.MISSING_WORDS)}"
+    return f"{value} IS NULL" + f" OR isnan({value})" * isinstance(kind, _REALS)
 
 
 def _column(frame: DataFrame, field: T.StructField) -> Column:

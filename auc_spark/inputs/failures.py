@@ -43,7 +43,7 @@ _CAUSES = [
         CORRUPT,
     ),
     (
-        r"FileNotFoundException: ([^\n]*)|FILE_NOT_EXIST",
+        r"FileNotFound(?:Exception|Error): ([^\n]*)|FILE_NOT_EXIST",
         "A file of the input is gone or cannot be opened. {0}",
     ),
     (
@@ -80,6 +80,8 @@ def explained_failures(subject: str | None = None) -> Iterator[None]:
     """
     try:
         yield
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"A file of the input is gone or cannot be opened. {error}") from None
     except Exception as error:
         is_sparks = type(error).__module__.startswith(("pyspark", "py4j"))
         explained = _explain(error, subject) if is_sparks else None

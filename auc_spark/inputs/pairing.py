@@ -1,6 +1,6 @@
-"""Turns a long table wide, so that the models' scores of one id share a row."""
+"""What an `id` does: turns a long table wide, or shows a row that is there twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +9,12 @@ import pyarrow.compute as pc
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
 from auc_spark.inputs.canonical import Check
-from auc_spark.inputs.values import plain
+from auc_spark.inputs.names import Column
+from auc_spark.inputs.values import plain, unit
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
+
+_SUSPECTS = 100
 
 
 def models_in(names: pa.ChunkedArray, options: Options) -> tuple[str, ...]:
@@ -29,12 +32,40 @@ def models_in(names: pa.ChunkedArray, options: Options) -> tuple[str, ...]:
 
 
 def joined(tables: list[pa.Table]) -> pa.Table:
-    """One part of a JSON file may give as text the labels that another gives as numbers."""
+    """One file may give as text, or as a dictionary, a column that another does not."""
     if not tables:
         raise no_rows(None)
-    if len({table["label"].type for table in tables if "label" in table.column_names}) > 1:
-        tables = [t.set_column(0, "label", plain(t["label"]).cast(pa.string())) for t in tables]
-    return pa.concat_tables(tables)
+    columns = {}
+    for name in tables[0].column_names:
+        chunks = [chunk for table in tables for chunk in table[name].chunks]
+        is_mixed = len({chunk.type for chunk in chunks}) > 1
+        columns[name] = pa.chunked_array(
+            [plain(c).cast(pa.string()) for c in chunks] if is_mixed else chunks
+        )
+    return pa.table(columns)
+
+
+def refuse_repeats(read: Callable[[], Iterable[pa.Table]], check: Check) -> None:
+    """Only the ids' hashes are held, and those that repeat are looked up in a second read."""
+    column = check.columns["id"]
+
+    def ids() -> Iterator[pa.Array]:
+        return (plain(check(raw)["id"]) for raw in read())
+
+    hashes = np.concatenate([np.empty(0, np.int64), *(unit(some, column) for some in ids())])
+    hashes.sort()
+    if len(twice := hashes[1:][hashes[1:] == hashes[:-1]][:_SUSPECTS]):
+        suspects = (some.filter(np.isin(unit(some, column), twice)) for some in ids())
+        for found in pc.value_counts(pa.chunked_array(suspects)).to_pylist():
+            if found["counts"] > 1:
+                raise repeated(found["values"], found["counts"], column)
+
+
+def repeated(value: object, rows: int, column: Column) -> InputError:
+    return InputError(
+        f"The id '{value}' is in {rows:,} rows of column {column.name!r}, as happens after a bad "
+        "join. Remove the copies, or leave `id` out if they are meant."
+    )
 
 
 def widened(long: pa.Table, models: tuple[str, ...], check: Check) -> pa.Table:

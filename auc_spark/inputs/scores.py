@@ -84,7 +84,8 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
         # A stream can be read only once, whichever engine then takes it.
         table, _ = held(table, wanted)
     if options.engine == "local" or (options.engine == "auto" and not reason and not _has_spark()):
-        scores = _locally(table, options, wanted)
+        with explained_failures():
+            scores = _locally(table, options, wanted)
     if not scores:
         from auc_spark.inputs.files.remote import list_for
         from auc_spark.inputs.source import read_source
@@ -114,11 +115,15 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
     files = FileTable.of(Listing.local(table), wanted) if isinstance(table, Source) else None
     columns = files.columns if files else held(table, None)[1]
     selection = wanted.selection([column.name for column in columns])
-    pieces: Sequence[Piece]
-    if files:
-        pieces = files.pieces(selection)
-    else:
-        pieces = slices(pa.table({ours: table.column(at) for ours, at in selection.items()}))
+
+    def pieces_of(is_read: Callable[[str], bool]) -> Sequence[Piece]:
+        chosen = {ours: at for ours, at in selection.items() if is_read(role_of(ours))}
+        if files:
+            return files.pieces(chosen)
+        return slices(pa.table({ours: table.column(at) for ours, at in chosen.items()}))
+
+    is_paired = bool(options.model and options.pairs_rows)
+    pieces = pieces_of(lambda role: is_paired or role != "id")
     if shortage := memory.shortage(sum(piece.rows for piece in pieces), options):
         if options.engine == "auto" and memory.has_java():
             return None
@@ -127,7 +132,10 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
     if not pieces:
         raise no_rows(None)
     scores, check = _scores(options, {ours: columns[at] for ours, at in selection.items()})
-    if not (options.model and options.pairs_rows):
+    if options.id and not options.model:
+        ids = pieces_of(lambda role: role == "id")
+        pairing.refuse_repeats(lambda: (raw for piece in ids for raw in piece.read()), check)
+    if not is_paired:
         return replace(scores, pieces=pieces)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         parts = pool.map(lambda piece: list(map(check, piece.read())), pieces)
@@ -138,7 +146,7 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
 
 def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
     from auc_spark.arrow import to_arrow
-    from auc_spark.inputs.expressions import given_columns, raw_rows
+    from auc_spark.inputs.expressions import given_columns, is_no_key, raw_rows
     from auc_spark.inputs.files.on_spark import files_in_spark
     from auc_spark.inputs.source import in_spark
     from auc_spark.inputs.tasks import map_tables, no_rows_of
@@ -153,8 +161,16 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
         frame = raw_rows(frame, given)
         scores, check = _scores(options, {ours: found.column for ours, found in given.items()})
         scores, empty = replace(scores, spark=frame.sparkSession), check(no_rows_of(frame))
+        if options.id and not options.model:
+            unfit = f"count > 1 OR {is_no_key('id', given['id'].type)}"
+            found = to_arrow(frame.groupBy("id").count().where(unfit).limit(1))
+            for row in check(found.rename_columns(["id", "rows"])).to_pylist():
+                raise pairing.repeated(row["id"], row["rows"], check.columns["id"])
         if not (options.model and options.pairs_rows):
-            return replace(scores, frame=frame, pieces=pieces)
+            unused = (name for name in given if role_of(name) == "id")
+            return replace(
+                scores, frame=frame.drop(*unused) if options.id else frame, pieces=pieces
+            )
         named = to_arrow(frame.select("model").distinct().limit(limits.MAX_MODELS + 1))
         models = pairing.models_in(check(named)["model"], options)
         widen = partial(pairing.widened_in_order, models=models, check=check)

@@ -36,19 +36,20 @@ def unless_refused(problems: Sequence[tuple[str, str]], value: str) -> str:
 
 def conjuncts(condition: str) -> list[str]:
     """The parts of a condition that must each hold."""
-    parts, start, depth, in_between = [], 0, 0, False
+    parts, start, depth, in_between, outermost = [], 0, 0, False, 0
     for token in TOKEN.finditer(condition):
         word = token[0].upper()
         depth += (word in ("(", "CASE")) - (word in (")", "END"))
-        if (
-            depth < 0
-            or (depth, word) == (0, "OR")
-            or condition.startswith(("--", "/*"), token.start())
-        ):
+        outermost += depth == 0
+        is_comment = condition.startswith(("--", "/*"), token.start())
+        if depth < 0 or is_comment or (depth == 0 and word in ("OR", "SELECT")):
             return [condition]
         if (depth, word, in_between) == (0, "AND", False):
             parts.append(condition[start : token.start()])
             start = token.end()
         elif depth == 0 and word in ("BETWEEN", "AND"):
             in_between = word == "BETWEEN"
-    return [condition] if depth else [*parts, condition[start:]]
+    if parts and not depth:
+        return [piece for part in (*parts, condition[start:]) for piece in conjuncts(part)]
+    is_bracketed = outermost == 1 and re.fullmatch(r"\(.*\)", condition.strip(), re.DOTALL)
+    return conjuncts(condition.strip()[1:-1]) if is_bracketed else [condition]

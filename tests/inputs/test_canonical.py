@@ -16,9 +16,11 @@ from auc_spark.options import Options
 from tests.engines import spark_settings
 from tests.inputs.support import (
     both_engines,
+    in_spark,
     opened,
     ordered,
     rows_of,
+    write,
 )
 
 
@@ -293,7 +295,8 @@ def test_the_hour_that_a_clock_change_repeats_is_two_segments(spark):
 
 
 @pytest.mark.core
-def test_a_time_keeps_its_own_zone_as_in_pandas(spark, tmp_path):
+@in_spark
+def test_a_time_keeps_its_own_zone_as_in_pandas(spark, engine, tmp_path):
     naive = pd.to_datetime(["2027-03-14 02:30", "2027-03-14 20:00"])
     table = pd.DataFrame(
         {"label": 1, "score": 1.0, "at": naive.tz_localize("Asia/Tokyo"), "n": naive}
@@ -356,3 +359,22 @@ def test_rows_that_cannot_be_paired_are_refused(engine, row, expected):
 def test_too_many_models_to_pair():
     with pytest.raises(LimitError, match="'model' names more than 200 models"):
         rows_of(long_table(*((i, i, 1, 0.5) for i in range(500))), engine="local", **PAIRED)
+
+
+@both_engines
+def test_an_id_without_models_shows_a_row_that_is_there_twice(engine):
+    def rows(*ids):
+        return rows_of(long_table(*((i, "a", 1, 0.5) for i in ids)), id="id", engine=engine)
+
+    assert rows("007", "7") == [(1, 0.5)] * 2
+    with pytest.raises(InputError, match="id '7' is in 3 rows of column 'id'"):
+        rows("7", "007", "7", "7")
+    with pytest.raises(InputError, match="no id in column 'id'"):
+        rows("7", "NA")
+
+
+def test_a_paired_long_table_may_have_a_folder_of_nulls(tmp_path):
+    for folder, i in (("x", 1), ("__HIVE_DEFAULT_PARTITION__", 2)):
+        write(tmp_path / f"g={folder}" / "s.csv", f"id,model,label,score\n{i},a,1,3\n{i},b,1,4\n")
+    rows = rows_of(tmp_path, segments="g", engine="local", **PAIRED)
+    assert rows == [("1", "x", 3.0, 4.0), ("1", None, 3.0, 4.0)]

@@ -102,20 +102,22 @@ def test_an_overwritten_delta_table_never_gives_its_dead_rows(engine, tmp_path):
         f"file:{tmp_path}",
         tmp_path / "day=1",
         f"{tmp_path}/*/*.parquet",
+        list(tmp_path.glob("day=1/*.parquet")),
     ]
     for path in paths:
         for named in (None, "parquet"):
             with pytest.raises(InputError, match="`input_format` to delta"):
                 rows_of(path, input_format=named, engine=engine)
     live = DeltaTable(tmp_path)
-    for mended in (live.file_uris(), live.to_pyarrow_dataset().to_table()):
-        assert rows_of(mended, engine=engine) == [(1, 0.9)]
+    assert rows_of(live.to_pyarrow_dataset().to_table(), engine=engine) == [(1, 0.9)]
 
 
 @pytest.mark.parametrize(
     ("condition", "parts"),
     [
-        ("a AND (b OR c) and d", ["a", "(b OR c)", "d"]),
+        ("a AND (b OR c) and d", ["a", "b OR c", "d"]),
+        ("(a AND b\n) AND (c AND d) IS NOT TRUE", ["a", "b", "(c AND d) IS NOT TRUE"]),
+        ("SELECT a FROM t WHERE b AND c", None),
         ("a BETWEEN 1 AND 2 AND b = ' AND '", ["a BETWEEN 1 AND 2", "b = ' AND '"]),
         ("CASE WHEN a AND b THEN c END AND d", ["CASE WHEN a AND b THEN c END", "d"]),
         ("a AND b OR c", None),

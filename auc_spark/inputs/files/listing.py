@@ -28,6 +28,8 @@ TABLE_LOGS = {
 }
 _HADOOP_CODECS = ("deflate", "snappy", "lz4")
 _UNREADABLE = ("xlsx", "xls", "ods", "zip", "feather", "arrow", "pkl")
+# Whether a folder has a file that matches a pattern.
+HasLog = Callable[[str, str], bool]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Listing:
         cls,
         source: Source,
         roots: dict[str, str],
-        has_log: Callable[[str, str], bool],
+        has_log: HasLog,
         is_local: bool,
     ) -> Listing:
         """`roots` gives, for each file, the path through which `input` reached it."""
@@ -65,7 +67,7 @@ class Listing:
                 f"The input {', '.join(source.input)} is empty, or holds no data files. In a "
                 "folder, names that start with _ or a dot are skipped."
             )
-        _refuse_table_formats(source, roots, has_log, is_local)
+        _refuse_table_formats(list(roots), has_log, is_local)
         keys = _partition_keys(source, roots)
         files = sorted(keys)
         file_format = source.input_format or _format_of(files)
@@ -149,28 +151,19 @@ def _walk(path: str) -> Iterator[str]:
         yield from () if _is_hidden(name) else _walk(os.path.join(path, name))
 
 
-def _refuse_table_formats(
-    source: Source, roots: dict[str, str], has_log: Callable[[str, str], bool], is_local: bool
-) -> None:
-    # Whoever names each file has chosen the live ones.
-    named = {local_path(path) for path in source.input} | set(map(os.path.abspath, source.input))
-    files = [file for file in roots if local_path(file) not in named]
-    folders = {os.path.dirname(file) for file in (files if is_local else files[:1] + files[-1:])}
+def _refuse_table_formats(files: list[str], has_log: HasLog, is_local: bool) -> None:
+    folders = set(map(os.path.dirname, files if is_local else (files[0], files[-1])))
     folders |= set(map(os.path.realpath, folders)) if is_local else set()
-    above = {
-        folder[: end.start()]
-        for folder in folders
-        for end in re.finditer(r"(?<=[^/:])(/|$)", folder)
-    }
-    for folder in sorted(above, reverse=True):
-        for log, name in (
-            TABLE_LOGS.items() if is_local or "=" not in os.path.basename(folder) else ()
-        ):
-            if has_log(folder, log):
+    above = {f[: end.start()] for f in folders for end in re.finditer(r"(?<=[^/:])(/|$)", f)}
+    for folder in sorted(
+        (f for f in above if is_local or "=" not in os.path.basename(f)), reverse=True
+    ):
+        for log, name in TABLE_LOGS.items():
+            if (name != "iceberg" or f"{folder}/data" in above) and has_log(folder, log):
                 raise InputError(
                     f"{folder} is a table in the {name} format, whose files hold deleted rows too. "
                     f"Give that folder, set `input_format` to {name}, and add its jars to Spark. "
-                    "Or name each live file, or pass the rows as an Arrow table."
+                    "Or read it with its own library, and pass the Arrow table."
                 )
 
 

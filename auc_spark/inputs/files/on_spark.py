@@ -2,37 +2,34 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from auc_spark.arrow import from_arrow
-from auc_spark.errors import no_rows
+from auc_spark.errors import InputError
 from auc_spark.inputs import sql
+from auc_spark.inputs.canonical import FILE
 from auc_spark.inputs.expressions import WAS_TEXT
 from auc_spark.inputs.files import remote, scanned, text, typed
 from auc_spark.inputs.files.columnar import Columnar
-from auc_spark.inputs.files.listing import Listing, folder_value
-from auc_spark.inputs.files.table import FilePiece, FileTable
-from auc_spark.inputs.names import Column, Wanted, folded, words_in
+from auc_spark.inputs.files.listing import Listing
+from auc_spark.inputs.files.pieces import FilePiece
+from auc_spark.inputs.files.pruning import pruned
+from auc_spark.inputs.files.table import FileTable
+from auc_spark.inputs.names import Column, Wanted, folded, role_of
 from auc_spark.inputs.tasks import Step, map_tables
 from auc_spark.inputs.values import plain
-
-_CHANGING = {"rand", "randn", "random", "uuid", "spark_partition_id", "input_file_name"}
 
 
 def files_in_spark(
     listing: Listing, wanted: Wanted | None
 ) -> tuple[DataFrame, list[Column], Sequence[FilePiece]]:
     """The table, notes on its first columns, and pieces where they give the very same rows."""
-    kept = _pruned(listing, wanted)
+    kept = pruned(listing, wanted)
     if listing.is_local:
         table = FileTable.of(kept, wanted)
     elif listing.format in ("csv", "json"):
@@ -48,7 +45,7 @@ def files_in_spark(
     frame, notes = scanned.scan(listing, table, positions), [table.columns[i] for i in positions]
     if not wanted or wanted.expressions or not listing.is_local:
         return frame, notes, ()
-    selection = wanted.selection(known)
+    selection = {n: at for n, at in wanted.selection(known).items() if role_of(n) != "id"}
     # Of the units that need a hash, only text has the same one in Spark and in Arrow.
     unit = (
         frame.schema[positions.index(selection["unit"])].dataType
@@ -63,116 +60,71 @@ def files_in_spark(
     )
 
 
-def _pruned(listing: Listing, wanted: Wanted | None) -> Listing:
-    """Without the folders that `where` rules out, whose files are then never opened."""
-    if not (wanted and wanted.where and listing.partitions and listing.spark):
-        return listing
-    keys = set(map(folded, listing.partitions))
-    barred = _CHANGING | set(map(folded, wanted.derive))
-    parts = [
-        p for p in sql.conjuncts(wanted.where) if words_in(p) & keys and not words_in(p) & barred
-    ]
-    if not parts:
-        return listing
-    folders = sorted({os.path.dirname(file) for file in listing.files})
-    values = {
-        key: pa.array([folder_value(f"{f}/", key) for f in folders], "string").cast(kind)
-        for key, kind in listing.partitions.items()
-    }
-    frame = from_arrow(listing.spark, pa.table({"__auc_folder": folders, **values}))
-    for part in parts:
-        # A part that names another column is left to the scan.
-        with suppress(PySparkException):
-            narrowed = frame.where(part)
-            frame = narrowed if narrowed.selectExpr("1").schema else frame
-    kept = {row[0] for row in frame.select("__auc_folder").collect()}
-    if not (files := [file for file in listing.files if os.path.dirname(file) in kept]):
-        raise no_rows(wanted.where)
-    return listing if files == listing.files else replace(listing, files=files, roots=files)
-
-
 def _by_our_readers(
     table: FileTable, positions: Sequence[int], wanted: Wanted | None
 ) -> tuple[DataFrame, list[Column]]:
-    """A value of the wrong kind fails the job only if its row and its column are used."""
-    listing, columns = table.listing, table.columns
-    selection = {f"raw_{at}": at for at in positions} | (
-        {} if wanted else {"file": len(columns) - 1}
-    )
-    reading, types = table.reading(selection), _types(table)
-    declared = set(map(folded, listing.source.column_types))
-    kinds = {
-        at: typed.kind_in_sql(columns[at], wanted, folded(columns[at].name) in declared)
-        for at in positions
-        if not isinstance(table.reader, Columnar)
-        and f"raw_{at}" not in reading.constants
-        and types[at] == pa.string()
-    }
-    kinds = {at: kind for at, kind in kinds.items() if kind != "text"}
+    columns, types = table.columns, _types(table)
+    selection = {f"raw_{at}": at for at in positions}
+    declared = set(map(folded, table.listing.source.column_types))
+    constants, kinds = table.reading(selection).constants, {}
+    for at in positions if not isinstance(table.reader, Columnar) else ():
+        kind = typed.kind_in_sql(columns[at], wanted, folded(columns[at].name) in declared)
+        if kind != "text" and types[at] == pa.string() and f"raw_{at}" not in constants:
+            kinds[at] = kind
     # The text stays beside the numbers, because a segment `1.10` is not the segment `1.1`.
-    named = (
-        {folded(name) for _, name in wanted.columns} - (wanted.numbers - wanted.keys)
-        if wanted
-        else set()
-    )
-    fields = {
-        f"raw_{at}": types[at]
-        for at in positions
-        if at not in kinds or folded(columns[at].name) in named
-    }
-    fields |= {"file": pa.string()} if table.faults and not wanted else {}
-    raw = dict(fields)
+    asked = wanted or Wanted()
+    spelt = {folded(name) for _, name in asked.columns} - (asked.numbers - asked.keys)
+    raw = [at for at in positions if at not in kinds or folded(columns[at].name) in spelt]
+    # A value of the wrong kind fails the job only if its row and its column are used.
+    is_lazy = not wanted or bool(wanted.where)
+    fields = {f"raw_{at}": types[at] for at in raw}
     for at, kind in kinds.items():
-        fields |= {f"typed_{at}": typed.TYPES[kind], f"fault_{at}": pa.string()}
-    in_sql = {at for at in kinds if not wanted or folded(columns[at].name) in wanted.in_sql}
+        fields |= {f"typed_{at}": typed.TYPES[kind]} | (
+            {f"fault_{at}": pa.string()} if is_lazy else {}
+        )
 
     def converted(rows: pa.Table) -> pa.Table:
+        found = [plain(rows[f"raw_{at}"]) for at in raw]
         found = [
-            plain(rows[name]).cast(kind) if kind == pa.string() else rows[name]
-            for name, kind in raw.items()
+            c.cast(types[at]) if types[at] == pa.string() else c
+            for at, c in zip(raw, found, strict=True)
         ]
-        place = f" File: {os.fsdecode(next(iter(rows.schema.metadata.values())))}"
+        place = f" File: {os.fsdecode(rows.schema.metadata[FILE])}"
         for at, kind in kinds.items():
-            values, faults = typed.typed(plain(rows[f"raw_{at}"]), columns[at], kind, at in in_sql)
-            found += [
-                values,
-                pa.nulls(len(rows), pa.string())
-                if faults is None
-                else pc.binary_join_element_wise(faults, place, ""),
-            ]
+            in_sql = not wanted or folded(columns[at].name) in wanted.in_sql
+            values, faults = typed.typed(plain(rows[f"raw_{at}"]), columns[at], kind, in_sql)
+            if faults is None:
+                found += [values, pa.nulls(len(rows), pa.string())][: 1 + is_lazy]
+            elif is_lazy:
+                found += [values, pc.binary_join_element_wise(faults, place, "")]
+            else:
+                raise InputError(f"{faults.drop_null()[0]}{place}")
         return pa.table(found, list(fields))
 
     source, read = _transport(table, selection)
     frame = map_tables(source, lambda tables: map(converted, read(tables)), pa.schema(fields))
-    values: list[Any] = []
-    notes = []
+    values, notes = {}, []
     for at in positions:
-        value = (
-            sql.unless_refused([(f"fault_{at} IS NOT NULL", f"fault_{at}")], f"typed_{at}")
-            if at in kinds
-            else f"raw_{at}"
-        )
-        value = scanned.guarded(value, table, at, "file")
-        is_fraction = (
-            not wanted and kinds.get(at) == "number" and folded(columns[at].name) not in declared
-        )
-        name = sql.quoted(columns[at].name)
-        values.append(
-            F.expr(value).alias(columns[at].name, metadata={WAS_TEXT: True})
-            if is_fraction
-            else f"{value} AS {name}"
-        )
+        fault = [(f"fault_{at} IS NOT NULL", f"fault_{at}")] * is_lazy
+        value = sql.unless_refused(fault, f"typed_{at}") if at in kinds else f"raw_{at}"
+        values[at] = value if wanted else scanned.guarded(value, table, at, f"raw_{positions[-1]}")
         notes.append(
-            replace(columns[at], spelt=f"__auc_text_{at}")
-            if at in kinds and f"raw_{at}" in raw
-            else columns[at]
+            replace(columns[at], spelt=f"__auc_text_{at}" if at in kinds and at in raw else None)
         )
-    values += [f"raw_{at} AS __auc_text_{at}" for at in kinds if f"raw_{at}" in raw]
     if wanted:
-        return frame.selectExpr(*values), notes
-    return frame.select(
-        *(F.expr(value) if isinstance(value, str) else value for value in values)
-    ), notes
+        named = (f"{value} AS {sql.quoted(columns[at].name)}" for at, value in values.items())
+        twins = (f"raw_{at} AS __auc_text_{at}" for at in raw if at in kinds)
+        return frame.selectExpr(*named, *twins), notes
+    was_text = {
+        at
+        for at, kind in kinds.items()
+        if kind == "number" and folded(columns[at].name) not in declared
+    }
+    aliased = (
+        F.expr(value).alias(columns[at].name, metadata={WAS_TEXT: True} if at in was_text else {})
+        for at, value in values.items()
+    )
+    return frame.select(*aliased), notes
 
 
 def _types(table: FileTable) -> list[pa.DataType]:

@@ -112,11 +112,12 @@ def head_of(listing: Listing, whole: bool) -> tuple[str, bytes]:
     return plain_path(rows[0].file) if rows else listing.files[0], b"".join(own)
 
 
-def tail_of(listing: Listing, file: str) -> pa.BufferReader:
-    """For a Parquet file with a type that Spark refuses even to describe."""
-    content = load(listing, reader_of(listing, "binaryFile"), [file])
-    (row,) = content.selectExpr("substring(content, -least(int(length), 16777216))").collect()
-    return pa.BufferReader(bytes(row[0]))
+def tail_of(listing: Listing, file: str | None) -> pa.BufferReader | None:
+    """Holds a Parquet footer. Spark loads the whole file, so by default a small one is taken."""
+    content = load(listing, reader_of(listing, "binaryFile"), [file] if file else None)
+    small = content.where(f"length BETWEEN 1 AND {2**31 - 1 if file else 2**27}")
+    rows = small.selectExpr("substring(content, -least(int(length), 16777216))").take(1)
+    return pa.BufferReader(bytes(rows[0][0])) if rows else None
 
 
 def _reader(spark: SparkSession, source: Source, file_format: str) -> DataFrameReader:

@@ -19,7 +19,7 @@ from auc_spark.inputs.files.columnar import Columnar, Footer
 from auc_spark.inputs.files.listing import Listing
 from auc_spark.inputs.files.table import FileTable
 from auc_spark.inputs.in_memory import spark_type
-from auc_spark.inputs.names import Wanted
+from auc_spark.inputs.names import Wanted, folded
 
 # As a column's default, these find the files that may lack it: statistics rule out the others.
 _UNLIKELY = {
@@ -107,6 +107,7 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
         and not {n.lower() for _, n in wanted.columns if n not in wanted.derive} <= known
     ):
         footer = _footer(listing, None)
+    footer = _with_zones(listing, footer, wanted)
     table = FileTable.of_footers(listing, wanted, {last: footer})
     names = [column.name for column in table.columns]
     positions = wanted.needed(names) if wanted else range(len(names))
@@ -140,18 +141,32 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
     return FileTable.of_footers(listing, wanted, {"": footer} | footers)
 
 
+def _with_zones(listing: Listing, footer: Footer, wanted: Wanted | None) -> Footer:
+    """Spark does not tell the time zone that Arrow noted in a Parquet file."""
+    used = wanted.keys | wanted.in_sql if wanted and listing.format == "parquet" else ()
+    timed = [
+        k
+        for k, f in footer.fields.items()
+        if folded(f.name) in used and getattr(f.type, "tz", None)
+    ]
+    if not timed or not (tail := remote.tail_of(listing, None)):
+        return footer
+    noted = columnar.footer_of(tail, "parquet").fields
+    return replace(
+        footer, fields=footer.fields | {key: noted[key] for key in timed if key in noted}
+    )
+
+
 def _footer(listing: Listing, file: str | None) -> Footer:
     """Of one file, or of all merged."""
     reader = remote.reader_of(listing, listing.format).option("mergeSchema", file is None)
     try:
         schema = remote.load(listing, reader, [file] if file else None).schema
     except Exception as error:
-        if not re.search("Illegal Parquet type|PARQUET_TYPE_", str(error)):
+        is_type = re.search("Illegal Parquet type|PARQUET_TYPE_", str(error))
+        if not is_type or not (tail := remote.tail_of(listing, file or listing.files[-1])):
             raise
-        return replace(
-            columnar.footer_of(remote.tail_of(listing, file or listing.files[-1]), "parquet"),
-            groups=[1],
-        )
+        return replace(columnar.footer_of(tail, "parquet"), groups=[1])
     own = T.StructType([field for field in schema if file or field.name not in listing.partitions])
     return Footer(columnar.by_key(arrow_schema(own)), [1], own.json().encode())
 
