@@ -39,10 +39,11 @@ def verify(flags: dict[str, Any]) -> int:
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
     options = _with_secrets(result.info.options, given) if result else Options.among(given)
     with terminal.Progress() as progress:
+        # The checks are in Spark SQL, whichever engine computes the result.
         get_session(hive=bool(source.table or source.sql))
-        progress.watch()
+        progress.say("Ranking")
         result = result or evaluate_with(source, options)
-        result.info = replace(result.info, options=options)
+        result.info = replace(result.info, options=options.on_evaluated_rows())
         checks = check_result(source, result)
     audit.print_checks(checks, options)
     return DONE if all(check.agrees for check in checks) else FAILED
@@ -64,7 +65,7 @@ def rank(flags: dict[str, Any]) -> int:
     chosen = Options(**Options.read({key: given.get(key) for key in ("derive", "where")}))
     with terminal.Progress() as progress:
         table = table_to_rank(source, chosen.derive, chosen.where)
-        progress.watch()
+        progress.say("Ranking")
         ranked = with_average_rank(table, score, by, name=name)
         with explained_failures():
             try:
@@ -105,8 +106,8 @@ def report(flags: dict[str, Any]) -> int:
 def _with_secrets(saved: Options, given: dict[str, Any]) -> Options:
     """`token = 'a'` is saved as `token = ***`, and then only the job has the SQL to run again."""
     whole: dict[str, Any] = {}
-    for name, value in vars(saved).items():
-        if HIDDEN in str(value):
+    for name in ("derive", "where", "reference_where"):
+        if HIDDEN in str(value := getattr(saved, name)):
             whole[name] = Options.read({name: given.get(name)}).get(name)
             if without_named_secrets(whole[name]) != value:
                 raise OptionError(f"`{name}` was saved as {value}, so give it again, in full.")

@@ -30,7 +30,16 @@ from auc_spark.session import get_session
 
 MOST_DATES = 3660
 
-_DATED = ("input", "sql", "where", "derive", "only", "reference_where", "reference_date", "title")
+_DATED = (
+    "input",
+    "sql",
+    "where",
+    "derive",
+    "reference",
+    "reference_where",
+    "reference_date",
+    "title",
+)
 _DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
 # A flag of one of these groups overrides all of that group in the job file.
 _RIVALS = (("input", "table", "sql"), ("date", "from", "to"))

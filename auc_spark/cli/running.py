@@ -64,15 +64,13 @@ def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> 
     """With `printed`, the table to print is added to it, so that all dates make one document."""
     # Imported here, so that `gate` and `report` do not wait for the engine.
     from auc_spark.api import evaluate_with
-    from auc_spark.inputs.scores import open_scores
 
     source, options, delivery, gates = _checked(given)
     with terminal.Progress() as progress:
         if delivery.output:
             _check_destination(delivery.output, delivery, source, options)
-        scores = open_scores(source, options, needs_spark=bool(delivery.catalog))
-        progress.watch()
-        result = evaluate_with(scores, options)
+        progress.say("Ranking")
+        result = evaluate_with(source, options, needs_spark=bool(delivery.catalog))
         saved = None
         if delivery.output:
             progress.say("Saving")

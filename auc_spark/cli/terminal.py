@@ -116,6 +116,7 @@ class Progress:
             )
             self._task = self._bar.add_task("Starting", total=None)
             self._bar.start()
+            threading.Thread(target=self._follow, daemon=True).start()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -127,16 +128,13 @@ class Progress:
         if self._bar is not None:
             self._bar.update(self._task, description=doing)
 
-    def watch(self) -> None:
-        self.say("Ranking")
-        if self._bar is not None and (spark := running_session()):
-            threading.Thread(target=self._follow, args=(spark,), daemon=True).start()
-
-    def _follow(self, spark: Any) -> None:
+    def _follow(self) -> None:
         # Spark Connect has no tracker, and a session may stop at any time. The bar then pulses.
-        with suppress(Exception):
-            tracker = spark.sparkContext.statusTracker()
-            while not self._done.wait(0.25):
+        while not self._done.wait(0.25):
+            with suppress(Exception):
+                tracker = (spark := running_session()) and spark.sparkContext.statusTracker()
+                if not tracker:
+                    continue
                 stages = [*filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))]
                 if stages:
                     done = sum(stage.numCompletedTasks for stage in stages)

@@ -81,6 +81,13 @@ def test_verify_takes_from_the_job_what_was_saved_redacted(flags, tmp_path):
     assert main(["verify", "--saved", *flags[:2], *flags[-2:]]) == 2
 
 
+def test_verify_leaves_out_the_rows_of_the_reference(flags, tmp_path):
+    flags += ["--derive", "token=g", "--reference-where", "token = 'b'", f"--output={tmp_path}/out"]
+    assert main(["run", *flags]) == 0
+    assert "'b'" not in (tmp_path / "out/latest/run.json").read_text()
+    assert main(["verify", "--saved", *flags]) == 0
+
+
 def test_verify_shows_the_working_of_a_tiny_table(flags, capfd):
     assert main(["verify", *flags]) == 0
     out = capfd.readouterr().out

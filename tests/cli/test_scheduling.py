@@ -73,6 +73,14 @@ def test_another_job_is_refused_before_it_reads_its_input(config, tmp_path, capf
     assert main([*other, "--replace"]) == 0
 
 
+def test_each_date_of_a_range_can_be_held_to_its_own_reference(config, tmp_path, capfd):
+    assert main(["run", config, "--from=2027-01-01", "--to=2027-01-02"]) == 3
+    capfd.readouterr()
+    reference = [f"--reference={tmp_path}/out", "--reference-date={date-3}", "--show=stability"]
+    main(["run", config, "--from=2027-01-04", "--to=2027-01-05", *reference, "--format=json"])
+    assert [row["change"] for row in json.loads(capfd.readouterr().out)] == [-0.5, 0.5]
+
+
 def test_a_flag_overrides_one_name_of_a_table_in_the_job_file(tmp_path):
     (tmp_path / "job.toml").write_text('[reader_options]\nversionAsOf = 3\nUser = "ann"')
     flags = parse(["run", f"--config={tmp_path}/job.toml", "--reader-option=user=bob"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from auc_spark.options import Options
 from auc_spark.results import Result, RunInfo
-from tests.engines import in_process
+from tests.engines import evaluated, in_process
 
 OPTIONS = {"label": "y", "scores": ["v1", "v2"], "segments": ["part"], "baseline": "v1", "bins": 4}
 
@@ -21,6 +21,16 @@ def sample(segments):
     table |= {model: random.normal(1.2 * y) for model in OPTIONS["scores"]}
     info = RunInfo(Options.of(OPTIONS), ("v1", "v2"), "1", 0.5, len(rows))
     return Result(None, in_process(table, **OPTIONS), info)
+
+
+@cache
+def with_every_analysis():
+    random, y = np.random.default_rng(0), np.arange(400) % 2
+    table = {"y": y, "user": np.arange(400) // 4, "money": random.random(400)}
+    table |= {model: (random.random(400) + y / 2) / 2 for model in ("v1", "v2")}
+    plain = {"label": "y", "scores": ["v1", "v2"], "baseline": "v1", "unit": "user"}
+    further = {"probabilities": "v2", "amount": "money", "top_counts": 10, "primary_metric": "gauc"}
+    return evaluated(table, **plain, **further, reference=evaluated(table, **plain))
 
 
 def of_job(label="y", models=("v1", "v2"), positive="1"):

@@ -6,7 +6,7 @@ import pytest
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result
 from auc_spark.results.catalog import write_catalog
-from tests.results.samples import of_job, sample
+from tests.results.samples import of_job, sample, with_every_analysis
 
 
 @pytest.fixture
@@ -46,6 +46,21 @@ def test_the_catalog_gains_tables_and_columns_and_keeps_no_stale_rows(spark, dat
     assert sorted(metrics.collect()) == [("2027-01-01", None), ("2027-01-02", 0.5)]
     assert rows_by_date(spark, f"{database}.news") == {"2027-01-02": 1}
     assert list(rows_by_date(spark, f"{database}.gains")) == ["2027-01-01"]
+
+
+def test_the_tables_of_further_analyses_reach_the_catalog_and_leave_with_a_rerun(spark, database):
+    result = with_every_analysis()
+    further = ("metrics", "calibration", "stability", "stability_bands")
+    write_catalog(
+        Result(spark, {n: result.held[n] for n in further}, result.info), database, "2027-01-01"
+    )
+    for name in further:
+        assert rows_by_date(spark, f"{database}.{name}") == {"2027-01-01": len(result.held[name])}
+
+    write_catalog(
+        Result(spark, {"metrics": result.held["metrics"]}, result.info), database, "2027-01-01"
+    )
+    assert rows_by_date(spark, f"{database}.stability") == {}
 
 
 def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):

@@ -14,7 +14,7 @@ from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result, load, loading
 from auc_spark.results.destination import Destination
 from auc_spark.results.spreadsheet import to_csv
-from tests.results.samples import contents, files_in, in_spark, sample
+from tests.results.samples import contents, files_in, in_spark, sample, with_every_analysis
 
 DAY = "2027-01-02"
 
@@ -32,6 +32,15 @@ def test_a_result_loads_as_it_was_saved(place):
     assert loaded.info == sample(2).info
     assert saved.report == f"{place.url}/out/date={DAY}/report.html"
     assert os.listdir(place.disk / "out") == [f"date={DAY}"]
+
+
+def test_the_tables_of_further_analyses_are_saved_and_loaded(tmp_path):
+    result = with_every_analysis()
+    result.save(tmp_path)
+
+    loaded = load(tmp_path)
+    assert {"calibration", "stability", "stability_bands"} <= loaded.held.keys()
+    assert (contents(loaded), loaded.info) == (contents(result), result.info)
 
 
 @pytest.mark.core

@@ -41,9 +41,7 @@ def lower_is_better(column: str, options: Options, table: str) -> bool:
 
 
 def option_that_adds(column: str, options: Options, table: str) -> str | None:
-    for name in _WIDENING.keys() & Options.names():
-        if column in numeric_columns(
-            dataclasses.replace(options, **{name: _WIDENING[name]}), table
-        ):
+    for name, value in _WIDENING.items():
+        if column in numeric_columns(dataclasses.replace(options, **{name: value}), table):
             return name
     return None

@@ -76,7 +76,7 @@ class Gate(OptionGroup):
     at_fpr: float | None = option(None, rate, "the point at this FPR")
     at_overall_fpr: float | None = option(None, rate, "the threshold of this overall FPR")
     at_tpr: float | None = option(None, rate, "the point at this TPR")
-    at_precision: float | None = option(None, rate, "the point at this precision")
+    at_precision: float | None = option(None, _share, "the point at this precision")
     at_threshold: float | None = option(None, _finite, "the point at this score")
     at_top_share: float | None = option(None, _share, "the point that flags this share")
     at_top_count: int | None = option(None, whole(1, 2**53), "the point that flags so many rows")
@@ -176,7 +176,7 @@ class Gate(OptionGroup):
         """With the run's default metric. Raises if these options give it nothing to judge."""
         gate = self
         if not self.metric and self.rule not in _OWN_METRIC:
-            gate = dataclasses.replace(self, metric=getattr(options, "primary_metric", "auc"))
+            gate = dataclasses.replace(self, metric=options.primary_metric)
         gate._check_against(options)
         is_loss = columns.lower_is_better(gate.column, options, gate.table)
         return _LossGate(**vars(gate)) if is_loss else gate
