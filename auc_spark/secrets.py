@@ -42,12 +42,16 @@ _known: set[str] = set()
 _SHORTEST_KNOWN = 4
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_IS_SECRET.search(name))
+
+
 def remember_secrets(options: Mapping[str, Any], *, by_name: bool = True) -> None:
     """With `by_name`, also the whole value of an option such as `password`."""
     for name, value in options.items():
         for text in _texts(value):
             found = [hit[0].removeprefix(hit[1]) for r in _IN_TEXT for hit in r.finditer(text)]
-            found += [text] if by_name and _IS_SECRET.search(name) else []
+            found += [text] if by_name and is_secret_name(name) else []
             _known.update(
                 secret
                 for secret in (item.strip("'\"{}") for item in found)
@@ -91,14 +95,14 @@ def without_named_secrets(value: Any) -> Any:
 
 def _is_constant_secret(name: Any, sql: Any) -> bool:
     """As in `derive={"api_key": "'abc'"}`."""
-    return bool(_IS_SECRET.search(str(name)) and re.fullmatch(_QUOTED, str(sql).strip()))
+    return is_secret_name(str(name)) and bool(re.fullmatch(_QUOTED, str(sql).strip()))
 
 
 def redacted_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """A copy that is safe to save: an option such as `password` is hidden whole, at any depth."""
 
     def redacted(name: str, value: Any) -> Any:
-        if value is not None and _IS_SECRET.search(name):
+        if value is not None and is_secret_name(name):
             return HIDDEN
         return (redacted_options if isinstance(value, Mapping) else without_named_secrets)(value)
 

@@ -106,7 +106,7 @@ def report(flags: dict[str, Any]) -> int:
 def _with_secrets(saved: Options, given: dict[str, Any]) -> Options:
     """`token = 'a'` is saved as `token = ***`, and then only the job has the SQL to run again."""
     whole: dict[str, Any] = {}
-    for name in ("derive", "where", "reference_where"):
+    for name in ("derive", "where", "only", "reference_where"):
         if HIDDEN in str(value := getattr(saved, name)):
             whole[name] = Options.read({name: given.get(name)}).get(name)
             if without_named_secrets(whole[name]) != value:

@@ -31,20 +31,14 @@ from auc_spark.session import get_session
 MOST_DATES = 3660
 
 _DATED = (
-    "input",
-    "sql",
-    "where",
-    "derive",
-    "reference",
-    "reference_where",
-    "reference_date",
-    "title",
+    *("input", "sql", "where", "derive", "only", "title"),
+    *("reference", "reference_where", "reference_date"),
 )
 _DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
 # A flag of one of these groups overrides all of that group in the job file.
 _RIVALS = (("input", "table", "sql"), ("date", "from", "to"))
 # A flag of one of these overrides one name, and the job file's other names stay.
-_BY_NAME = ("reader_options", "derive", "column_types")
+_BY_NAME = ("reader_options", "derive", "only", "column_types")
 
 
 @dataclass(frozen=True)

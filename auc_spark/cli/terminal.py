@@ -36,24 +36,34 @@ def say_error(message: str) -> None:
 
 
 def say_run(result: Result) -> None:
-    info = result.info
-    positive = f"{info.options.label} = {info.positive}" if info.options.label else info.positive
-    rate = f"{100 * info.positive_rate:.3g}% " + (
-        "by weight" if info.options.weight else "of the rows used"
-    )
+    info, options = result.info, result.info.options
+    overall = result.to_arrow("metrics").filter(pc.field("segmentation") == OVERALL).to_pylist()
+    of_what = "by weight" if options.weight else "of the rows used"
+    # Models with labels or rows of their own have rates of their own too.
+    each_its_own = not options.is_multiclass and (len(options.labels) > 1 or bool(options.only))
+    positive = " Each class is held against the rest." * options.is_multiclass
+    if not options.is_multiclass and not each_its_own:
+        which = f"{options.labels[0]} = {info.positive}" if options.labels else info.positive
+        positive = f" Positive: {which} ({_percent(info.positive_rate)} {of_what})."
     engine = "Spark" if info.engine == "spark" else "local, with no JVM"
-    say(f"{info.input_rows:,} rows. Positive: {positive} ({rate}). Engine: {engine}.")
-    metrics = result.to_arrow("metrics")
-    for row in metrics.filter(pc.field("segmentation") == OVERALL).to_pylist():
-        direction = "lower" if row["model"] in info.options.lower_is_positive else "higher"
-        left_out = ", ".join(
-            f"{row[name]:,} with {why}" for name, why in LEFT_OUT.items() if row.get(name)
-        )
-        say(
-            f"  {printable(row['model'])}: {direction} scores mean positive"
-            + f"; left out {left_out}" * bool(left_out)
-        )
+    say(f"{info.input_rows:,} rows.{positive} Engine: {engine}.")
+    for model, row in {row["model"]: row for row in overall}.items():
+        direction = "lower" if model in options.lower_is_positive else "higher"
+        facts = [f"{direction} scores mean positive"]
+        if each_its_own:
+            label = options.label_of(model) or options.positive_count
+            facts.append(f"{label} is positive in {_percent(row['positive_rate'])} {of_what}")
+        counts = [f"{row[name]:,} with {why}" for name, why in LEFT_OUT.items() if row.get(name)]
+        if counts:
+            facts.append(f"left out {', '.join(counts)}")
+        say(printable(f"  {model}: {'; '.join(facts)}"))
+    for column, reason in info.unexplored.items():
+        say(printable(f"  Not explored: {column} ({reason})"))
     say("")
+
+
+def _percent(rate: float | None) -> str:
+    return "none" if rate is None else f"{100 * rate:.3g}%"
 
 
 def say_findings(result: Result) -> None:
@@ -77,7 +87,7 @@ def say_verdicts(verdicts: list[Verdict]) -> None:
         # A gate that fails with no failure judged nothing, and then the reasons matter.
         listed = verdict["failures"] or verdict["unjudged"][1:] * (not verdict["passed"])
         for row in listed[:_MOST_FAILURES]:
-            where = ", ".join(filter(None, (row["model"], row.get("class"), row["segment"])))
+            where = ", ".join(filter(None, (row["model"], row["segment"])))
             say(printable(f"       {where}: {row['cause']}"))
 
 

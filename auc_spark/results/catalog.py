@@ -109,7 +109,9 @@ def _record_job(spark: SparkSession, database: str, job: Job) -> None:
 def _refuse_other_job(spark: SparkSession, database: str, date: str, job: Job) -> None:
     recorded = _recorded_job(spark, database)
     own = Job({label: label for label in job.labels.values()}, job.positive)
-    if recorded and not own.compares_with(recorded):
+    if recorded and not (
+        own.compares_with(recorded) and recorded.labels.keys() <= own.labels.keys()
+    ):
         label = ", ".join(recorded.labels) + f" = {recorded.positive}" * bool(recorded.positive)
         raise OutputError(
             f"The database {database} holds the results of another job (label {label}). Give each "

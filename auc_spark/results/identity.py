@@ -27,6 +27,8 @@ class Job:
         label = given.get("label") or given.get("positive_count") or ""
         labels = {m: label.get(m, "") if isinstance(label, Mapping) else label for m in models}
         word = None if positive is None or not given.get("label") else str(positive).lower()
+        if len(given.get("classes") or ()) > 2:
+            word = "each class in turn"
         return cls({m: name.lower() for m, name in labels.items()}, _SAME_AS.get(word or "", word))
 
     @classmethod

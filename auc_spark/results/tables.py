@@ -33,6 +33,8 @@ class RunInfo:
     # The options of `read`, where the table came from files, a catalog or a query.
     source: Mapping[str, Any] = field(default_factory=dict)
     computed_at: str | None = None
+    # The columns that `explore` skipped, each with the reason.
+    unexplored: Mapping[str, str] = field(default_factory=dict)
 
     def without_secrets(self) -> RunInfo:
         options = dataclasses.replace(self.options, **without_named_secrets(vars(self.options)))

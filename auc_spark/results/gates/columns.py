@@ -1,7 +1,7 @@
 """What the gates know about the columns that they judge."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -12,21 +12,31 @@ from auc_spark.schema import table_columns, table_schemas
 # The metrics that have a test: the prefix of their columns in `comparisons`.
 TESTED = {"auc": "", "gauc": "gauc_"}
 # These are about all rows, so a large segment with few of one class is no small sample for them.
-OF_ALL_ROWS = {"psi", "positive_rate", "mean_score", "flagged_share"}
+OF_ALL_ROWS = {"psi", "positive_rate", "mean_score", "flagged_share", "selection_ratio"}
 # An option that adds columns, and a value that turns it on.
 _WIDENING: dict[str, Any] = {
     "unit": "any",
     "weight": "any",
     "amount": "any",
     "probabilities": ("any",),
+    "protected": ("any",),
+    "classes": ("a", "b", "c"),
+    "reference": "any",
+    "explore": ("any",),
 }
+# The tables that a gate can judge, in the order in which a metric is looked for.
+PLAIN_TABLES = ("metrics", "multiclass", "disparities", "stability", "slices")
+POINT_TABLES = ("operating_points", "disparities")
+# The segmentation of the slices that `explore` finds.
+SLICE = "slice"
+# The columns of `disparities` that belong to a deployed threshold, and the rules of those.
+AT_A_THRESHOLD = {"selection_ratio", "tpr_gap", "fpr_gap"}
+DEPLOYED = ("overall_fpr", "threshold")
 
 
 def baselines_of(options: Options, models: Iterable[str]) -> dict[str, str]:
     """For each model that is compared with another, that one."""
-    given = options.baseline
-    pairs = given.items() if isinstance(given, Mapping) else ((model, given) for model in models)
-    return {model: other for model, other in pairs if other is not None and other != model}
+    return {model: other for model in models if (other := options.baseline_of(model)) is not None}
 
 
 def numeric_columns(options: Options, table: str) -> list[str]:
@@ -40,8 +50,12 @@ def lower_is_better(column: str, options: Options, table: str) -> bool:
     return any(c.name == column and c.better < 0 for c in table_columns(options)[table])
 
 
-def option_that_adds(column: str, options: Options, table: str) -> str | None:
+def table_with(column: str, options: Options, tables: Iterable[str]) -> str | None:
+    return next((table for table in tables if column in numeric_columns(options, table)), None)
+
+
+def option_that_adds(column: str, options: Options, tables: Sequence[str]) -> str | None:
     for name, value in _WIDENING.items():
-        if column in numeric_columns(dataclasses.replace(options, **{name: value}), table):
+        if table_with(column, dataclasses.replace(options, **{name: value}), tables):
             return name
     return None

@@ -1,6 +1,5 @@
 """One `[[gates]]` table of the job file."""
 
-import dataclasses
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,11 +7,9 @@ from typing import Any, ClassVar
 
 from auc_spark import declare
 from auc_spark.declare import OptionGroup, number, option, rate, several, switch, text, whole
-from auc_spark.errors import OptionError, did_you_mean
-from auc_spark.options import Options
+from auc_spark.errors import OptionError
 from auc_spark.results.gates import columns
 from auc_spark.results.layout import iso_date
-from auc_spark.schema import OVERALL, table_schemas
 
 # What each rule asks, in words.
 RULES = {
@@ -38,7 +35,7 @@ POINTS = {
     "at_top_count": ("top_count", "top count", "top_counts"),
 }
 CHANGES = tuple(rule for rule in RULES if "_vs_" in rule)
-_OWN_METRIC = {
+OWN_METRIC = {
     "min_tpr": "tpr",
     "max_drop_vs_reference": "auc",
     "max_psi": "psi",
@@ -57,11 +54,16 @@ def _segmentation(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Gate(OptionGroup):
-    # Which column it judges, and so which way is better, is known once `for_run` has the options.
+    # Which way is better is known once the gate is fitted to a run.
     lower_is_better: ClassVar[bool] = False
 
     name: str | None = option(None, text, "what the verdict is called")
     metric: str | None = option(None, text, "the column that is limited")
+    table: str | None = option(
+        None,
+        declare.one_of(*columns.PLAIN_TABLES, "operating_points"),
+        "the metric's table, where several have such a column",
+    )
     min: float | None = option(None, _finite, "least value of the metric")
     max: float | None = option(None, _finite, "greatest value of the metric")
     min_tpr: float | None = option(None, rate, "least TPR at the operating point")
@@ -86,6 +88,7 @@ class Gate(OptionGroup):
         None, lambda day: iso_date(day, "since"), "compare with no date before this one"
     )
     models: tuple[str, ...] = option((), several(str), "judge these models only")
+    classes: tuple[str, ...] = option((), several(str), "judge these classes only")
     segmentations: tuple[str, ...] = option((), several(_segmentation), "judge these only")
     segments: tuple[str, ...] = option((), several(text), "judge these segments only")
 
@@ -99,7 +102,7 @@ class Gate(OptionGroup):
 
     @property
     def column(self) -> str:
-        return self.metric or _OWN_METRIC.get(self.rule, "auc")
+        return self.metric or OWN_METRIC.get(self.rule, "auc")
 
     @property
     def point(self) -> tuple[str, float | None] | None:
@@ -107,12 +110,6 @@ class Gate(OptionGroup):
         for key in self._given(POINTS):
             return POINTS[key][0], getattr(self, key)
         return (self.at, None) if self.at else None
-
-    @property
-    def table(self) -> str:
-        if self.rule in ("max_psi", "max_drop_vs_reference"):
-            return "stability"
-        return "operating_points" if self.point else "metrics"
 
     @property
     def figure(self) -> str:
@@ -148,7 +145,7 @@ class Gate(OptionGroup):
             found = " and ".join(rules) or "none"
             raise OptionError(f"A gate has exactly one of {', '.join(RULES)}; this has {found}.")
         rule, points = self.rule, self._given(["at", *POINTS])
-        own, is_previous = _OWN_METRIC.get(rule), rule == "max_drop_vs_previous"
+        own, is_previous = OWN_METRIC.get(rule), rule == "max_drop_vs_previous"
         faults = {
             f"A gate judges one operating point; this has {' and '.join(points)}.": points[1:],
             "`min_tpr` and an operating point, such as `at_fpr`, go together.": (
@@ -163,6 +160,10 @@ class Gate(OptionGroup):
             "`significant` needs a drop or a gain, of the metric auc or gauc.": (
                 self.significant and (rule not in CHANGES or self.column not in columns.TESTED)
             ),
+            f"`table` has no meaning beside `{rule}`.": own and self.table,
+            "`significant` needs the table `metrics`.": (
+                self.significant and self.table not in (None, "metrics")
+            ),
             "`allow_first_date` needs `max_drop_vs_previous`.": (
                 self.allow_first_date and not is_previous
             ),
@@ -172,44 +173,9 @@ class Gate(OptionGroup):
             if found_fault:
                 raise OptionError(message)
 
-    def for_run(self, options: Options) -> "Gate":
-        """With the run's default metric. Raises if these options give it nothing to judge."""
-        gate = self
-        if not self.metric and self.rule not in _OWN_METRIC:
-            gate = dataclasses.replace(self, metric=options.primary_metric)
-        gate._check_against(options)
-        is_loss = columns.lower_is_better(gate.column, options, gate.table)
-        return _LossGate(**vars(gate)) if is_loss else gate
-
-    def _check_against(self, options: Options) -> None:
-        if self.table not in table_schemas(options):
-            raise self.unfit(f"`{self.rule}` needs the option `reference` or `reference_where`.")
-        known = columns.numeric_columns(options, self.table)
-        if self.column not in known:
-            if needed := columns.option_that_adds(self.column, options, self.table):
-                raise self.unfit(f"the metric {self.column} needs the option `{needed}`.")
-            if self.column in columns.numeric_columns(options, "operating_points"):
-                raise self.unfit(f"{self.column} needs an operating point, such as `at_fpr`.")
-        self._refuse_unknown("metric", [self.column], known)
-        crosses = [OVERALL, *(",".join(cross) for cross in options.segments)]
-        self._refuse_unknown("segmentation", self.segmentations, crosses)
-        if not options.model:
-            self._refuse_unknown("model", self.models, list(options.scores))
-        if self.rule.endswith("_vs_baseline"):
-            if options.baseline is None:
-                raise self.unfit(f"`{self.rule}` needs the option `baseline`.")
-            if options.baseline in self.models:
-                raise self.unfit(f"{options.baseline!r} is the baseline itself.")
-
-    def _refuse_unknown(self, kind: str, names: Iterable[str], known: list[str]) -> None:
-        for name in names:
-            if name not in known:
-                choices = f"there is no {kind} {name!r}, only {', '.join(map(repr, known))}."
-                raise self.unfit(choices + did_you_mean(name, known))
-
     def unfit(self, reason: str) -> OptionError:
         return OptionError(f"Gate {self.title!r}: {reason}")
 
 
-class _LossGate(Gate):
+class LossGate(Gate):
     lower_is_better = True

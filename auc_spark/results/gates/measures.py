@@ -21,7 +21,7 @@ def measure(result: Tables, gate: Gate, earlier: Mapping[str, pa.Table] | None) 
     """The keys and `value`, with `gap` saying why where there is none, and `p` where tested."""
     options = result.info.options
     everyone = _figures(result, gate, options)
-    rows = _chosen(everyone, gate)
+    rows = _chosen(everyone, gate, options)
     match gate.rule:
         case "max_missing_share":
             missing = rows["missing_label"] + rows["missing_score"]
@@ -56,45 +56,66 @@ def _select(table: pa.Table, numbers: list[str]) -> pd.DataFrame:
 def _figures(result: Tables, gate: Gate, options: Options) -> pd.DataFrame:
     metrics, column = result.to_arrow("metrics"), gate.column
     rows = _select(metrics, [*_COUNTS, f"{column}_se"]).rename(columns={f"{column}_se": "se"})
-    small = metrics["small_sample"].fill_null(True).to_numpy()
+    rows["small"] = metrics["small_sample"].fill_null(True).to_numpy()
+    rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
     source = metrics if gate.table == "metrics" else _rows_of_gate(result, gate)
     values = _select(source, [column]).rename(columns={column: "value"})
     if source is metrics:
         rows["value"] = values["value"]
     else:
-        rows = rows.merge(values, how="left", on=keys_of(values))
+        # Without a point, `disparities` repeats a group's AUCs at each threshold.
+        values = values.drop_duplicates(keys_of(values))
+        how = "inner" if gate.table == "slices" else "left"
+        rows = rows.merge(values, how=how, on=keys_of(values))
+    if "class" in rows and (gate.table == "multiclass" or gate.column == "rows"):
+        # One row for all classes, which is a small sample only if each of them is.
+        rows = rows.sort_values("small", kind="stable").drop_duplicates(list(KEYS)).sort_index()
+        rows = rows.drop(columns="class").assign(gap=None)
     # A count means what it says in a segment of any size, and ranking quality does not.
+    small = rows["small"]
     is_whole = column in source.column_names and pa.types.is_integer(source[column].type)
     if is_whole or column.endswith("_weight"):
-        small = np.zeros_like(small)
+        small = small & False
     elif column in columns.OF_ALL_ROWS:
-        small = small & (rows["rows"] < 10 * options.min_class_size).to_numpy()
-    reason = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "")
-    otherwise = pc.if_else(pa.array(small), "is a small sample", f"has no {gate.figure}")
-    return rows.assign(
-        value=rows["value"].mask(small), gap=pc.coalesce(reason, otherwise).to_numpy()
-    )
+        small = small & (rows["rows"] < 10 * options.min_class_size)
+    otherwise = np.where(small, "is a small sample", f"has no {gate.figure}")
+    gap = np.where(rows["gap"].isna(), otherwise, rows["gap"])
+    return rows.assign(value=rows["value"].mask(small), gap=gap)
 
 
 def _rows_of_gate(result: Tables, gate: Gate) -> pa.Table:
-    table = result.held[gate.table]
+    table = result.held.get(gate.table or "")
+    if table is None:
+        # An earlier date was run without this analysis.
+        return result.to_arrow("metrics").select(KEYS).slice(0, 0)
+    if gate.table == "slices":
+        slices = as_arrow(table)
+        slices = slices.append_column("segmentation", pa.repeat(columns.SLICE, len(slices)))
+        return slices.append_column("segment", slices["condition"])
     if gate.point is None:
         return as_arrow(table)
     rule, target = gate.point
     field = pc.field if isinstance(table, pa.Table) else table.__getitem__
     wanted = field("rule") == rule
-    return as_arrow(
-        table.filter(wanted if target is None else wanted & (field("target") == target))
-    )
+    if target is not None:
+        wanted &= field("target") == target
+    return as_arrow(table.filter(wanted))
 
 
-def _chosen(rows: pd.DataFrame, gate: Gate) -> pd.DataFrame:
+def _chosen(rows: pd.DataFrame, gate: Gate, options: Options) -> pd.DataFrame:
     if gate.models:
         rows = rows[rows["model"].isin(gate.models)]
+    if gate.classes and "class" in rows:
+        rows = rows[rows["class"].isin(gate.classes)]
+    if gate.table == "disparities":
+        rows = rows[rows["segmentation"].isin(options.protected)]
     if gate.segmentations or gate.segments:
-        rows = rows[
+        return rows[
             rows["segmentation"].isin(gate.segmentations) | rows["segment"].isin(gate.segments)
         ]
+    # Slices are picked for being bad, and differ from day to day.
+    if options.explore and gate.table != "slices":
+        return rows[rows["segmentation"] != columns.SLICE]
     return rows
 
 
@@ -112,9 +133,9 @@ def _drop_vs_baseline(
 ) -> pd.DataFrame:
     baselines = columns.baselines_of(result.info.options, result.info.models)
     rows = rows[rows["model"].isin(list(baselines))]
-    rows = rows.assign(baseline=rows["model"].replace(baselines))
+    rows = rows.assign(baseline=rows["model"].map(baselines).astype(rows["model"].dtype))
     rows = _drop(rows, everyone.rename(columns={"model": "baseline"}), gate, "of the baseline")
-    if gate.column not in columns.TESTED:
+    if gate.table != "metrics" or gate.column not in columns.TESTED:
         return rows
     # The comparison is on the rows that both models scored, which may be a small sample alone.
     prefix = columns.TESTED[gate.column]
@@ -139,5 +160,5 @@ def _drop_vs_previous(
     tested = inference.test(rows["value"].to_numpy(), error.to_numpy(), options.confidence)
     rows = rows.assign(p=tested["p_value"])
     # Adjusted within a model and segmentation, as the comparisons with the baseline are.
-    families = rows.groupby(["model", "segmentation"])["p"]
+    families = rows.groupby([key for key in keys_of(rows) if key != "segment"])["p"]
     return rows.assign(p=families.transform(lambda p: inference.holm(p.to_numpy())))

@@ -61,13 +61,14 @@ def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate)
 
 
 def _tables(gate: Gate, run: StoredRun) -> dict[str, pa.Table]:
-    return {name: run.arrow(name) for name in {"metrics", gate.table}}
+    return {name: run.arrow(name) for name in run.tables if name in ("metrics", gate.table)}
 
 
 def subject_of(gate: Gate) -> str:
     """What a gate judges. It stays the same gate under another name or limit."""
-    scope = [*sorted(gate.models), *sorted(gate.segmentations), *sorted(gate.segments)]
-    return f"{gate.rule} of {gate.figure} for {'; '.join(scope) or 'all'}"
+    lists = (gate.models, gate.classes, gate.segmentations, gate.segments)
+    scope = [name for names in lists for name in sorted(names)]
+    return f"{gate.rule} of {gate.figure} in {gate.table} for {'; '.join(scope) or 'all'}"
 
 
 def _verdicts_of(gate: Gate, verdicts: list[Verdict]) -> list[Verdict]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
+from auc_spark.results.gates.fitting import fitted
 from auc_spark.results.gates.gate import POINTS, Gate
 
 
@@ -30,7 +31,7 @@ def read_gates(value: Any) -> tuple[Gate, ...]:
 def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]]) -> Options:
     """The options, with the operating points that the gates read."""
     for given in read_gates(gates):
-        gate = given.for_run(options)
+        gate = fitted(given, options)
         if lacking := lacking_target(gate, options):
             name, target = lacking
             targets = getattr(options, name)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from auc_spark.results.gates.columns import baselines_of
+from auc_spark.results.gates.columns import SLICE, baselines_of
+from auc_spark.results.gates.fitting import fitted
 from auc_spark.results.gates.gate import Gate
 from auc_spark.results.gates.previous import Previous, subject_of
 from auc_spark.results.gates.reading import lacking_target, read_gates
@@ -29,7 +30,7 @@ def judge(
     """A verdict for each gate."""
     verdicts = []
     for given in read_gates(gates):
-        gate = given.for_run(result.info.options)
+        gate = fitted(given, result.info.options)
         if lacking := lacking_target(gate, result.info.options):
             raise gate.unfit(f"add {lacking[1]} to `{lacking[0]}`.")
         previous = find_previous(gate) if gate.rule == "max_drop_vs_previous" else None
@@ -45,17 +46,21 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
     keys, against = keys_of(rows), previous.date if previous else None
     judged, gaps = rows.dropna(subset="value"), rows[rows["value"].isna()]
     failing = _worst_first(judged, gate, result.info.options.confidence)
-    absent = _absent(gate, rows, _models_judged(result, gate))
+    # That a search finds no weak slice is the best that it can say.
+    names_slices = gate.table == "slices" or gate.segmentations == (SLICE,)
+    of_slices = names_slices and bool(result.info.options.explore) and not gate.segments
+    absent = [] if of_slices else _absent(gate, rows, _models_judged(result, gate))
     failures = absent + [
-        row | {"limit": gate.limit, "cause": cause(gate, row["value"], against)}
+        row | {"limit": gate.limit, "cause": cause(gate, row["value"], against) + _class_of(row)}
         for row in failing[:MOST_LISTED][[*keys, "value"]].to_dict("records")
     ]
     failed, count = len(failing) + len(absent), len(judged) + len(absent)
     # With no earlier date every segment has the same gap, which the summary gives.
     gaps = gaps[:0] if previous and not previous.tables else gaps
-    unjudged = (
-        gaps[:MOST_LISTED][[*keys, "gap"]].rename(columns={"gap": "cause"}).to_dict("records")
-    )
+    unjudged = [
+        {key: row[key] for key in keys} | {"cause": row["gap"] + _class_of(row)}
+        for row in gaps[:MOST_LISTED].to_dict("records")
+    ]
     not_judged = len(rows) - len(judged)
 
     if count:
@@ -67,13 +72,16 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
     elif unjudged:
         outcome = "nothing was judged: for {model}, {segment} {cause}".format_map(unjudged[0])
         outcome += f", and {not_judged - 1:,} more cannot be judged" if not_judged > 1 else ""
+    elif of_slices:
+        outcome = "no weak slice was found"
     else:
         outcome = "nothing was judged, as no segment matches"
     outcome += f" (against {against})" if against else ""
+    is_excused = bool(previous and previous.is_excused) or (of_slices and rows.empty)
     named = [(failure["segment"], failure["model"]) for failure in absent]
     return {
         "name": gate.title,
-        "passed": not failed and (count > 0 or bool(previous and previous.is_excused)),
+        "passed": not failed and (count > 0 or is_excused),
         "summary": f"{gate.demand}: {outcome}" if gate.name else outcome,
         "subject": subject_of(gate),
         "against": against,
@@ -84,6 +92,10 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
         "unjudged": unjudged,
         "failing": by_segment([*named, *zip(failing["segment"], failing["model"], strict=True)]),
     }
+
+
+def _class_of(row: Mapping[Any, Any]) -> str:
+    return f" (class {row['class']})" if "class" in row else ""
 
 
 def _worst_first(judged: pd.DataFrame, gate: Gate, confidence: float) -> pd.DataFrame:
