@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
-from auc_spark.inputs import values
+from auc_spark.inputs import values, vectors
 from auc_spark.inputs.labels import Labels
-from auc_spark.inputs.names import AMOUNTS, Column, role_of
+from auc_spark.inputs.names import AMOUNTS, Column, label_column, role_of
 from auc_spark.options import Options
 
 # The key under which a table's schema names the file that its rows came from.
@@ -21,8 +21,12 @@ FILE = b"auc_spark.file"
 class Check:
     """Converts raw columns that have these names, row for row. Any others pass untouched.
 
-    label            boolean, a number or text; null or NaN when missing
+    label, label_1   boolean, a number or text; null or NaN when missing
     score_0, ...     float or double, in the order of the models; null or NaN when missing
+    score_0_0, ...   instead, for each model and each of more than two classes. Raw, they may
+                     be the one vector `score_0`.
+    only_0, ...      boolean: for a model with a filter, whether the row is that model's
+    explore_0, ...   as `where` sees the column
     model            text: in a long table, the model that `score_0` belongs to
     segment_0, ...   text, integer, boolean or date, in the order of `Options.segment_columns`
     weight           double, finite and not negative
@@ -38,35 +42,60 @@ class Check:
     columns: Mapping[str, Column]
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        paired: list[str] = []
+        found: dict[str, pa.Array] = {}
+        # For each label, a score column whose vectors hold a value for each of two classes.
+        pairs: dict[str | None, str] = {}
         with in_file((table.schema.metadata or {}).get(FILE, b"").decode()):
-            found = {
-                name: self._convert(name, raw, paired) if name in self.columns else raw
-                for name, raw in zip(table.column_names, table.columns, strict=True)
-            }
-            for copy in [name for name in found if "#" in name]:
-                self._compare(found.pop(copy), found[copy.partition("#")[0]], self.columns[copy])
-            if paired:
-                labels = Labels(self.options)
-                labels.classify(found.get("label", pa.array([], pa.bool_())))
-                labels.check_order(paired[0])
+            for name, raw in zip(table.column_names, table.columns, strict=True):
+                first = name.partition("#")[0]
+                if name not in self.columns:
+                    found[name] = raw
+                elif first == name:
+                    found |= self._converted(name, raw, pairs)
+                else:
+                    for ours, copy in self._converted(first, raw, pairs).items():
+                        self._compare(copy, found[ours], self.columns[name])
+            for label, score in pairs.items():
+                labels = Labels(self.options, label)
+                labels.classify(found.get(label_column(self.options, label), pa.array([], "bool")))
+                labels.check_order(score)
             if found.keys() >= {"count", "positive_count"}:
                 self._compare_counts(found["positive_count"], found["count"])
         return pa.table(found)
 
-    def _convert(self, name: str, raw: pa.ChunkedArray, paired: list[str]) -> pa.Array:
-        role, column = role_of(name), self.columns[name]
-        if role == "score" and raw.type in (pa.float32(), pa.float64()):
+    def _converted(
+        self, name: str, raw: pa.ChunkedArray, pairs: dict[str | None, str]
+    ) -> dict[str, pa.Array]:
+        options, column = self.options, self.columns[name]
+        if role_of(name) != "score":
+            return {name: self._other(role_of(name), raw, column)}
+        is_one_class = isinstance(options.scores, Mapping)
+        if options.is_multiclass and not is_one_class:
+            element, _ = values.elements(values.plain(raw), column, len(options.classes))
+            return {f"{name}_{k}": element(k) for k in range(len(options.classes))}
+        if raw.type in (pa.float32(), pa.float64()):
+            return {name: raw}
+        given = values.plain(raw)
+        if is_one_class or not vectors.are_vectors(given):
+            return {name: values.number(given, column, "score")}
+        element, are_pairs = values.elements(given, column, 2)
+        if are_pairs:
+            model = tuple(options.scores)[int(name[6:])] if name[6:] else ""
+            pairs[options.label_of(model)] = column.name
+        return {name: element(Labels(options).element)}
+
+    def _other(self, role: str, raw: pa.ChunkedArray, column: Column) -> pa.Array:
+        if role == "only":
             return raw
-        given = values.plain(raw, keep_dictionary=role in ("label", "segment", "model"))
-        if role == "score":
-            scores, are_pairs = values.score(given, column, Labels(self.options).element)
-            paired += [column.name] * are_pairs
-            return scores
+        given = values.plain(raw, keep_dictionary=role in ("label", "segment", "model", "explore"))
+        if role == "explore":
+            return values.explored(given, column)
         if role in AMOUNTS:
             return values.amount(given, column, role)
         if role == "label":
-            return values.label(given, column, self.options.positive)
+            return values.label(
+                given, column, self.options.classes or [*filter(None, [self.options.positive])]
+            )
         if role == "unit":
             return values.unit(given, column)
         found = values.key(given, column) if role == "id" else values.segment(given, column, role)

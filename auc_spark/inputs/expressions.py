@@ -17,7 +17,8 @@ from auc_spark import limits
 from auc_spark.errors import InputError
 from auc_spark.inputs import spelling, sql, vectors
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.names import Column, Wanted, folded, role_of, words_in
+from auc_spark.inputs.names import OURS, Column, Wanted, folded, label_column, role_of, words_in
+from auc_spark.options import Options
 from auc_spark.session import setting
 
 # In a column's metadata: `auc_spark.read` made these fractions out of text.
@@ -70,7 +71,7 @@ def given_columns(
     zones = {folded(note.name): note.zone for note in notes if note.zone}
 
     for name, expression in wanted.derive.items():
-        with explained_failures(f"`derive` {name!r}"):
+        with explained_failures("`only`" if name.startswith(OURS) else f"`derive` {name!r}"):
             frame = _with_column(frame, name, expression, given, zones)
             field = next(field for field in frame.schema if field.name == name)
         zones.pop(folded(name), None)
@@ -87,20 +88,36 @@ def given_columns(
             frame.selectExpr("1").schema  # noqa: B018
 
     found = {}
-    for ours, place in Wanted(wanted.columns).selection([g.column.name for g in given]).items():
+    for ours, place in replace(wanted, derive={}).selection([g.column.name for g in given]).items():
         frame, found[ours] = _unwrapped(frame, given[place], f"__auc_vector_{place}")
     return frame, found
 
 
-def raw_rows(frame: DataFrame, given: dict[str, Given]) -> DataFrame:
-    return frame.selectExpr(
-        *(f"{_raw(role_of(n), g)} AS {sql.quoted(n)}" for n, g in given.items())
-    )
+def raw_rows(frame: DataFrame, given: dict[str, Given], options: Options) -> DataFrame:
+    """A score or a label is null in the rows that `only` keeps from every model that uses it."""
+    users: dict[str, list[str]] = {}
+    for i, model in enumerate(options.scores if options.only else ()):
+        condition = given[f"only_{i}"].value if model in options.only else "true"
+        for ours in (f"score_{i}", label_column(options, options.label_of(model))):
+            users.setdefault(ours, []).append(condition)
+    values = []
+    for name, found in given.items():
+        value, own = _raw(role_of(name), found), re.sub(r"(score_\d+)_\d+|#.*", r"\1", name)
+        value = f"if({' OR '.join(users[own])}, {value}, NULL)" if own in users else value
+        values.append(f"{value} AS {sql.quoted(name)}")
+    return frame.selectExpr(*values)
+
+
+def can_explore(kind: T.DataType) -> bool:
+    single = (T.NumericType, T.BooleanType, T.DateType, T.TimestampType, T.TimestampNTZType)
+    return isinstance(kind, (*single, *_TEXTS))
 
 
 def _raw(role: str, given: Given) -> str:
     value, kind = given.value, given.type
-    if role in ("segment", "model", "label") and isinstance(kind, (*_TEXTS, T.BinaryType)):
+    if role in ("segment", "model", "label", "explore") and isinstance(
+        kind, (*_TEXTS, T.BinaryType)
+    ):
         # Long enough to be refused, and too short to fill the heap before that.
         return f"substring({value}, 1, {limits.MAX_NAME_LENGTH + 1})"
     if role != "unit" or isinstance(kind, T.IntegralType | T.MapType):

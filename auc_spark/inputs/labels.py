@@ -21,13 +21,14 @@ _PLAIN_PAIRS = ({Decimal(1), Decimal(0)}, {Decimal(1), Decimal(-1)})
 @dataclass
 class Labels:
     options: Options
+    # The user's column, if it is not the first of `options.labels`.
+    name: str | None = None
     # A spelling of each class seen so far.
     seen: dict[Decimal | str, str] = field(default_factory=dict)
 
     def classify(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
         """Marks the positive rows, and those without a label."""
-        if isinstance(labels, pa.ChunkedArray):
-            labels = labels.chunk(0) if labels.num_chunks == 1 else labels.combine_chunks()
+        labels = _whole(labels)
         is_encoded = pa.types.is_dictionary(labels.type)
         codes = labels.indices if is_encoded else labels
         if not codes.null_count and len(codes) and pa.types.is_primitive(codes.type):
@@ -50,6 +51,42 @@ class Labels:
         positive = pc.is_in(codes, distinct.filter(pa.array(marks, pa.bool_())))
         missing = pc.is_null(codes, nan_is_null=True)
         return positive.to_numpy(zero_copy_only=False), missing.to_numpy(zero_copy_only=False)
+
+    def codes(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
+        """Each row's position in `classes`, 0 where it has no label, and those rows."""
+        labels = _whole(labels)
+        least, most = (
+            pc.min_max(labels).as_py().values()
+            if pa.types.is_signed_integer(labels.type)
+            else (None, None)
+        )
+        if least is not None and most is not None and least >= 0 and most < 2**16:
+            indices, values = labels, pa.array(np.arange(most + 1))
+        else:
+            labels = labels if pa.types.is_dictionary(labels.type) else labels.dictionary_encode()
+            indices, values = labels.indices, labels.dictionary
+        places = {_meaning(name): place for place, name in enumerate(self.options.classes)}
+        missing, outside = 254, 255
+        numbers = indices.cast(pa.int64()).fill_null(-1) if indices.null_count else indices
+        numbers = numbers.to_numpy()
+        # A dictionary may have millions of values that no row has.
+        seen = np.unique(numbers[numbers >= 0]) if len(values) > 2**12 else np.arange(len(values))
+        table = np.full(len(values) + 1, outside, np.uint8)
+        table[-1] = missing
+        for at, value in zip(seen, values.take(seen).to_pylist(), strict=True):
+            is_missing = value is None or value != value
+            table[at] = missing if is_missing else places.get(_meaning(_spelling(value)), outside)
+        codes = table[numbers]
+        if (highest := codes.max(initial=0)) == outside:
+            raise self._outside(_spelling(values[int(numbers[codes.argmax()])].as_py()))
+        unlabelled = codes == missing
+        return np.where(unlabelled, np.uint8(0), codes) if highest == missing else codes, unlabelled
+
+    def _outside(self, spelling: str) -> InputError:
+        return InputError(
+            f"The label column {self._name!r} holds {spelling[:SHOWN_CHARACTERS]!r}, but `classes` "
+            f"are {', '.join(map(repr, self.options.classes))}."
+        )
 
     def _note(self, values: Iterable[Any]) -> list[bool]:
         """Records these labels, and tells which are positive."""
@@ -74,12 +111,8 @@ class Labels:
 
     def check_order(self, score: str) -> None:
         """Only 0 and 1, or -1 and 1, tell in which order a model gave its classes."""
-        met, classes = {*self.seen, self._positive_meaning}, self.options.classes
-        if classes and not met <= set(map(_meaning, classes)):
-            raise InputError(
-                f"{self._holds}, but `classes` are {' and '.join(map(repr, classes))}."
-            )
-        if not classes and not any(met <= pair for pair in _PLAIN_PAIRS):
+        met = {*self.seen, self._positive_meaning}
+        if not self.options.classes and not any(met <= pair for pair in _PLAIN_PAIRS):
             raise InputError(
                 f"Column {score!r} holds a value for each class, and the labels do not tell in "
                 "which order. Give the labels in that order with `classes` (--class A --class B), "
@@ -89,16 +122,23 @@ class Labels:
     @property
     def positive(self) -> str:
         options = self.options
-        if options.positive_count:
-            return options.positive_count
+        if options.positive_count or options.is_multiclass:
+            return options.positive_count or "each class"
         fallback = "true" if "false" in map(str.lower, self.seen.values()) else "1"
         return self.seen.get(self._positive_meaning, options.positive or fallback)
 
     def check(self, final: bool) -> None:
         """Until the `final` check, other tasks may have seen more values to show in the message."""
-        holds = self._holds
+        holds, classes = self._holds, set(map(_meaning, self.options.classes))
+        for meaning in self.seen.keys() - classes if classes else ():
+            raise self._outside(self.seen[meaning])
+        if self.options.is_multiclass:
+            return
         if len(self.seen) > 2:
-            raise InputError(f"{holds}, but a label has two values. Use `where` or `derive`.")
+            raise InputError(
+                f"{holds}, but a label has two values. Use `where` or `derive`, or give a score "
+                "for each of `classes`."
+            )
         if not final:
             return
         if self.options.positive is None:
@@ -111,11 +151,21 @@ class Labels:
     def _holds(self) -> str:
         spellings = sorted(spelling[:SHOWN_CHARACTERS] for spelling in self.seen.values())
         shown = ", ".join(map(repr, spellings[:_SHOWN])) + ", ..." * (len(spellings) > _SHOWN)
-        return f"The label column {self.options.label!r} holds {shown}"
+        return f"The label column {self._name!r} holds {shown}"
+
+    @property
+    def _name(self) -> str | None:
+        return self.name or next(iter(self.options.labels), None)
 
     @property
     def _positive_meaning(self) -> Decimal | str:
         return _meaning(self.options.positive or "1")
+
+
+def _whole(labels: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(labels, pa.ChunkedArray):
+        return labels.chunk(0) if labels.num_chunks == 1 else labels.combine_chunks()
+    return labels
 
 
 def _spelling(value: Any) -> str:

@@ -11,10 +11,12 @@ from auc_spark.options import Options
 from auc_spark.session import memory_bytes
 
 
-def shortage(rows: int, options: Options) -> str | None:
+def shortage(rows: int, options: Options, explored: int) -> str | None:
     """A sentence, if these rows need more memory than is free."""
     further = sum(bool(getattr(options, role)) for role in (*AMOUNTS, "unit"))
-    row_bytes = (10 + 8 * further + 2 * len(options.segments)) * len(options.scores)
+    rankings = len(options.scores) * (len(options.classes) if options.is_multiclass else 1)
+    row_bytes = (10 + 8 * further + 2 * len(options.segments)) * rankings
+    row_bytes += 8 * explored
     needed, free = (
         rows * row_bytes * (3 if options.unit or options.pairs_rows else 1),
         _free_bytes(),

@@ -21,6 +21,7 @@ from auc_spark.inputs.files.table import FileTable
 from auc_spark.inputs.in_memory import held, slices
 from auc_spark.inputs.names import Column, Wanted, role_of
 from auc_spark.inputs.source_options import Source
+from auc_spark.inputs.values import is_explorable
 from auc_spark.options import Options
 
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ class Scores:
     source: Mapping[str, Any] = field(default_factory=dict)
     # The segment columns that hold fractions.
     float_segments: frozenset[str] = frozenset()
+    # The user's name of each `explore_N`, and why not for the matches that cannot be searched.
+    explored: Mapping[str, str] = field(default_factory=dict)
+    unexplored: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int | None:
@@ -74,6 +78,7 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
         "a Spark DataFrame": is_frame,
         "`where`": options.where,
         "`derive`": options.derive,
+        "`only`": options.only,
         "`catalog`": needs_spark,
     }
     reason = next(filter(reasons.get, reasons), source and why_spark_must_list(source))
@@ -115,23 +120,35 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
     files = FileTable.of(Listing.local(table), wanted) if isinstance(table, Source) else None
     columns = files.columns if files else held(table, None)[1]
     selection = wanted.selection([column.name for column in columns])
+    kinds = files.types if files else table.schema.types
+    skipped = [
+        ours
+        for ours, at in selection.items()
+        if role_of(ours) == "explore" and not is_explorable(kinds[at])
+    ]
+    scores, check = _scores(options, {ours: columns[at] for ours, at in selection.items()}, skipped)
 
     def pieces_of(is_read: Callable[[str], bool]) -> Sequence[Piece]:
-        chosen = {ours: at for ours, at in selection.items() if is_read(role_of(ours))}
+        chosen = {
+            ours: at
+            for ours, at in selection.items()
+            if is_read(role_of(ours)) and ours not in skipped
+        }
         if files:
             return files.pieces(chosen)
         return slices(pa.table({ours: table.column(at) for ours, at in chosen.items()}))
 
     is_paired = bool(options.model and options.pairs_rows)
     pieces = pieces_of(lambda role: is_paired or role != "id")
-    if shortage := memory.shortage(sum(piece.rows for piece in pieces), options):
+    if shortage := memory.shortage(
+        sum(piece.rows for piece in pieces), options, len(scores.explored)
+    ):
         if options.engine == "auto" and memory.has_java():
             return None
         mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
         raise LimitError(f"{shortage} {mend}, and Spark will rank them on disk.")
     if not pieces:
         raise no_rows(None)
-    scores, check = _scores(options, {ours: columns[at] for ours, at in selection.items()})
     if options.id and not options.model:
         ids = pieces_of(lambda role: role == "id")
         pairing.refuse_repeats(lambda: (raw for piece in ids for raw in piece.read()), check)
@@ -146,7 +163,7 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
 
 def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
     from auc_spark.arrow import to_arrow
-    from auc_spark.inputs.expressions import given_columns, is_no_key, raw_rows
+    from auc_spark.inputs.expressions import can_explore, given_columns, is_no_key, raw_rows
     from auc_spark.inputs.files.on_spark import files_in_spark
     from auc_spark.inputs.source import in_spark
     from auc_spark.inputs.tasks import map_tables, no_rows_of
@@ -158,8 +175,11 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
         )
     with explained_failures():
         frame, given = given_columns(frame, wanted, notes)
-        frame = raw_rows(frame, given)
-        scores, check = _scores(options, {ours: found.column for ours, found in given.items()})
+        skipped = [
+            n for n, g in given.items() if role_of(n) == "explore" and not can_explore(g.type)
+        ]
+        scores, check = _scores(options, {n: g.column for n, g in given.items()}, skipped)
+        frame = raw_rows(frame, {n: g for n, g in given.items() if n not in skipped}, options)
         scores, empty = replace(scores, spark=frame.sparkSession), check(no_rows_of(frame))
         if options.id and not options.model:
             unfit = f"count > 1 OR {is_no_key('id', given['id'].type)}"
@@ -179,14 +199,22 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
         return _paired(scores, models, frame=wide)
 
 
-def _scores(options: Options, columns: dict[str, Column]) -> tuple[Scores, Check]:
-    check = Check(options, columns)
-    segments = [ours for ours in columns if role_of(ours) == "segment" and "#" not in ours]
-    named = zip(options.segment_columns, segments, strict=True)
-    floats = frozenset(name for name, ours in named if columns[ours].kind == "number")
-    return Scores(
-        () if options.model else options.scores, False, check, float_segments=floats
-    ), check
+def _scores(
+    options: Options, columns: dict[str, Column], skipped: list[str]
+) -> tuple[Scores, Check]:
+    check, segments = Check(options, columns), enumerate(options.segment_columns)
+    explored = {n: c.name for n, c in columns.items() if role_of(n) == "explore"}
+    scores = Scores(
+        () if options.model else tuple(options.scores),
+        False,
+        check,
+        float_segments=frozenset(
+            n for i, n in segments if columns[f"segment_{i}"].kind == "number"
+        ),
+        explored={ours: name for ours, name in explored.items() if ours not in skipped},
+        unexplored={explored[ours]: "not a number, a date or text" for ours in skipped},
+    )
+    return scores, check
 
 
 def _paired(scores: Scores, models: tuple[str, ...], **rows: Any) -> Scores:

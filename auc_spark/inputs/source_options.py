@@ -23,7 +23,7 @@ OUR_READER_OPTIONS = (
     *("mergeschema", "recursivefilelookup", "basepath"),
 )
 _LISTING_OPTIONS = ("pathglobfilter", "modifiedbefore", "modifiedafter", "ignoremissingfiles")
-KINDS = ("text", "whole", "number", "boolean")
+KINDS = ("text", "whole", "number", "boolean", "date")
 _DELIMITER_NAMES = {
     "space": " ",
     "tab": "\t",

@@ -33,6 +33,7 @@ TOO_LARGE = (
 
 # These patterns run both in Python and in Arrow.
 WHOLE = "[+-]?(?:0|[1-9][0-9]*)"
+DATE = "[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
 _LEAD = "[+-]?[1-9][0-9]{0,2}"
 _GROUPERS = {".": ",'\u2019 \u00a0\u202f\u2009", ",": ".'\u2019 \u00a0\u202f\u2009"}
 _WITH_MARK = {
@@ -54,6 +55,8 @@ def kind_of(texts: set[str]) -> str:
     """One of the `column_types`, or else `empty`, or `mixed` for numbers among some words."""
     if all(text.lower() in ("true", "false") for text in texts):
         return "boolean" if texts else "empty"
+    if all(re.fullmatch(DATE, text) for text in texts):
+        return "date"
     if all(re.fullmatch(WHOLE, text) for text in texts):
         return "whole" if all(abs(int(text[:30])) < 2**63 for text in texts) else "text"
     numbers = sum(map(bool, map(is_number, texts)))

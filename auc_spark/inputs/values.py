@@ -1,6 +1,6 @@
 """Turns a column of any type into numbers, labels, names or keys. Both runtimes use these rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from pyarrow import types
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError
 from auc_spark.inputs import spelling, vectors
+from auc_spark.inputs.files import typed
 from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.names import Column
 
@@ -94,7 +95,8 @@ def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
     return (values if types.is_integer(values.type) else found).cast("i8") if is_count else found
 
 
-def label(values: pa.Array, column: Column, positive: str | None) -> pa.Array:
+def label(values: pa.Array, column: Column, classes: Sequence[str]) -> pa.Array:
+    """`classes` are the labels that the options name."""
     kind = plain_type(values.type)
     if types.is_boolean(kind) or types.is_integer(kind) or types.is_floating(kind):
         return values
@@ -102,10 +104,12 @@ def label(values: pa.Array, column: Column, positive: str | None) -> pa.Array:
         return number(values, column, "label")
     if not types.is_string(kind):
         raise unfit(values, column, "a label must be a boolean, a number or text")
-    words = spelling.NO_NUMBER_WORDS if positive is None else spelling.MISSING_WORDS
+    words = {*(spelling.MISSING_WORDS if classes else spelling.NO_NUMBER_WORDS)} - {
+        *map(str.lower, classes)
+    }
 
     def cleaned(texts: pa.Array) -> pa.Array:
-        texts = spelling.without(texts, [w for w in words if not positive or w != positive.lower()])
+        texts = spelling.without(texts, list(words))
         mark = "," if column.decimal == "," else "[.]"
         return pc.replace_substring_regex(texts, f"^([+-]?[0-9]+){mark}(0+)$", r"\1.\2")
 
@@ -154,12 +158,35 @@ def unit(values: pa.Array, column: Column) -> pa.Array:
     return pa.array(xxhash64(texts), mask=values.is_null().to_numpy(False))
 
 
-def score(values: pa.Array, column: Column, index: int) -> tuple[pa.Array, bool]:
-    """The scores, and whether they are the elements `index` of pairs."""
-    if not vectors.are_vectors(values):
-        return number(values, column, "score"), False
-    values, are_pairs = vectors.element(values, index, column.name)
-    return number(plain(values), Column(column.name, decimal="."), "score"), are_pairs
+def elements(
+    values: pa.Array, column: Column, classes: int
+) -> tuple[Callable[[int], pa.Array], bool]:
+    if not vectors.are_vectors(values) and not types.is_string(values.type):
+        raise unfit(values, column, f"{classes} `classes` need a vector, or a column each")
+    dotted = Column(column.name, decimal=".")
+    return vectors.elements(
+        values, classes, lambda flat: number(plain(flat), dotted, "score"), column.name
+    )
+
+
+def explored(values: pa.Array, column: Column) -> pa.Array:
+    """As `where` sees the column."""
+    kind = values.type
+    if column.is_in_text and column.kind in typed.TYPES:
+        values, faults = typed.typed(plain(values), column, column.kind, True)
+        if faults is not None:
+            raise InputError(faults.drop_null()[0].as_py())
+    elif column.is_in_text:
+        values = plain(values).cast(pa.string())
+    elif types.is_timestamp(kind):
+        values = values.cast(pa.timestamp("us", kind.tz and (column.zone or "UTC")), safe=False)
+    return values
+
+
+def is_explorable(kind: pa.DataType) -> bool:
+    kind = plain_type(kind)
+    others = (types.is_nested, types.is_binary, types.is_time, types.is_duration, types.is_interval)
+    return not any(is_other(kind) for is_other in others)
 
 
 def unfit(values: pa.Array, column: Column, rule: str) -> InputError:

@@ -1,5 +1,7 @@
 """Scores that are vectors: lists, Spark ML's dense and sparse vectors, or `[0.1,0.9]` as text."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,8 +27,13 @@ def are_vectors(values: pa.Array) -> bool:
     return isinstance(values.type, LISTS)
 
 
-def element(vectors: pa.Array, index: int, name: str) -> tuple[pa.Array, bool]:
-    """Each vector's element `index`, or its only one, and whether any has two."""
+def elements(
+    vectors: pa.Array, classes: int, to_numbers: Callable[[pa.Array], pa.Array], name: str
+) -> tuple[Callable[[int], pa.Array], bool]:
+    """Gives any one element of every vector, and tells whether some vector has more than one.
+
+    With two classes, a vector of one value gives that for both.
+    """
     if pa.types.is_string(vectors.type):
         bare = pc.utf8_trim(spelling.without(vectors, spelling.NO_NUMBER_WORDS), "[] ")
         vectors = pc.split_pattern_regex(bare, r"\s*,\s*|\s+")
@@ -38,20 +45,33 @@ def element(vectors: pa.Array, index: int, name: str) -> tuple[pa.Array, bool]:
         sparse = pc.equal(pc.struct_field(vectors, "type"), 0).fill_null(False).to_numpy(False)
         given = pc.struct_field(vectors, "size").cast(pa.int64()).fill_null(0).to_numpy()
         sizes = np.where(sparse, given, stored)
-    if len(wrong := sizes[~missing & (sizes != 1) & (sizes != 2)]):
-        raise InputError(
-            f"Column {name!r} holds a vector of {wrong[0]} values, but a score has 1 or 2. Pick "
-            f"the positive class's value with `derive`, counting from 0: p={sql.quoted(name)}[1]."
+    if (wrong := ~missing & (sizes != classes) & ((sizes != 1) | (classes > 2))).any():
+        at = int(wrong.argmax())
+        holds = (
+            f"Column {name!r} holds a vector of {sizes[at]} values, {str(lists[at].as_py())[:80]}"
         )
-    starts, wanted = np.cumsum(stored) - stored, np.minimum(index, sizes - 1)
-    values, at = lists.flatten(), starts + wanted
-    if sparse.any():
-        indices = pc.struct_field(vectors, "indices").cast(FIELDS["indices"])
-        counts = pc.list_value_length(indices).fill_null(0).to_numpy()
-        rows = np.repeat(np.arange(len(counts)), counts)
-        hits = np.flatnonzero(indices.flatten().to_numpy() == wanted[rows])
-        # What a sparse vector does not store is 0.
-        at[sparse] = len(values)
-        at[rows[hits]] = hits + (starts - np.cumsum(counts) + counts)[rows[hits]]
-        values = pa.concat_arrays([values.cast(pa.float64()), pa.array([0.0])])
-    return values.take(pa.array(at, mask=missing)), bool((sizes == 2).any())
+        if classes > 2:
+            raise InputError(f"{holds}, but there are {classes} `classes`.")
+        raise InputError(
+            f"{holds}, but a score has 1 or 2. Name its `classes`, or pick the positive class's "
+            f"value with `derive`, counting from 0: p={sql.quoted(name)}[1]."
+        )
+    values = to_numbers(lists.flatten()).to_numpy(False)
+    if len(values) == classes * len(lists) and not sparse.any():
+        return lambda index: pa.array(values[index::classes]), len(lists) > 0
+    starts = np.cumsum(stored) - stored
+    # What a sparse vector does not store is 0.
+    padded = np.append(values, values.dtype.type(0))
+
+    def element(index: int) -> pa.Array:
+        wanted = np.minimum(index, sizes - 1)
+        at = np.where(sparse | missing, len(values), starts + wanted)
+        if sparse.any():
+            indices = pc.struct_field(vectors, "indices").cast(FIELDS["indices"])
+            counts = pc.list_value_length(indices).fill_null(0).to_numpy()
+            rows = np.repeat(np.arange(len(counts)), counts)
+            hits = np.flatnonzero(indices.flatten().to_numpy() == wanted[rows])
+            at[rows[hits]] = hits + (starts - np.cumsum(counts) + counts)[rows[hits]]
+        return pa.array(padded[at], mask=missing)
+
+    return element, bool((sizes > 1).any())

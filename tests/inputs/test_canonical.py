@@ -228,7 +228,11 @@ def test_a_vector_gives_the_positive_classs_value(labels, given, expected):
     [
         (["ok", "fraud"], {"positive": "fraud"}, "in which order.*`classes`"),
         ([1, 2], {"positive": 1}, "in which order.*`classes`"),
-        (["ok", "fraud"], {"positive": "fraud", "classes": ["fraud", "good"]}, "`classes` are"),
+        (
+            ["ok", "fraud"],
+            {"positive": "fraud", "classes": ["fraud", "good"]},
+            "holds 'ok', but `classes` are",
+        ),
         (["ok", "fraud"], {"classes": ["fraud", "ok"]}, "Set `positive` to one of `classes`"),
     ],
 )

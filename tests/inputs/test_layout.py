@@ -46,7 +46,7 @@ def test_quotes_are_doubled_unless_only_backslashes_fit(field, escape):
         (["7", "8", "unknown"], "mixed", UNSETTLED),
         (["NA", ""], "empty", UNSETTLED),
         (["9" * 25], "text", UNSETTLED),
-        (["2027-01-01"], "text", UNSETTLED),
+        (["2027-01-01"], "date", UNSETTLED),
     ],
 )
 def test_what_a_sample_tells_about_a_column(values, kind, mark):

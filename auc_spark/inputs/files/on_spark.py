@@ -22,7 +22,7 @@ from auc_spark.inputs.files.pruning import pruned
 from auc_spark.inputs.files.table import FileTable
 from auc_spark.inputs.names import Column, Wanted, folded, role_of
 from auc_spark.inputs.tasks import Step, map_tables
-from auc_spark.inputs.values import plain
+from auc_spark.inputs.values import is_explorable, plain
 
 
 def files_in_spark(
@@ -45,7 +45,12 @@ def files_in_spark(
     frame, notes = scanned.scan(listing, table, positions), [table.columns[i] for i in positions]
     if not wanted or wanted.expressions or not listing.is_local:
         return frame, notes, ()
-    selection = {n: at for n, at in wanted.selection(known).items() if role_of(n) != "id"}
+    types = table.types
+    selection = {
+        ours: at
+        for ours, at in wanted.selection(known).items()
+        if role_of(ours) != "id" and (role_of(ours) != "explore" or is_explorable(types[at]))
+    }
     # Of the units that need a hash, only text has the same one in Spark and in Arrow.
     unit = (
         frame.schema[positions.index(selection["unit"])].dataType
@@ -63,7 +68,7 @@ def files_in_spark(
 def _by_our_readers(
     table: FileTable, positions: Sequence[int], wanted: Wanted | None
 ) -> tuple[DataFrame, list[Column]]:
-    columns, types = table.columns, _types(table)
+    columns, types = table.columns, table.types
     selection = {f"raw_{at}": at for at in positions}
     declared = set(map(folded, table.listing.source.column_types))
     constants, kinds = table.reading(selection).constants, {}
@@ -125,17 +130,6 @@ def _by_our_readers(
         for at, value in values.items()
     )
     return frame.select(*aliased), notes
-
-
-def _types(table: FileTable) -> list[pa.DataType]:
-    own = table.reader.schema.types
-    if not isinstance(table.reader, Columnar):
-        own = [kind if pa.types.is_nested(kind) else pa.string() for kind in own]
-    partitions = {key.lower(): kind for key, kind in table.listing.partitions.items()}
-    return [
-        partitions.get(c.name.lower(), own[i] if i < len(own) else pa.string())
-        for i, c in enumerate(table.columns)
-    ]
 
 
 def _transport(table: FileTable, selection: dict[str, int]) -> tuple[DataFrame, Step]:

@@ -149,6 +149,18 @@ class FileTable:
             if name.lower() not in names
         ]
 
+    @property
+    def types(self) -> list[pa.DataType]:
+        """Of `columns`. A single value in a text file is text."""
+        own = self.reader.schema.types
+        if not isinstance(self.reader, Columnar):
+            own = [kind if pa.types.is_nested(kind) else pa.string() for kind in own]
+        partitions = {key.lower(): kind for key, kind in self.listing.partitions.items()}
+        return [
+            partitions.get(c.name.lower(), own[i] if i < len(own) else pa.string())
+            for i, c in enumerate(self.columns)
+        ]
+
     def reading(self, selection: Mapping[str, int]) -> Reading:
         columns, partitions = (
             self.columns,

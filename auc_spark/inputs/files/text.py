@@ -89,11 +89,11 @@ def columns_of(
         if mark == spelling.UNSETTLED and sample and all(file_mark in text for text in sample):
             mark = file_mark
         # Nothing hangs on the kind of the others, and a table may have hundreds.
-        matters = not wanted or names.folded(name) in wanted.in_sql | wanted.keys
+        matters = not wanted or wanted.explore or names.folded(name) in wanted.in_sql | wanted.keys
         kind = declared.get(position) or spelling.kind_of(
             sample if matters else set(list(sample)[:20])
         )
-        columns.append(Column(name, kind, source.decimal or mark))
+        columns.append(Column(name, kind, source.decimal or mark, is_in_text=True))
     return columns
 
 

@@ -9,7 +9,14 @@ from auc_spark.inputs import spelling, sql
 from auc_spark.inputs.names import Column, Wanted, folded
 
 # `words` is text that must hold no number, because SQL might take it for one.
-TYPES = {"number": pa.float64(), "whole": pa.int64(), "boolean": pa.bool_(), "words": pa.string()}
+TYPES = {
+    "number": pa.float64(),
+    "whole": pa.int64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "words": pa.string(),
+}
+_PATTERNS = {"whole": spelling.WHOLE, "boolean": "(?i)true|false", "date": spelling.DATE}
 _ORDERS = ("<", ">", "<=", ">=", "BETWEEN")
 _COMPARISONS = (*_ORDERS, "=", "==", "!=", "<>", "<=>", "IN", "LIKE", "RLIKE", "ILIKE", "IS")
 
@@ -36,15 +43,17 @@ def typed(
     if values.type == TYPES[kind] != pa.string():
         return _without_nan(values) if kind == "number" else values, None
     texts, name = values.cast(pa.string()), column.name
-    mend = f"`column_types` (--column-type {name}=...) to one of text, whole, number or boolean"
+    mend = (
+        f"`column_types` (--column-type {name}=...) to one of text, whole, number, boolean or date"
+    )
     if kind == "number":
         found, why = spelling.numbers(texts, column.decimal)
         if why is not None and in_sql:
             why = pc.binary_join_element_wise(why, f"Or set {mend}.", " ")
         return _without_nan(found), None if why is None else spelling.faults(name, texts, why)
-    # Nearly every column of whole numbers passes one cast, and reads back the same.
+    # Nearly every column passes one cast, and reads back the same.
     with suppress(pa.ArrowInvalid):
-        if kind == "whole" and (found := texts.cast(pa.int64())).cast(pa.string()).equals(texts):
+        if kind != "words" and (found := texts.cast(TYPES[kind])).cast(pa.string()).equals(texts):
             return found, None
     bare = pc.replace_substring(spelling.without(texts, spelling.NO_NUMBER_WORDS), "\u2212", "-")
     why = f"but SQL takes the column as {kind!r}. Set {mend}."
@@ -55,10 +64,14 @@ def typed(
             f"numbers holds words too, make it text and use try_cast({sql.quoted(name)} AS DOUBLE)."
         )
     else:
-        fits = spelling.matches(bare, spelling.WHOLE if kind == "whole" else "(?i)true|false")
+        fits = spelling.matches(bare, _PATTERNS[kind])
         if kind == "whole":
             bare = pc.utf8_ltrim(pc.if_else(fits, bare, "0"), "+")
             fits = pc.and_(fits, pc.less(pc.abs(bare.cast(pa.float64())), 2.0**63))
+        if kind == "date":
+            # This takes February 30 for a day in March, which then reads back differently.
+            days = pc.strptime(bare, "%Y-%m-%d", "s", error_is_null=True).cast(pa.date32())
+            fits = pc.and_(fits, pc.equal(days.cast(pa.string()), bare).fill_null(False))
         found, unfit = pc.if_else(fits, bare, None).cast(TYPES[kind]), pc.invert(fits)
     reasons = pc.if_else(unfit, why, None)
     return found, spelling.faults(name, texts, reasons) if pc.any(unfit).as_py() else None
