@@ -64,15 +64,11 @@ def evaluate_with(
         scores = table if is_open else open_scores(table, own, needs_spark=needs_spark)
         outcome = _run(scores, own, analyzers_for(own), reference)
         tables = outcome.tables()
-    positives, negatives = (
-        outcome.figures[name][: len(outcome.models)].sum(dtype=float)
-        for name in ("positive_mass", "negative_mass")
-    )
     info = RunInfo(
         options,
         outcome.models,
         outcome.positive,
-        float(positives / (positives + negatives)),
+        outcome.positive_rate,
         outcome.input_rows,
         {"evaluate": time.perf_counter() - started},
         engine="spark" if scores.spark else "local",

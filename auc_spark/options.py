@@ -236,6 +236,10 @@ class Options(OptionGroup):
         return len(self.classes) > 2
 
     @property
+    def rankings_of_a_model(self) -> int:
+        return len(self.classes) if self.is_multiclass else 1
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The label columns."""
         if isinstance(self.label, Mapping):

@@ -4,10 +4,12 @@ from auc_spark.analyzers.analyzer import Analyzer
 from auc_spark.analyzers.auc import Auc
 from auc_spark.analyzers.breakdown import Breakdown
 from auc_spark.analyzers.calibration import Calibration
+from auc_spark.analyzers.classes import ClassPairs, Multiclass
 from auc_spark.analyzers.comparison import Comparison
 from auc_spark.analyzers.cost_curve import CostCurve
 from auc_spark.analyzers.counts import Counts, Weights
 from auc_spark.analyzers.curves import BinnedCurves
+from auc_spark.analyzers.disparities import Disparities
 from auc_spark.analyzers.expected_auc import ExpectedAuc
 from auc_spark.analyzers.gains import Gains
 from auc_spark.analyzers.gauc import Gauc, GaucComparison
@@ -42,6 +44,9 @@ ANALYZERS: tuple[type[Analyzer], ...] = (
     Reliability,
     Stability,
     StabilityBands,
+    ClassPairs,
+    Multiclass,
+    Disparities,
 )
 
 

@@ -59,6 +59,8 @@ class Need(enum.Flag):
     UNITS = enum.auto()
     PAIRS = enum.auto()
     REVIEW = enum.auto()
+    # The rows for `totals` then have their `placement` on the overall curve.
+    OVERALL_PLACEMENTS = enum.auto()
 
 
 def for_row_sizes(options: Options) -> Need:
@@ -85,7 +87,7 @@ class Units(NamedTuple):
 
     Their columns are the `_mass` and the summed `_placement` of each class, the pairs that
     positives `wins` within the unit, and the sums of `Analyzer.running`. Rows that stand alone
-    have `positive`, `placement` and `level` instead, and any `weight` and `count`.
+    have `positive`, `placement` and `level` instead, and any `weight`, `count` and `class`.
     """
 
     groups: Groups
@@ -178,8 +180,8 @@ class Analyzer:
     # Its own table, if it has one: from `Curves` in the tasks, or from the `Summary`.
     table = ""
     reads_curves = False
-    # How many of model, segmentation and segment key that table.
-    keys = 3
+    # `class` is a key only where there are more than two.
+    keys: tuple[str, ...] = ("model", "segmentation", "segment", "class")
     # Those of its figures that go with the curves, and not to the driver.
     keeps: tuple[str, ...] = ()
 

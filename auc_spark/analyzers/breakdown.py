@@ -11,7 +11,7 @@ from auc_spark.metrics.columns import Array, Columns, concat, ratio
 
 class Breakdown(Analyzer):
     table = "breakdown"
-    keys = 2
+    keys = ("model", "segmentation", "class")
 
     def columns(self) -> list[Column]:
         return declare("within_auc between_auc within_pair_share") + declare("reversal", Kind.FLAG)
@@ -19,13 +19,13 @@ class Breakdown(Analyzer):
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
         rankings, ranges = summary.rankings, summary.segmentations
         auc, positives, negatives = (
-            summary.figures[name].reshape(-1, len(rankings))[:, : len(rankings.models)]
+            summary.figures[name].reshape(-1, len(rankings))[:, : rankings.shown]
             for name in ("auc", "positive_mass", "negative_mass")
         )
         parts = []
         for start, end in zip(ranges.starts[1:], ranges.ends[1:], strict=True):
             part = _split(auc[0], auc[start:end], positives[start:end], negatives[start:end])
-            part["series"] = start * len(rankings) + np.arange(len(rankings.models))
+            part["series"] = start * len(rankings) + np.arange(rankings.shown)
             parts.append(part | {"reversal": self._reversal(auc[0], part["within_auc"], summary)})
         if not parts:
             return {}
@@ -37,7 +37,7 @@ class Breakdown(Analyzer):
         rankings, rows = summary.rankings, summary.figures["rows"]
         reversal = np.full(len(overall_auc), np.nan)
         for pair in rankings.pairs if self.options.paired else ():
-            model, baseline = (rankings.models.index(rankings.each[side].model) for side in pair)
+            model, baseline = (rankings.each.index(rankings.each[side].own) for side in pair)
             leads = np.array([auc[model] - auc[baseline] for auc in (overall_auc, within_auc)])
             if rows[model] == rows[baseline] == rows[pair.challenger] and np.isfinite(leads).all():
                 reversal[model] = leads.prod() < 0 and np.abs(leads).min() > 1e-12

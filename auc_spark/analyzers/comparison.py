@@ -90,7 +90,7 @@ class Comparison(Analyzer):
         ranges = pa.ListArray.from_arrays(np.arange(0, bounds.size + 1, 2), bounds.ravel())
         return rows | {
             "series": ours["series"],
-            "baseline": pa.repeat(options.baseline, len(is_judged)),
+            "baseline": summary.rankings.keys_of(theirs["series"], summary.names)["model"],
             "rows": ours["rows"] if options.paired else ours["rows"] + theirs["rows"],
             "auc": ours["auc"],
             "baseline_auc": theirs["auc"],

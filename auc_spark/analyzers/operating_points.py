@@ -69,7 +69,9 @@ class OperatingPoints(Analyzer):
         ]
 
     def running(self, rows: Columns, model: str) -> Columns:
-        return {"amount": rows["amount"] * rows.get("mass", 1)} if "amount" in rows else {}
+        if "amount" not in rows:
+            return {}
+        return {"amount": rows["amount"] * rows["positive"] * rows.get("mass", 1)}
 
     def of_rows(self, rows: Units) -> Columns:
         return self.of_units(rows)
@@ -148,24 +150,34 @@ class OperatingPoints(Analyzer):
             intervals |= dict(zip((f"{rate}_low", f"{rate}_high"), ends, strict=True))
         return intervals
 
+    def deployed(self, curves: Curves, overall: Columns) -> list[Pick]:
+        """The rules whose threshold is the same in every segment."""
+        rankings = curves.rankings
+        lists = [self.options.thresholds_of(each.model) for each in rankings.each]
+        width = max(map(len, lists))
+        given = np.array([[*scores, *[np.nan] * (width - len(scores))] for scores in lists])
+        rules = {
+            "overall_fpr": (overall["keys"], overall["targets"]),
+            "threshold": (to_keys(given, rankings.lower_is_positive[:, None]), given),
+        }
+        picks, ranking = [], rankings.ranking_of(curves.series)
+        for rule, (keys, targets) in rules.items():
+            at = curves.curve.last_flagged_by(keys[ranking])
+            picks.append(
+                Pick(rule, targets[ranking], at, ~np.isnan(targets[ranking]), keys[ranking])
+            )
+        return picks
+
     def _picks(self, curves: Curves, overall: Columns) -> Iterator[Pick]:
-        curve, options, rankings = curves.curve, self.options, curves.rankings
-        both, ranking = curve.has_both_classes[:, None], rankings.ranking_of(curves.series)
+        curve, options = curves.curve, self.options
+        both = curve.has_both_classes[:, None]
+        at_overall_fpr, at_threshold = self.deployed(curves, overall)
         for rule, at in self._best_trade_offs(curve, curves.hull):
             yield Pick(rule, np.array([np.nan]), at[:, None], both)
         yield Pick("fpr", np.array(options.fpr_targets), self._best_within_fpr(curve), both)
-        keys, targets = overall["keys"][ranking], overall["targets"][ranking]
-        yield Pick("overall_fpr", targets, curve.last_flagged_by(keys), ~np.isnan(targets), keys)
+        yield at_overall_fpr
         yield Pick("tpr", np.array(options.tpr_targets), self._first_at_tpr(curve), both)
-
-        lists = [options.thresholds_of(each.model) for each in rankings.each]
-        width = max(map(len, lists))
-        padded = np.array([[*given, *[np.nan] * (width - len(given))] for given in lists])
-        keys, targets = (
-            to_keys(padded, rankings.lower_is_positive[:, None])[ranking],
-            padded[ranking],
-        )
-        yield Pick("threshold", targets, curve.last_flagged_by(keys), ~np.isnan(targets), keys)
+        yield at_threshold
         shares = np.sort(options.top_shares)
         yield Pick("top_share", shares, curve.first_at_share(shares), np.array(True))
         counts, precisions = (

@@ -18,6 +18,7 @@ from auc_spark.analyzers.analyzer import (
 from auc_spark.metrics import bands, rate_error
 from auc_spark.metrics.columns import Array, Columns, ratio, take
 from auc_spark.metrics.inference import wilson
+from auc_spark.metrics.levels import by_level, level_sums
 from auc_spark.metrics.rate_error import DECILES, LEVELS
 
 _DECILE_OF_LEVEL = DECILES.searchsorted(np.append(LEVELS, 1)).astype(np.uint8)
@@ -56,19 +57,19 @@ class Reliability(Analyzer):
         if curves is None:
             mm = rows.get("count", 1.0) * rows.get("weight", np.ones(len(rows["level"]))) ** 2
             sums = {"xx": mm * rows["positive"], "xm": mm * rows["positive"], "mm": mm}
-            return rate_error.by_level(series, _DECILE_OF_LEVEL.take(rows["level"]), sums)
+            return by_level(series, _DECILE_OF_LEVEL.take(rows["level"]), len(DECILES), sums)
         series, steps, decile, t, f = rate_error.steps(
             series, curves, _DECILE_OF_LEVEL.take(curves.key)
         )
         x, m = t - steps.previous(t, 0), t + f - steps.previous(t + f, 0)
-        return rate_error.by_level(series, decile, {"xx": x * x, "xm": x * m, "mm": m * m})
+        return by_level(series, decile, len(DECILES), {"xx": x * x, "xm": x * m, "mm": m * m})
 
     def finish(self, state: State, whole: Whole) -> Columns:
         if not for_row_sizes(self.options):
             return {"decile_row_size": np.ones((len(whole.series), len(DECILES)), np.uint8)}
         masses = bands.masses(whole.curve, whole.curve.first_at_share(DECILES))
         xx, xm, mm = (
-            rate_error.level_sums(state.groups, state.columns, name, len(DECILES))
+            level_sums(state.groups, state.columns, name, len(DECILES))
             for name in ("xx", "xm", "mm")
         )
         x, least = masses["positives"], np.fmin(*rate_error.mean_weights(whole.figures))

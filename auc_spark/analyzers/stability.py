@@ -22,8 +22,6 @@ from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.keys import NO_SCORE, to_scores
 from auc_spark.plan.reference import positions
 
-_KEYS = ("model", "segmentation", "segment")
-
 
 class _AgainstReference(Analyzer):
     @property
@@ -35,7 +33,7 @@ class _AgainstReference(Analyzer):
         self.reference, rankings = setting.reference, setting.rankings
         series = np.arange(len(setting.names) * len(rankings))
         keys = rankings.keys_of(series, setting.names)
-        found = positions(keys["model"], keys["segment"], self.reference.metrics)
+        found = positions(pa.table(keys), self.reference.metrics)
         # For each series, its row in the reference, or -1.
         self.row = np.where(rankings.is_shown(series), found, -1).astype(np.int32)
         if self.row.max() < 0:
@@ -113,7 +111,8 @@ class Stability(_AgainstReference):
         gone = reference.metrics.take(
             np.setdiff1d(np.arange(len(reference.metrics)), self.row[series])
         )
-        gone = gone.select([*_KEYS, "auc"]).rename_columns([*_KEYS, "reference_auc"])
+        keys = [key for key in self.keys if key in table.column_names]
+        gone = gone.select([*keys, "auc"]).rename_columns([*keys, "reference_auc"])
         both = pa.concat_tables([table, gone], promote_options="permissive")
         return dict(zip(both.column_names, both.columns, strict=True))
 

@@ -19,15 +19,18 @@ _CANCELLED = 1e-12
 
 def placements(curve: Curve, rows_per_point: Array | None, positive: Array) -> Array:
     """For each of the rows that the curve was traced from."""
+    if rows_per_point is None:
+        # Without ties, a negative leaves TP as it was, and a positive FP.
+        placement, at = 2 * curve.tp, np.flatnonzero(positive)
+        placement[at] = 2 * (curve.points.among(at).spread(curve.negatives) - curve.fp.take(at))
+        return placement
     points = curve.points
     of_negative = curve.tp + points.previous(curve.tp, curve.tp_above)
     of_positive = points.spread(2 * curve.negatives) - curve.fp
     of_positive -= points.previous(curve.fp, curve.fp_above)
-    if rows_per_point is not None:
-        of_negative = of_negative.repeat(rows_per_point)
-        of_positive = of_positive.repeat(rows_per_point)
-    np.copyto(of_negative, of_positive, where=positive)
-    return of_negative
+    return np.where(
+        positive, of_positive.repeat(rows_per_point), of_negative.repeat(rows_per_point)
+    )
 
 
 def of_curve(curve: Curve) -> Columns:

@@ -6,11 +6,11 @@ sum((x - p m)^2) / M^2. That is the variance of M / size independent rows, and t
 """
 
 import numpy as np
-import pandas as pd
 
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.levels import by_level, level_sums
 
 DECILES = np.arange(1, 11) / 10
 LEVELS = np.array(
@@ -19,6 +19,7 @@ LEVELS = np.array(
         *(0.1, 0.15, *DECILES[1:-1], 0.95, 0.99),
     ]
 )
+_WIDTH = len(LEVELS) + 1
 RATES = ("tpr", "fpr", "precision")
 # Sums over units of products of their flagged positives t and negatives f, and of all their
 # positives p and negatives n. A state holds how much each grows within a level.
@@ -29,7 +30,9 @@ def of_rows(series: Groups, rows: Columns) -> Columns:
     """For rows that are each a unit of their own (or `count` units)."""
     squares = rows.get("count", 1.0) * rows.get("weight", np.ones(len(rows["level"]))) ** 2
     of_positives = squares * rows["positive"]
-    state = by_level(series, rows["level"], {"tt": of_positives, "ff": squares - of_positives})
+    state = by_level(
+        series, rows["level"], _WIDTH, {"tt": of_positives, "ff": squares - of_positives}
+    )
     return state | {"tf": 0 * state["tt"], "tp": state["tt"], "fn": state["ff"]}
 
 
@@ -45,7 +48,7 @@ def of_units(series: Groups, units: Curve) -> Columns:
         "tp": more_t * each.spread(units.positives),
         "fn": more_f * each.spread(units.negatives),
     }
-    return by_level(series, level, growth)
+    return by_level(series, level, _WIDTH, growth)
 
 
 def steps(series: Groups, units: Curve, level: Array) -> tuple[Groups, Groups, Array, Array, Array]:
@@ -57,32 +60,9 @@ def steps(series: Groups, units: Curve, level: Array) -> tuple[Groups, Groups, A
     return by_series, each, level.take(ends), next(counts), next(counts)
 
 
-def by_level(series: Groups, level: Array, values: Columns) -> Columns:
-    """A state with a row for each series and level that has any."""
-    width = len(LEVELS) + 1
-    cell = series.spread(np.arange(len(series)) * width) + level
-    cells = np.arange(len(series) * width)
-    if len(cells) > len(cell):
-        cell, cells = pd.factorize(cell)
-    sums = {name: np.bincount(cell, column, len(cells)) for name, column in values.items()}
-    used = np.flatnonzero(np.any(list(sums.values()), axis=0))
-    at, levels = np.divmod(cells[used], width)
-    return {"at": at, "level": levels.astype(np.uint8)} | {
-        name: v[used] for name, v in sums.items()
-    }
-
-
-def level_sums(series: Groups, state: Columns, name: str, width: int = len(LEVELS) + 1) -> Array:
-    """A row for each series, and a column for each level."""
-    if name not in state:
-        return np.zeros((len(series), width))
-    cells = series.numbers() * width + state["level"]
-    return np.bincount(cells, state[name], len(series) * width).reshape(-1, width)
-
-
 def row_sizes(series: Groups, state: Columns, curve: Curve, totals: Columns) -> Columns:
     """For each of the `RATES`, its size for each series at each level and at the end."""
-    tt, ff, tf, tp, fn = (level_sums(series, state, name).cumsum(axis=1) for name in _SUMS)
+    tt, ff, tf, tp, fn = (level_sums(series, state, name, _WIDTH).cumsum(axis=1) for name in _SUMS)
     at = curve.first_at_share(np.append(LEVELS, 1))
     t, f = curve.tp[at].astype(float), curve.fp[at].astype(float)
     positives, negatives, pp, nn = t[:, -1:], f[:, -1:], tt[:, -1:], ff[:, -1:]

@@ -14,7 +14,7 @@ from auc_spark.metrics.keys import NO_SCORE, to_keys
 from auc_spark.options import Options
 from auc_spark.plan import segments
 from auc_spark.plan.profile import Profile, check_limits, check_total
-from auc_spark.plan.rankings import Ranking, compared_rankings
+from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
 from auc_spark.plan.sizes import Sizes
 
 # What becomes of a row in a ranking. Where several apply, the last does.
@@ -26,28 +26,31 @@ NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
 
 @dataclass(frozen=True)
 class Chunk:
-    # `positive`, the codes `segment_N` of the finest segmentations, and any `count`, `weight`,
-    # `amount` and `unit`.
+    # What all rankings share: the codes `segment_N` of the finest segmentations, and any `class`,
+    # `count`, `weight`, `amount` and `unit`.
     rows: Columns
-    # By model.
-    keys: dict[str, Array]
-    outcomes: dict[str, Array]
+    # By the models' own rankings.
+    keys: dict[Ranking, Array]
+    outcomes: dict[Ranking, Array]
     # The segments that this chunk's own codes stand for.
     segments: dict[int, pa.Table]
-    labels: Labels
+    # By label column: the values that the task has met so far.
+    labels: dict[str | None, Labels]
+
+    def __len__(self) -> int:
+        return length(self.keys)
 
     def outcome_in(self, ranking: Ranking) -> Array:
-        own = self.outcomes[ranking.model]
-        other = ranking.shared_with
-        return own if other is None else np.maximum(own, self.outcomes[other])
+        own = self.outcomes[ranking.own]
+        return np.maximum(own, self.outcomes[ranking.other]) if ranking.shared_with else own
 
     def narrower(self, options: Options) -> set[Ranking]:
         """The shared rankings that lack some rows of their model's own."""
         return {
             ranking
-            for ranking in compared_rankings(self.keys, options)
+            for ranking in shared_rankings({own.model for own in self.keys}, options)
             if (
-                (self.outcome_in(ranking) > POSITIVE) & (self.outcomes[ranking.model] <= POSITIVE)
+                self.outcomes[ranking.own][self.outcomes[ranking.other] > POSITIVE] <= POSITIVE
             ).any()
         }
 
@@ -62,8 +65,8 @@ class Reader:
     check: Callable[[pa.Table], pa.Table]
 
     def chunks(self, raw: Iterable[pa.Table]) -> Iterator[Chunk]:
-        labels = Labels(self.options)
-        for table in map(self.check, _resized(raw, self.sizes.chunk_rows(len(self.models)))):
+        labels = labels_of(self.options)
+        for table in map(self.check, _resized(raw, self.sizes.chunk_rows(self.options))):
             for models, rows in self.by_model(self._with_counts(table)):
                 yield self._chunk(rows, models, labels)
 
@@ -79,11 +82,11 @@ class Reader:
         for code, name in enumerate(names.to_pylist()):
             yield (name,), table.filter(codes == code)
 
-    def keys(self, table: pa.Table, models: tuple[str, ...]) -> dict[str, Array]:
+    def keys(self, table: pa.Table, models: tuple[str, ...]) -> dict[Ranking, Array]:
         lower = self.options.lower_is_positive
         return {
-            model: to_keys(table[f"score_{i}"].to_numpy(), model in lower)
-            for i, model in enumerate(models)
+            ranking: to_keys(table[ranking.column(models)].to_numpy(), ranking.model in lower)
+            for ranking in own_rankings(models, self.options)
         }
 
     def units(self, table: pa.Table) -> Array:
@@ -92,14 +95,14 @@ class Reader:
     def profile(self, chunks: Iterable[Chunk]) -> Profile:
         profile, stride = Profile(self.options), self.sizes.sample_stride
         for chunk in chunks:
-            rows, size = chunk.rows, length(chunk.rows)
+            rows, size = chunk.rows, len(chunk)
             # One row at random from each `stride`. The seed keeps a rerun's buckets the same.
             seed = int(next(iter(chunk.keys.values()))[:64].sum()) % 2**32
             at = np.arange(0, size, stride)
             at += np.random.default_rng([size, seed]).integers(stride, size=len(at))
             at = at[at < size]
             profile.add_sample(
-                {model: keys[at] for model, keys in chunk.keys.items()},
+                {ranking: keys[at] for ranking, keys in chunk.keys.items()},
                 rows["unit"][at] if "unit" in rows else None,
             )
             profile.rows += size
@@ -126,49 +129,72 @@ class Reader:
             table = table.drop_columns("count").append_column("count", [count])
         return table if count.all() else table.filter(count > 0)
 
-    def _chunk(self, table: pa.Table, models: tuple[str, ...], labels: Labels) -> Chunk:
+    def _chunk(
+        self, table: pa.Table, models: tuple[str, ...], labels: dict[str | None, Labels]
+    ) -> Chunk:
         options = self.options
-        positive, unlabelled = labels.classify(table["label"])
-        rows, seen = {"positive": positive}, {}
+        rows, seen = self._segment_codes(table, len(models))
+        if options.count:
+            rows["count"] = narrow(table["count"].to_numpy())
+        if options.weight:
+            rows["weight"] = table["weight"].to_numpy()
+        if options.unit:
+            rows["unit"] = self.units(table)
+        read = Labels.codes if options.is_multiclass else Labels.classify
+        truths = {
+            column: read(each, table[f"label_{number}" if number else "label"])
+            for number, (column, each) in enumerate(labels.items())
+        }
+
+        keys, outcomes = self.keys(table, models), {}
+        for ranking, key in keys.items():
+            scores, filter_ = table[ranking.column(models)], f"only_{models.index(ranking.model)}"
+            if ranking.model in options.probabilities:
+                _check_probabilities(scores, ranking.model)
+            truth, unlabelled = truths[options.label_of(ranking.model)]
+            if ranking.positive_class is not None:
+                rows["class"], truth = truth, truth == ranking.positive_class
+            outcome = truth.view(np.uint8)
+            for reason, rows_with_it in (
+                (ZERO_WEIGHT, "weight" in rows and rows["weight"] == 0),
+                (MISSING_SCORE, key == NO_SCORE),
+                (MISSING_LABEL, unlabelled),
+                (ABSENT, self.null_is_absent and scores.is_null().to_numpy()),
+                (ABSENT, ranking.model in options.only and ~table[filter_].to_numpy()),
+            ):
+                if np.any(rows_with_it):
+                    outcome = np.where(rows_with_it, np.uint8(reason), outcome)
+            outcomes[ranking] = outcome
+        if options.amount:
+            rows["amount"] = _amounts(table["amount"].to_numpy(), outcomes.values(), options)
+        return Chunk(rows, keys, outcomes, seen, labels)
+
+    def _segment_codes(self, table: pa.Table, models: int) -> tuple[Columns, dict[int, pa.Table]]:
+        options, codes, seen = self.options, {}, {}
         encoded = {
             name: segments.encode(table[f"segment_{i}"])
             for i, name in enumerate(options.segment_columns)
         }
         for number, cross in segments.coded_crosses(options).items():
             columns = [encoded[name] for name in cross]
-            check_limits(options, {number: max(len(v) for _, v in columns)}, len(models))
-            rows[f"segment_{number}"], seen[number] = segments.crossed(cross, columns)
-        if options.count:
-            rows["count"] = narrow(table["count"].to_numpy())
-        if options.weight:
-            rows["weight"] = table["weight"].to_numpy().astype(float, copy=False)
-        if options.amount:
-            # The negatives' are of no use, and as zeros they do not tell equal rows apart.
-            rows["amount"] = np.where(positive, table["amount"].to_numpy(), 0.0)
-            if not np.isfinite(rows["amount"]).all():
-                raise InputError(
-                    f"A positive row has no finite amount in column {options.amount!r}. If a "
-                    "missing amount means 0, say so with `derive`: coalesce(..., 0)."
-                )
-        if options.unit:
-            rows["unit"] = self.units(table)
+            check_limits(options, {number: max(len(values) for _, values in columns)}, models)
+            codes[f"segment_{number}"], seen[number] = segments.crossed(cross, columns)
+        return codes, seen
 
-        keys, outcomes = self.keys(table, models), {}
-        for i, model in enumerate(models):
-            if model in options.probabilities:
-                _check_probabilities(table[f"score_{i}"], model)
-            reasons = {
-                ZERO_WEIGHT: options.weight and rows["weight"] == 0,
-                MISSING_SCORE: keys[model] == NO_SCORE,
-                MISSING_LABEL: unlabelled,
-                ABSENT: self.null_is_absent and table[f"score_{i}"].is_null().to_numpy(),
-            }
-            outcome = positive.view(np.uint8)
-            for reason, rows_with_it in reasons.items():
-                if np.any(rows_with_it):
-                    outcome = np.where(rows_with_it, np.uint8(reason), outcome)
-            outcomes[model] = outcome
-        return Chunk(rows, keys, outcomes, seen, labels)
+
+def labels_of(options: Options) -> dict[str | None, Labels]:
+    return {column: Labels(options, column) for column in options.labels} or {None: Labels(options)}
+
+
+def _amounts(amounts: Array, outcomes: Iterable[Array], options: Options) -> Array:
+    """Those of the negatives are of no use, and as zeros they do not tell equal rows apart."""
+    amounts = np.where(np.any([outcome == POSITIVE for outcome in outcomes], axis=0), amounts, 0.0)
+    if not np.isfinite(amounts).all():
+        raise InputError(
+            f"A positive row has no finite amount in column {options.amount!r}. If a missing "
+            "amount means 0, say so with `derive`: coalesce(..., 0)."
+        )
+    return amounts
 
 
 def mass_of(rows: Columns) -> Array | None:

@@ -65,18 +65,17 @@ def make_plan(
     rankings = Rankings.of(models, profile.narrower, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
     splits, has_copies = {}, {}
-    for model in models:
-        sample = profile.sample_of(model)
-        thinned = _without_copies(sample, profile, sizes.chunk_rows(len(options.scores)))
-        has_copies[model] = len(thinned) < len(sample) / 2
-        splits[model] = Splits.of_sample(
-            thinned if has_copies[model] else sample, per_bucket, cores
-        )
-    score_splits = tuple(splits[ranking.model] for ranking in rankings.each)
+    for own in rankings.each[: rankings.shown]:
+        sample = profile.sample_of(own)
+        thinned = _without_copies(sample, profile, sizes.chunk_rows(options))
+        has_copies[own] = len(thinned) < len(sample) / 2
+        splits[own] = Splits.of_sample(thinned if has_copies[own] else sample, per_bucket, cores)
+    score_splits = tuple(splits[ranking.own] for ranking in rankings.each)
     shards = Groups.of_sizes(np.array([len(each) for each in score_splits]))
 
     unit_splits = None
-    copies_of_a_row = 1 if options.model and not options.pairs_rows else len(rankings)
+    is_long = options.model and not options.pairs_rows
+    copies_of_a_row = options.rankings_of_a_model if is_long else len(rankings)
     if options.unit:
         units = np.concatenate([np.empty(0, np.int64), *profile.units])
         per_shard = max(per_bucket / copies_of_a_row, min(per_bucket, 8))
@@ -93,7 +92,7 @@ def make_plan(
         segments.segmentations,
         2.0 ** -int(math.log2(heaviest)) if 1e-305 < heaviest < math.inf else 1,
         score_splits,
-        tuple(has_copies[ranking.model] for ranking in rankings.each),
+        tuple(has_copies[ranking.own] for ranking in rankings.each),
         shards,
         unit_splits,
         Groups.of((np.cumsum(points) - points) // sizes.bucket_rows),
@@ -106,7 +105,7 @@ def _without_copies(sample: Array, profile: Profile, chunk_rows: int) -> Array:
     options = profile.options
     if options.weight or options.unit or options.amount or options.pairs_rows:
         return sample
-    kinds_of_row = 2 * math.prod(map(len, profile.segments.values()))
+    kinds_of_row = max(2, len(options.classes)) * math.prod(map(len, profile.segments.values()))
     most = min(len(sample), 1 + kinds_of_row * len(sample) // chunk_rows)
     keys, counts = np.unique(sample, return_counts=True)
     return keys.repeat(np.minimum(counts, most))

@@ -37,16 +37,20 @@ class Profile:
     rows: int = 0
     # For each finest segmentation: `segment`, its values, and about how many `rows` it has.
     segments: dict[int, pa.Table] = field(default_factory=dict)
-    # By model, the keys of one score in `Sizes.sample_stride`.
-    keys: dict[str, list[Array]] = field(default_factory=dict)
+    # By ranking, the keys of one score in `Sizes.sample_stride`.
+    keys: dict[Ranking, list[Array]] = field(default_factory=dict)
     units: list[Array] = field(default_factory=list)
     # The shared rankings that may lack some rows of their model's own.
     narrower: set[Ranking] = field(default_factory=set)
     heaviest_weight: float = 0
 
-    def add_sample(self, keys: dict[str, Array], units: Array | None) -> None:
-        for model, sample in keys.items():
-            self.keys.setdefault(model, []).append(sample[sample != NO_SCORE])
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(sorted({ranking.model for ranking in self.keys}))
+
+    def add_sample(self, keys: dict[Ranking, Array], units: Array | None) -> None:
+        for ranking, sample in keys.items():
+            self.keys.setdefault(ranking, []).append(sample[sample != NO_SCORE])
         if units is not None:
             self.units.append(units.astype(np.int64))
         self.check_limits({})
@@ -71,17 +75,17 @@ class Profile:
         self.units += other.units
         self.narrower |= other.narrower
         self.heaviest_weight = max(self.heaviest_weight, other.heaviest_weight)
-        for model, keys in other.keys.items():
-            self.keys.setdefault(model, []).extend(keys)
+        for ranking, keys in other.keys.items():
+            self.keys.setdefault(ranking, []).extend(keys)
         for number, seen in other.segments.items():
             self._merge_segments(number, seen)
 
-    def sample_of(self, model: str) -> Array:
-        return np.concatenate([np.empty(0, np.int64), *self.keys.get(model, ())])
+    def sample_of(self, ranking: Ranking) -> Array:
+        return np.concatenate([np.empty(0, np.int64), *self.keys.get(ranking, ())])
 
     def check_limits(self, segments: dict[int, int]) -> None:
         """`segments` holds the sizes of some segmentations, by their numbers."""
-        check_limits(self.options, segments, max(len(self.keys), len(self.options.scores)))
+        check_limits(self.options, segments, max(len(self.models), len(self.options.scores)))
 
 
 def check_limits(options: Options, segments: dict[int, int], models: int) -> None:
@@ -89,7 +93,10 @@ def check_limits(options: Options, segments: dict[int, int], models: int) -> Non
         raise LimitError(
             f"The column {options.model!r} names over {limits.MAX_MODELS} models, the limit."
         )
-    most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // max(models, 1))
+    # With many classes, their pairs outweigh their rows of `metrics`.
+    classes = options.rankings_of_a_model
+    rows = max(models, 1) * classes * max(1, classes // 8)
+    most = min(limits.MAX_SEGMENTS, limits.MAX_MODEL_SEGMENTS // rows)
     if sum(size for number, size in segments.items() if number) > most:
         cross = options.crosses[max(segments, key=segments.__getitem__)]
         refusal = TooManySegments(

@@ -4,7 +4,7 @@ A series is one ranking within one segment. Series are numbered segment by segme
 ones are the rankings overall.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -16,11 +16,30 @@ from auc_spark.options import Options
 
 
 class Ranking(NamedTuple):
-    """Which rows are put in order, and by which score."""
+    """Which rows are put in order, by which score, and which of them are positive.
+
+    The model brings its own label and filter.
+    """
 
     model: str
+    # With more than two classes: the position of the one that is held against the rest.
+    positive_class: int | None = None
     # For a paired test: only the rows that this other model scored too.
     shared_with: str | None = None
+
+    @property
+    def own(self) -> "Ranking":
+        """The same over all of the model's rows."""
+        return self._replace(shared_with=None)
+
+    @property
+    def other(self) -> "Ranking":
+        return Ranking(self.shared_with or self.model, self.positive_class)
+
+    def column(self, models: tuple[str, ...]) -> str:
+        """Its scores among the checked columns of these models."""
+        suffix = "" if self.positive_class is None else f"_{self.positive_class}"
+        return f"score_{models.index(self.model)}{suffix}"
 
 
 class Pair(NamedTuple):
@@ -30,41 +49,48 @@ class Pair(NamedTuple):
     baseline: int
 
 
-def compared_rankings(models: Collection[str], options: Options) -> list[Ranking]:
-    """Both sides of every paired comparison, on the rows that they share."""
-    baseline = options.baseline
-    if not options.pairs_rows or baseline is None or baseline not in models:
-        return []
-    others = [model for model in models if model != baseline]
-    return [Ranking(*side) for m in others for side in ((m, baseline), (baseline, m))]
+def own_rankings(models: Iterable[str], options: Options) -> list[Ranking]:
+    classes = range(len(options.classes)) if options.is_multiclass else [None]
+    return [Ranking(model, each) for model in models for each in classes]
+
+
+def compared(models: Collection[str], options: Options) -> list[tuple[Ranking, Ranking]]:
+    """Each challenger and its baseline, on the rows that they share."""
+    return [
+        (own._replace(shared_with=baseline), own._replace(model=baseline, shared_with=own.model))
+        for own in own_rankings(models, options)
+        if (baseline := options.baseline_of(own.model)) is not None and baseline in models
+    ]
+
+
+def shared_rankings(models: Collection[str], options: Options) -> list[Ranking]:
+    sides = (side for pair in compared(models, options) for side in pair)
+    return list(dict.fromkeys(sides)) if options.paired else []
 
 
 @dataclass(frozen=True)
 class Rankings:
-    # Each model's own ranking comes first, in this order. Only those are shown.
     models: tuple[str, ...]
+    classes: tuple[str, ...]
+    # The models' own come first, class by class. Only those are `shown` in the tables.
     each: tuple[Ranking, ...]
+    shown: int
     pairs: tuple[Pair, ...]
     lower_is_positive: Array
 
     @classmethod
     def of(cls, models: tuple[str, ...], narrower: Collection[Ranking], options: Options) -> Self:
         """`narrower` are the shared rankings that lack some rows of their model's own."""
-        shared = [ranking for ranking in compared_rankings(models, options) if ranking in narrower]
-        each = (*map(Ranking, models), *shared)
-
-        def number(model: str, other: str) -> int:
-            ranking = Ranking(model, other)
-            return each.index(ranking) if ranking in shared else models.index(model)
-
-        baseline = options.baseline
+        own = own_rankings(models, options)
+        each = (*own, *(side for side in shared_rankings(models, options) if side in narrower))
+        numbers = {ranking: number for number, ranking in enumerate(each)}
         pairs = tuple(
-            Pair(number(model, baseline), number(baseline, model))
-            for model in models
-            if baseline is not None and model != baseline
+            Pair(*(numbers.get(side, numbers[side.own]) for side in pair))
+            for pair in compared(models, options)
         )
         lower = np.array([ranking.model in options.lower_is_positive for ranking in each])
-        return cls(models, each, pairs, lower)
+        classes = options.classes if options.is_multiclass else ()
+        return cls(models, classes, each, len(own), pairs, lower)
 
     def __len__(self) -> int:
         return len(self.each)
@@ -78,16 +104,18 @@ class Rankings:
     def ranking_of(self, series: Array) -> Array:
         return series % len(self)
 
+    def is_shown(self, series: Array) -> Array:
+        return self.ranking_of(series) < self.shown
+
     def are_of(self, series: Array, models: Collection[str]) -> Array:
         return np.array([each.model in models for each in self.each])[self.ranking_of(series)]
 
     def keys_of(self, series: Array, names: pa.Table) -> dict[str, pa.Array]:
         """The columns that key a table. `names` has a row for each segment."""
-        models = pa.array([ranking.model for ranking in self.each]).take(self.ranking_of(series))
-        segments = self.segment_of(series)
-        return {"model": models} | {
-            name: names[name].take(segments) for name in ("segmentation", "segment")
-        }
-
-    def is_shown(self, series: Array) -> Array:
-        return self.ranking_of(series) < len(self.models)
+        rankings, segments = self.ranking_of(series), self.segment_of(series)
+        keys = {"model": pa.array([each.model for each in self.each]).take(rankings)}
+        keys |= {name: names[name].take(segments) for name in ("segmentation", "segment")}
+        if self.classes:
+            classes = pa.array(self.classes).take([each.positive_class for each in self.each])
+            keys["class"] = classes.take(rankings)
+        return keys

@@ -43,28 +43,31 @@ class Reference:
         ends = bands.band_ends(curve, curve.points.sizes - 1)
         deciles = curve.first_at_share(DECILES)
         columns = ["model", "segmentation", "segment", "auc", "auc_se", "small_sample", "rows"]
+        columns += ["class"] * theirs.is_multiclass
         return cls(
             metrics.select(columns), bands.bands_of(curve, deciles), bands.bands_of(curve, ends)
         )
 
 
-def positions(models: pa.Array, segments: pa.Array, among: pa.Table) -> Array:
-    """Where each model and segment stands in a table; -1 where it does not."""
-    names = pc.unique(among["model"])
+def positions(rows: pa.Table, among: pa.Table) -> Array:
+    """Where the model, class and segment of each row stand in a table; -1 where they do not."""
 
-    def joined(model: pa.Array, segment: pa.Array) -> pa.Array:
-        number = pc.index_in(model, names).cast(pa.string())
-        return pc.binary_join_element_wise(number, segment.cast(pa.string()), " ")
+    def joined(table: pa.Table) -> pa.Array:
+        numbers = [
+            pc.index_in(table[key], pc.unique(among[key])).cast(pa.string())
+            for key in ("model", "class")
+            if key in among.column_names
+        ]
+        return pc.binary_join_element_wise(*numbers, table["segment"].cast(pa.string()), " ")
 
-    known = joined(among["model"], among["segment"])
-    return pc.index_in(joined(models, segments), known).fill_null(-1).to_numpy().astype(int)
+    return pc.index_in(joined(rows), joined(among)).fill_null(-1).to_numpy().astype(int)
 
 
 def _points(table: pa.Table, metrics: pa.Table, options: Options) -> Columns:
     table = table.filter(pc.is_valid(table["threshold"]))
     lower = pc.is_in(table["model"], pa.array(options.lower_is_positive, pa.string())).to_numpy()
     points = {
-        "series": positions(table["model"], table["segment"], metrics),
+        "series": positions(table, metrics),
         "key": to_keys(table["threshold"].to_numpy(), lower),
         "tp": table["tp"].to_numpy(),
         "fp": table["fp"].to_numpy(),
@@ -83,6 +86,8 @@ def _check(metrics: pa.Table, theirs: Options, ours: Options) -> None:
             "The reference does not hold its score bands: that takes `bins` of 100 or more, and "
             "0.1 to 1 in tenths among `top_shares`. Compute it again with the defaults of both."
         )
+    if theirs.is_multiclass != ours.is_multiclass:
+        raise OptionError("Only one of this run and the reference has more than two `classes`.")
     for model in pc.unique(metrics["model"]).to_pylist():
         is_ours = ours.model or model in ours.scores
         if is_ours and (model in theirs.lower_is_positive) != (model in ours.lower_is_positive):

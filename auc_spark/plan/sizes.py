@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from auc_spark.options import Options
+
 SAMPLES_PER_BUCKET = 64
 
 
@@ -16,5 +18,6 @@ class Sizes:
     def sample_stride(self) -> int:
         return max(1, self.bucket_rows // SAMPLES_PER_BUCKET)
 
-    def chunk_rows(self, models: int) -> int:
-        return max(1, 2 * self.bucket_rows // min(max(1, models // 2), 8))
+    def chunk_rows(self, options: Options) -> int:
+        scores = len(options.scores) * options.rankings_of_a_model
+        return max(1, 2 * self.bucket_rows // min(max(1, scores // 2), 8))

@@ -13,6 +13,7 @@ from auc_spark.analyzers.analyzer import Analyzer, Setting
 from auc_spark.errors import InputError, no_rows
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.columns import Columns, concat
+from auc_spark.plan.chunks import labels_of
 from auc_spark.plan.plan import Plan, make_plan
 from auc_spark.plan.profile import check_total
 from auc_spark.plan.reference import Reference
@@ -31,6 +32,7 @@ from auc_spark.schema import LEFT_OUT
 class Outcome:
     models: tuple[str, ...]
     positive: str
+    positive_rate: float
     input_rows: int
     # By series. The first ones are the models overall.
     figures: Columns
@@ -42,7 +44,7 @@ class Outcome:
 def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | None) -> Outcome:
     reader = runtime.reader
     options, profile = reader.options, runtime.profile()
-    models = reader.models or tuple(sorted(profile.keys))
+    models = reader.models or profile.models
     if not models or (options.segments and not profile.segments):
         raise no_rows(options.where)
     options.check_models(models)
@@ -80,31 +82,44 @@ def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
         raise source_changed()
     figures = concat([report.figures for report in reports])
     _check_models(figures, plan)
+    # Models that share their label share a rate. Otherwise it is the first one's.
+    options = plan.options
+    is_shared = len(options.labels) <= 1 and not options.is_multiclass and not options.only
+    first = slice(plan.rankings.shown if is_shared else 1)
+    positives, negatives = (
+        figures[f"{c}_mass"][first].sum(dtype=float) for c in ("positive", "negative")
+    )
+    rate = float(positives / (positives + negatives))
     fingerprints = [report.fingerprint for report in reports]
     tables = partial(
         tables_of, Finished(figures, reports[0].overall, fingerprints, done), names, job
     )
-    return Outcome(plan.rankings.models, labels.positive, input_rows, figures, tables, done.release)
+    return Outcome(
+        plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release
+    )
 
 
 def _checked_notes(notes: Sequence[send.Note], plan: Plan) -> tuple[Labels, int]:
-    labels, rows = Labels(plan.options), sum(note.rows for note in notes)
-    for note in notes:
-        labels.seen |= note.labels.seen if note.labels else {}
-    # A third label is the cause, even if a task that saw only two refused those.
-    labels.check(final=False)
+    """Returns the first label's values, and the rows that were read."""
+    all_labels, rows = labels_of(plan.options), sum(note.rows for note in notes)
+    for column, labels in all_labels.items():
+        for note in notes:
+            labels.seen |= note.labels[column].seen if note.labels else {}
+        # A third label is the cause, even if a task that saw only two refused those.
+        labels.check(final=False)
     for note in notes:
         if note.refusal:
             raise note.refusal
     if not rows:
         raise no_rows(plan.options.where)
     check_total(rows)
-    labels.check(final=True)
-    return labels, rows
+    for labels in all_labels.values():
+        labels.check(final=True)
+    return next(iter(all_labels.values())), rows
 
 
 def _check_models(figures: Columns, plan: Plan) -> None:
-    for number, model in enumerate(plan.rankings.models):
+    for number, (model, *_) in enumerate(plan.rankings.each[: plan.rankings.shown]):
         if not figures["positives"][number] + figures["negatives"][number]:
             counts = ((figures[name][number], why) for name, why in LEFT_OUT.items())
             found = ", ".join(f"{count:,} with {why}" for count, why in counts if count)

@@ -44,9 +44,9 @@ def _analyze(
 ) -> Columns:
     """Adds the analyzers' states, and returns what each row takes along to its unit."""
     plan, places, traced = job.plan, {}, 0
-    _add_totals(rows, ranking, states, job)
     running = job.running(rows, ranking, job.analyzers)
-    ranked = with_mass(rows, "key", "positive", *("weight", "count") * bool(job.needing(Need.ROWS)))
+    for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) else ()
+    ranked = with_mass(rows, "key", "positive", *for_rows)
     for segmentation in range(len(plan.segmentations)):
         part = Segmented.of(rows, ranked | running, segmentation, ranking, plan)
         offset = take(offsets, slice(traced, traced := traced + len(part.series)))
@@ -57,7 +57,10 @@ def _analyze(
             states.add(analyzer.name, part.series, analyzer.of_curve(curve), reports)
 
         if not segmentation:
-            overall = curve
+            overall, placed = curve, {}
+            if job.needing(Need.OVERALL_PLACEMENTS):
+                placed = {"placement": delong.placements(curve, rows_per_point, rows["positive"])}
+            _add_totals(rows | placed, ranking, states, job)
         if job.needing(Need.POINTS):
             states.add(DISTINCT_SCORES, part.series, {"scores": curve.points.sizes}, reports)
             at = _needed_points(curve, part.series, overall, ranking, job)
@@ -70,7 +73,7 @@ def _analyze(
                 state = analyzer.of_rows(Units(part.groups, part.rows | place))
                 states.add(analyzer.name, part.series, state)
             for name, values in place.items() if units.takes(ranking, job) else ():
-                places[f"{name}_{segmentation}"] = part.in_first_order(values)
+                places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
     if traced != len(offsets["series"]):
         raise source_changed()
     return places
@@ -95,7 +98,7 @@ def _places(
     curve: Curve, rows_per_point: Array | None, positive: Array, options: Options
 ) -> Columns:
     """Where each row stands on its series' curve."""
-    places = {"placement": narrow(delong.placements(curve, rows_per_point, positive))}
+    places = {"placement": delong.placements(curve, rows_per_point, positive)}
     if options.weight or options.unit:
         level = curve.levels(LEVELS)
         places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
@@ -132,7 +135,9 @@ def _stretch(
         expected = counts[f"{name}_above"] + counts[f"own_{name}"]
         if (np.abs(found[curve.points.lasts] - expected) > 1e-9 * weighted * expected).any():
             raise source_changed()
-    return replace(curve, tp=counts["tp"], fp=counts["fp"]) if is_tie else curve, rows_per_point
+    if is_tie:
+        return replace(curve, tp=counts["tp"], fp=counts["fp"]), part.groups.sizes
+    return curve, rows_per_point
 
 
 def _needed_points(curve: Curve, series: Array, overall: Curve, ranking: int, job: Job) -> Array:

@@ -40,7 +40,7 @@ class Note(NamedTuple):
     """What a reading task tells the driver."""
 
     rows: int
-    labels: Labels | None
+    labels: dict[str | None, Labels]
     # Reported and not raised: Spark would retry the task and log its stack trace.
     refusal: AucSparkError | None
 
@@ -50,14 +50,15 @@ def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterato
     states, counts = States(), ShardCounts(plan)
     tallies = Totals(("series",), plan.sizes.bucket_rows)
     codes = {number: pd.Index(values) for number, values in hashes.items()}
-    note, checksum = Note(0, None, None), 0
+    note, checksum = Note(0, {}, None), 0
     try:
         for chunk in chunks:
             note = note._replace(labels=chunk.labels)
             # With both classes in sight, a wrong `positive` need not wait for the whole table.
-            chunk.labels.check(final=len(chunk.labels.seen) > 1)
+            for labels in chunk.labels.values():
+                labels.check(final=len(labels.seen) > 1)
             common = _common_columns(chunk, codes, plan)
-            size = int(common["count"].sum(dtype=float)) if "count" in common else length(common)
+            size = int(common["count"].sum(dtype=float)) if "count" in common else len(chunk)
             note = note._replace(rows=note.rows + size)
             for number, rows in _rows_by_ranking(chunk, common, tallies, plan):
                 rows, shard = _sharded(rows, number, plan)
@@ -89,8 +90,7 @@ def relay(job: Job, records: list[Record]) -> Iterator[Record]:
 
 def _common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Columns:
     rows = dict(chunk.rows)
-    is_foreseen = set(chunk.keys) <= set(plan.rankings.models)
-    is_foreseen &= chunk.narrower(plan.options) <= set(plan.rankings.each)
+    is_foreseen = {*chunk.keys, *chunk.narrower(plan.options)} <= set(plan.rankings.each)
     for number, seen in chunk.segments.items():
         found = codes[number].get_indexer(segments.hashed(seen["segment"]))
         is_foreseen &= found.min() >= 0
@@ -101,8 +101,9 @@ def _common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Col
         rows["weight"] = rows["weight"] * plan.weight_scale
     if plan.options.pairs_rows:
         # Rows with the same values are interchangeable, so their values can pair them.
-        keys = {f"key {model}": values for model, values in chunk.keys.items()}
-        rows["row"] = fingerprints(without(rows, "count") | keys)
+        keys = {f"key {ranking}": values for ranking, values in chunk.keys.items()}
+        outcomes = {f"outcome {ranking}": values for ranking, values in chunk.outcomes.items()}
+        rows["row"] = fingerprints(without(rows, "count") | keys | outcomes)
     return rows
 
 
@@ -112,7 +113,7 @@ def _rows_by_ranking(
     """The rows that each ranking uses. All of them are tallied on the way."""
     earlier = None
     for number, ranking in enumerate(plan.rankings.each):
-        if ranking.model not in chunk.keys:
+        if ranking.own not in chunk.keys:
             continue
         outcome = chunk.outcome_in(ranking)
         # Models nearly always score the same rows, and then one tally serves them all.
@@ -120,7 +121,8 @@ def _rows_by_ranking(
             earlier, counts = outcome, tally(common, outcome, plan)
         series = plan.rankings.series(counts["segment"], number)
         tallies.add({"series": series} | without(counts, "segment"))
-        rows, is_used = common | {"key": chunk.keys[ranking.model]}, outcome <= POSITIVE
+        rows = common | {"key": chunk.keys[ranking.own], "positive": outcome == POSITIVE}
+        is_used = outcome <= POSITIVE
         if is_used.any():
             yield number, rows if is_used.all() else take(rows, is_used)
 

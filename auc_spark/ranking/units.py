@@ -41,17 +41,17 @@ def send(
             _add_units(states, series, each, job)
     if length(alone) and _is_paired(ranking, plan):
         # The baseline's copy of a row carries all else that a paired test needs.
-        if plan.rankings.each[ranking].model != plan.options.baseline:
+        if all(ranking != pair.baseline for pair in plan.rankings.pairs):
             alone = only(alone, "row", "count") | _placements(alone)
         states.enter(alone, 1)
         shard = alone["row"].astype(np.uint32) % np.uint32(len(splits))
         yield from job.by_unit.send(
-            f"{_ALONE}{ranking}", without(alone, "key", "unit", "amount"), shard
+            f"{_ALONE}{ranking}", without(alone, "key", "unit", "amount", "class"), shard
         )
     if not length(rows):
         return
 
-    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row", "amount")
+    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row", "amount", "class")
     if splits.tied.any():
         is_heavy = splits.tied.take(shard)
         (heavy, rows), shard = _split(rows, is_heavy), splits.shards.starts.take(shard[~is_heavy])

@@ -12,13 +12,13 @@ from auc_spark.arrow import to_arrow
 from auc_spark.plan import segments
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.profile import Profile
-from auc_spark.plan.rankings import compared_rankings
+from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
 
 
 def profile_of(frame: DataFrame, reader: Reader) -> Profile:
     profile, stride = Profile(reader.options), reader.sizes.sample_stride
     # This one scan fills any copy of the source. Several at once could each compute it.
-    wanted = [name for name in frame.columns if re.fullmatch(r"score_\d+|unit|model", name)]
+    wanted = [name for name in frame.columns if re.fullmatch(r"score(_\d+)+|unit|model", name)]
     sample = reader.check(to_arrow(frame.select(wanted).sample(fraction=1 / stride, seed=0)))
     profile.rows = len(sample) * stride
     for models, rows in reader.by_model(sample):
@@ -52,8 +52,8 @@ def _add_models_and_segments(profile: Profile, frame: DataFrame, reader: Reader)
         checked = reader.check(own.select(columns))
         encoded = [segments.encode(checked[name]) for name in columns]
         if not number:
-            nothing = np.empty(0, np.int64)
-            profile.add_sample(dict.fromkeys(encoded[0][1].to_pylist(), nothing), None)
+            rankings = own_rankings(encoded[0][1].to_pylist(), options)
+            profile.add_sample(dict.fromkeys(rankings, np.empty(0, np.int64)), None)
         elif len(own):
             codes, seen = segments.crossed(crosses[number], encoded)
             profile.add_segments(number, seen, codes, own["rows"].to_numpy())
@@ -63,15 +63,19 @@ def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> 
     """SQL cannot read every spelling of a number, so where it is unsure it assumes a gap."""
     kinds = dict(frame.dtypes)
 
-    def missing(model: str | None, surely: bool) -> str:
-        column = f"score_{reader.models.index(model or '')}"
+    def missing(ranking: Ranking, surely: bool) -> str:
+        number, column = reader.models.index(ranking.model), ranking.column(reader.models)
+        # The scores of all classes may be in one vector.
+        column = column if column in kinds else f"score_{number}"
         if kinds[column] in ("double", "float") or (kinds[column] == "string" and not surely):
-            return f"isnan(coalesce(try_cast({column} AS DOUBLE), double('NaN')))"
-        return f"{column} IS NULL" if surely or "<" not in kinds[column] else "true"
+            found = f"isnan(coalesce(try_cast({column} AS DOUBLE), double('NaN')))"
+        else:
+            found = f"{column} IS NULL" if surely or "<" not in kinds[column] else "true"
+        return f"({found} OR NOT only_{number})" if f"only_{number}" in kinds else found
 
-    shared = compared_rankings(reader.models, reader.options)
+    shared = shared_rankings(reader.models, reader.options)
     facts = [
-        f"any({missing(ranking.shared_with, False)} AND NOT {missing(ranking.model, True)})"
+        f"any({missing(ranking.other, False)} AND NOT {missing(ranking, True)})"
         for ranking in shared
     ]
     facts += ["max(try_cast(weight AS DOUBLE))"] * bool(reader.options.weight)
