@@ -73,12 +73,13 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
 def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
     plan = job.plan
     found = {record.destination: record.columns[REPORT][0] for record in done.collect(REPORT)}
-    # A finisher hears of nothing if none of its segments has a row.
+    labels, input_rows = _checked_notes(found[0].notes if 0 in found else [], plan)
+    # If no row was usable, there is no ledger, and a finisher may have heard of nothing.
     reports: list[Report] = [
         found.get(number) or finished(job, number, {})[0] for number in range(len(plan.finishers))
     ]
-    labels, input_rows = _checked_notes(reports[0].notes, plan)
-    if reports[0].unaccounted:
+    checksum = reports[0].checksum
+    if checksum is None or any(report.checksum != checksum for report in found.values()):
         raise source_changed()
     figures = concat([report.figures for report in reports])
     _check_models(figures, plan)
@@ -90,10 +91,7 @@ def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
         figures[f"{c}_mass"][first].sum(dtype=float) for c in ("positive", "negative")
     )
     rate = float(positives / (positives + negatives))
-    fingerprints = [report.fingerprint for report in reports]
-    tables = partial(
-        tables_of, Finished(figures, reports[0].overall, fingerprints, done), names, job
-    )
+    tables = partial(tables_of, Finished(figures, reports[0].overall, checksum, done), names, job)
     return Outcome(
         plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release
     )

@@ -13,7 +13,7 @@ from auc_spark.metrics.groups import Groups
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking import units
 from auc_spark.ranking.exchange import pooled
-from auc_spark.ranking.job import Job
+from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.send import Note
 from auc_spark.ranking.states import (
     DISTINCT_SCORES,
@@ -34,13 +34,13 @@ _NO_POINTS = dict.fromkeys(("series", "key", "tp", "fp"), np.empty(0, np.int64))
 
 
 class Report(NamedTuple):
-    """What a finisher tells the driver. Only the first has `overall`, `notes` and `unaccounted`."""
+    """What a finisher tells the driver. Only the first has `overall` and `notes`."""
 
     figures: Columns
-    fingerprint: int
     overall: dict[str, Columns]
     notes: list[Note]
-    unaccounted: int
+    # The checksum of all rows that were sent, or None if other rows arrived.
+    checksum: int | None
 
 
 def finish(job: Job, records: list[Record]) -> Iterator[Record]:
@@ -48,7 +48,7 @@ def finish(job: Job, records: list[Record]) -> Iterator[Record]:
     report, curves = finished(job, finisher, pooled(records))
     yield Record(finisher, REPORT, {REPORT: boxed(report)})
     if job.needing(Need.POINTS):
-        yield Record(finisher, CURVES, _compact(curves))
+        yield Record(finisher, CURVES, _compact(curves) | {"checksum": boxed(report.checksum)})
 
 
 def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Report, Curves]:
@@ -75,9 +75,9 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     kept = {name: figures.pop(name) for each in job.analyzers for name in each.keeps}
     curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct, running, kept)
     overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
-    notes = list(state(NOTES).columns.get("note", ()))
-    unaccounted = int(state(LEDGER).sum("checksum")[0]) % 2**63
-    return Report(figures, fingerprint(curves), overall, notes, unaccounted), curves
+    notes, ledger = list(state(NOTES).columns.get("note", ())), state(LEDGER)
+    balance, sent = (int(ledger.sum(name)[0]) % 2**63 for name in ("balance", "sent"))
+    return Report(figures, overall, notes, None if balance else sent), curves
 
 
 def series_of(finisher: int, plan: Plan) -> Array:
@@ -85,8 +85,11 @@ def series_of(finisher: int, plan: Plan) -> Array:
     return np.arange(start * len(plan.rankings), end * len(plan.rankings))
 
 
-def curves_of(record: Record, plan: Plan) -> Curves:
+def curves_of(record: Record, plan: Plan, checksum: int | None) -> Curves:
+    """Spark computes lost curves again, from a source that may have changed since."""
     kept = record.columns
+    if kept["checksum"][0] != checksum:
+        raise source_changed()
     points, wide = Groups.of_sizes(kept["sizes"]), float if plan.options.weight else np.int64
     tp, fp = kept["tp"].astype(wide), kept["fp"].astype(wide)
     ends = (counts[at] for at in (points.starts, points.lasts) for counts in (tp, fp))
@@ -94,12 +97,6 @@ def curves_of(record: Record, plan: Plan) -> Curves:
     series = series_of(record.destination, plan)
     vertices, more = kept["hull"].astype(int), kept["more"][0]
     return Curves(series, plan.rankings, curve, vertices, kept["distinct"], *more)
-
-
-def fingerprint(curves: Curves) -> int:
-    """Tells these curves from those that Spark would compute again from other rows."""
-    curve = curves.curve
-    return hash((int(curve.key[curve.points.lasts].sum()), int(curves.distinct_scores.sum())))
 
 
 def _compact(curves: Curves) -> Columns:

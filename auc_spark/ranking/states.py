@@ -26,7 +26,7 @@ from auc_spark.runtime.flow import Record
 # The engine's own states, beside those that are named after analyzers.
 TALLIES, POINTS, DISTINCT_SCORES = "tallies", "points", "scores"
 HEAVY_UNITS, HEAVY_LEVELS = "heavy units", "heavy levels"
-# These two go to the driver, as states of the first series.
+# These two travel as states of the first series.
 NOTES, LEDGER = "notes", "ledger"
 
 
@@ -79,13 +79,19 @@ class States:
         """
         values = rows["row"] if "row" in rows else rows["key"] + rows["positive"]
         checksum = int((values * rows["count"] if "count" in rows else values).sum())
-        self.add(LEDGER, np.zeros(1, int), {"checksum": np.array([sign * checksum % 2**63])})
+        entry = {"balance": sign * checksum, "sent": checksum * (sign > 0)}
+        self.add(LEDGER, np.zeros(1, int), {n: np.array([v % 2**63]) for n, v in entry.items()})
         return checksum
 
     def tables(self) -> dict[str, Columns]:
         return {name: concat(parts) for name, parts in self.parts.items()}
 
     def to_finishers(self, job: Job) -> Iterator[Record]:
+        # Each finisher checks the whole ledger, since any of them may run again on other rows.
+        firsts = job.plan.rankings.series(job.plan.finishers.starts, 0)
+        if entries := self.parts.pop(LEDGER, None):
+            sums = without(concat(entries), "series")
+            self.add(LEDGER, firsts, {n: np.full(len(firsts), v.sum()) for n, v in sums.items()})
         for name, state in self.tables().items():
             yield from job.by_segment.send(
                 name, state, job.plan.finisher_of(state["series"].astype(int))

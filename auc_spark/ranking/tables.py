@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, Need, Summary
+from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Need, Summary
 from auc_spark.metrics.columns import Array, Columns, concat, take
 from auc_spark.metrics.keys import to_scores
 from auc_spark.plan.plan import Plan
-from auc_spark.ranking.finish import CURVES, curves_of, fingerprint
-from auc_spark.ranking.job import Job, source_changed
+from auc_spark.ranking.finish import CURVES, curves_of
+from auc_spark.ranking.job import Job
 from auc_spark.runtime.flow import Flow, Record
 from auc_spark.schema import arrow_type, table_columns, table_schemas
 
@@ -26,21 +26,8 @@ class Finished:
     figures: Columns
     # What `Analyzer.of_overall` gave, by the analyzer's name.
     overall: dict[str, Columns]
-    fingerprints: list[int]
+    checksum: int
     curves: Flow
-
-    def for_tasks(self, analyzer: Analyzer) -> "_Known":
-        return _Known(self.overall[analyzer.name], self.fingerprints)
-
-
-class _Known(NamedTuple):
-    overall: Columns
-    fingerprints: list[int]
-
-    def check(self, curves: Curves, finisher: int) -> None:
-        """Spark computes lost curves again, from a source that may have changed since."""
-        if fingerprint(curves) != self.fingerprints[finisher]:
-            raise source_changed()
 
 
 def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
@@ -58,7 +45,8 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     writer = _Writer(plan, names.drop_columns("segment_values"))
     for analyzer in job.analyzers:
         if analyzer.reads_curves:
-            make = partial(_curve_table, analyzer, finished.for_tasks(analyzer), writer)
+            overall = finished.overall[analyzer.name]
+            make = partial(_curve_table, analyzer, overall, finished.checksum, writer)
             tables[analyzer.table] = finished.curves.table(CURVES, make, schemas[analyzer.table])
         elif analyzer.table:
             on_driver.setdefault(analyzer.table, {}).update(analyzer.summary_rows(summary))
@@ -70,8 +58,8 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
 
 
 def _reviewed(finished: Finished, job: Job) -> Columns:
-    reviewers = [(each, finished.for_tasks(each)) for each in job.needing(Need.REVIEW)]
-    records = finished.curves.each(CURVES, partial(_review, reviewers, job.plan))
+    reviewers = [(each, finished.overall[each.name]) for each in job.needing(Need.REVIEW)]
+    records = finished.curves.each(CURVES, partial(_review, reviewers, finished.checksum, job.plan))
     if not reviewers or not records:
         return {}
     found = concat([record.columns for record in records])
@@ -83,14 +71,13 @@ def _reviewed(finished: Finished, job: Job) -> Columns:
 
 
 def _review(
-    reviewers: list[tuple[Analyzer, "_Known"]], plan: Plan, records: list[Record]
+    reviewers: list[tuple[Analyzer, Columns]], checksum: int, plan: Plan, records: list[Record]
 ) -> Iterator[Record]:
     (record,) = records
-    curves = curves_of(record, plan)
+    curves = curves_of(record, plan, checksum)
     figures = {"series": curves.series}
-    for analyzer, known in reviewers:
-        known.check(curves, record.destination)
-        figures |= analyzer.review(curves, known.overall)
+    for analyzer, overall in reviewers:
+        figures |= analyzer.review(curves, overall)
     yield Record(record.destination, "figures", figures)
 
 
@@ -123,10 +110,11 @@ class _Writer:
         return pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
 
 
-def _curve_table(analyzer: Analyzer, known: _Known, writer: _Writer, record: Record) -> pa.Table:
-    curves = curves_of(record, writer.plan)
-    known.check(curves, record.destination)
-    rows = analyzer.curve_rows(curves, known.overall)
+def _curve_table(
+    analyzer: Analyzer, overall: Columns, checksum: int, writer: _Writer, record: Record
+) -> pa.Table:
+    curves = curves_of(record, writer.plan, checksum)
+    rows = analyzer.curve_rows(curves, overall)
     rows["series"] = curves.series[rows["series"]]
     shown = curves.rankings.is_shown(rows["series"])
     return writer.table(analyzer.table, rows if shown.all() else take(rows, shown))
