@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyspark
 
-from benchmarks import formats, headline, local, scale, simulation, small, wide
+from benchmarks import analyses, formats, headline, local, scale, simulation, small, verdicts, wide
 from benchmarks.contest import Bench, start_spark
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "older": headline.older_ways,
     "local": local.run,
     "arrays": local.arrays,
+    "analyses": analyses.run,
     "formats": formats.run,
     "small": small.run,
     "wide": wide.run,
@@ -24,8 +25,9 @@ SUITES = {
     "billions": scale.billions,
     "cluster": scale.cluster,
     "simulation": simulation.run,
+    "verdicts": verdicts.run,
 }
-WITHOUT_SPARK = ("local", "arrays", "simulation", "cluster")
+WITHOUT_SPARK = ("local", "arrays", "analyses", "simulation", "verdicts", "cluster")
 
 
 def main() -> None:
@@ -33,7 +35,7 @@ def main() -> None:
     parser.add_argument(
         "suites",
         nargs="*",
-        default=["headline", "local", "arrays", "formats", "small"],
+        default=["headline", "local", "arrays", "analyses", "formats", "small"],
         help=", ".join(SUITES),
     )
     parser.add_argument("--rows", type=int, default=20_000_000)
