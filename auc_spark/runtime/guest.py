@@ -1,10 +1,10 @@
-"""What a run learns about the caller's Spark session and query, and the one setting it borrows."""
+"""What a run learns about the caller's Spark session and query, and the settings it borrows."""
 
 import collections
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from uuid import uuid4
 
 from pyspark.errors import PySparkException
@@ -35,8 +35,8 @@ _COLUMNS_PRINTED = 20
 
 _lock = threading.Lock()
 # Threads share a session's settings, so the first run in sets it and the last one out restores it.
-_runs: collections.Counter[SparkSession] = collections.Counter()
-_earlier: dict[SparkSession, str | None] = {}
+_runs: collections.Counter[tuple[SparkSession, str]] = collections.Counter()
+_earlier: dict[tuple[SparkSession, str], str | None] = {}
 
 
 def sizes_of(spark: SparkSession) -> Sizes:
@@ -86,33 +86,55 @@ def is_plain_scan(plan: str) -> bool:
     return True
 
 
-@contextmanager
-def quick_batches(spark: SparkSession, plan: str) -> Iterator[None]:
+def quick_batches(spark: SparkSession, plan: str) -> AbstractContextManager[None]:
     """The setting would govern the caller's own Python functions too, so they rule it out."""
     may_have_python = re.search("Python|Pandas|Arrow|ExistingRDD", plan)
     if may_have_python or not 0 < int(setting(spark, _BATCH_ROWS) or 10_000) <= 2**16:
-        yield
+        return nullcontext()
+    return _borrowed(spark, _BATCH_BYTES, _UNWEIGHED)
+
+
+def not_adaptive(spark: SparkSession) -> AbstractContextManager[None]:
+    """Adaptive execution reuses no shuffle above a cache, so it would send every row twice."""
+    return _borrowed(spark, "spark.sql.adaptive.enabled", "false")
+
+
+@contextmanager
+def run_as_planned(query: DataFrame) -> Iterator[None]:
+    """Not adaptively. Where a plan can be fixed ahead, other threads get the setting back then."""
+    if is_connect(query.sparkSession):
+        with not_adaptive(query.sparkSession):
+            yield
         return
+    with not_adaptive(query.sparkSession):
+        query._jdf.queryExecution().executedPlan()
+    yield
+
+
+@contextmanager
+def _borrowed(spark: SparkSession, name: str, value: str) -> Iterator[None]:
+    """Where the platform refuses the setting, the run goes on without it."""
+    key = spark, name
     with _lock, suppress(PySparkException):
-        _runs[spark] += 1
-        if spark not in _earlier:
-            before = spark.conf.get(_BATCH_BYTES, None)
-            spark.conf.set(_BATCH_BYTES, _UNWEIGHED)
-            _earlier[spark] = before
+        _runs[key] += 1
+        if key not in _earlier:
+            before = spark.conf.get(name, None)
+            spark.conf.set(name, value)
+            _earlier[key] = before
     try:
         yield
     finally:
         with _lock:
-            _runs[spark] -= 1
-            if not _runs[spark]:
-                del _runs[spark]
-                _give_back(spark)
+            _runs[key] -= 1
+            if not _runs[key]:
+                del _runs[key]
+                _give_back(spark, name)
 
 
-def _give_back(spark: SparkSession) -> None:
-    if spark not in _earlier:
+def _give_back(spark: SparkSession, name: str) -> None:
+    if (spark, name) not in _earlier:
         return
-    if before := _earlier.pop(spark):
-        spark.conf.set(_BATCH_BYTES, before)
+    if before := _earlier.pop((spark, name)):
+        spark.conf.set(name, before)
     else:
-        spark.conf.unset(_BATCH_BYTES)
+        spark.conf.unset(name)

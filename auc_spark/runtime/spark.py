@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,6 +38,7 @@ class SparkRuntime(Runtime):
             scores.pieces,
         )
         self.reader, self._until = reader, until
+        self._is_cached = False
         ship_package(self._spark)
 
     @property
@@ -54,9 +56,10 @@ class SparkRuntime(Runtime):
         self._pieces = ()
         plan = guest.plan_of(self._frame)
         is_cheap = guest.is_plain_scan(plan)
+        self._is_cached = is_cheap and "InMemoryTableScan" in plan
         if not is_cheap and (copy := cached_on_disk(guest.told_apart(self._frame))):
             self._until.callback(copy.unpersist)
-            self._frame, is_cheap = copy, True
+            self._frame, self._is_cached, is_cheap = copy, True, True
         profile = profile_of(self._frame, self.reader)
         self._until.enter_context(guest.quick_batches(self._spark, plan))
         tasks = self._tasks
@@ -70,7 +73,8 @@ class SparkRuntime(Runtime):
         tasks = self._tasks
         if self._pieces:
             return self._read_pieces(self._shares(tasks), step, tasks)
-        return SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
+        flow = SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
+        return replace(flow, is_above_a_cache=self._is_cached)
 
     def _read_pieces(self, shares: list[Sequence[Piece]], step: ChunkStep, tasks: Tasks) -> Flow:
         numbers = self._spark.range(0, len(shares), 1, len(shares))

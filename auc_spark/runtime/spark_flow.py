@@ -6,7 +6,7 @@ once, shuffled once by its score, and needs no cache on the way.
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -21,11 +21,12 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from auc_spark.arrow import to_arrow
 from auc_spark.metrics.columns import Array
 from auc_spark.metrics.groups import Groups
-from auc_spark.runtime import window
+from auc_spark.runtime import guest, window
 from auc_spark.runtime.flow import COUNTS, OFFSET_COLUMNS, OFFSETS, Flow, Record, Step
 from auc_spark.runtime.local import LocalFlow
 from auc_spark.runtime.pickling import dumps
 from auc_spark.runtime.tasks import Tasks
+from auc_spark.session import is_on_one_machine
 
 # A record is pickled into `bytes`. Counts are spelled out for the window, in a row for each shard.
 ROWS = pa.schema(
@@ -41,6 +42,9 @@ ROWS = pa.schema(
     }
 )
 _BATCH_BYTES = 2**22
+_RERUNS = 2
+# Where Spark refuses to cache, the driver holds the records of up to this many destinations.
+_KEPT_ON_THE_DRIVER = 16
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class SparkFlow(Flow):
     tasks: Tasks
     cached: DataFrame | None = None
     destinations: int = 0
+    is_above_a_cache: bool = False
 
     @classmethod
     def of_batches(
@@ -81,15 +86,33 @@ class SparkFlow(Flow):
         return self._then(runs.groupBy("key").cogroup(offsets.groupBy("key")), step)
 
     def collect(self, name: str | None = None) -> list[Record]:
+        # Spark 4 gives up if a lost task's output changes after some results have arrived. Ours
+        # does when the same rows come in another order, as they do from a join.
+        for _ in range(_RERUNS):
+            try:
+                return self._collected(name)
+            except Exception as error:
+                if "cannot rollback" not in f"{error}{error.__cause__}":
+                    raise
+        return self._collected(name)
+
+    def _collected(self, name: str | None) -> list[Record]:
         rows = self.frame(None)
-        return _from_rows(
-            to_arrow((rows.where(f"name = '{name}'") if name else rows).select("bytes"))
-        )
+        query = (rows.where(f"name = '{name}'") if name else rows).select("bytes")
+        with guest.run_as_planned(query) if self.is_above_a_cache else nullcontext():
+            return _from_rows(to_arrow(query))
 
     def kept(self, destinations: int) -> Flow:
-        if cached := cached_on_disk(self.frame(self.tasks.keys(destinations))):
-            return replace(self, frame=lambda _: cached, cached=cached, destinations=destinations)
-        return LocalFlow(self.collect())
+        rows = self.frame(self.tasks.keys(destinations))
+        with guest.not_adaptive(rows.sparkSession) if self.is_above_a_cache else nullcontext():
+            # With a second replica, a lost executor does not cost another run over the source.
+            cached = cached_on_disk(rows, 1 if is_on_one_machine(rows.sparkSession) else 2)
+        if cached:
+            return SparkFlow(lambda _: cached, self.tasks, cached, destinations)
+        if destinations <= _KEPT_ON_THE_DRIVER:
+            return LocalFlow(self.collect())
+        # There is nowhere to keep so much, so each reader computes it again.
+        return replace(self, destinations=destinations)
 
     def each(self, name: str, step: Step) -> list[Record]:
         return self._then(self._kept_groups(name), step).collect()
@@ -111,13 +134,16 @@ class SparkFlow(Flow):
         return rows.repartition(self.tasks.count(self.destinations), "key").groupBy("key")
 
     def _then(self, groups: Any, step: Step) -> Flow:
-        return SparkFlow(lambda keys: _applied(groups, partial(_run, step, keys), ROWS), self.tasks)
+        def frame(keys: Array | None) -> DataFrame:
+            return _applied(groups, partial(_run, step, keys), ROWS)
+
+        return SparkFlow(frame, self.tasks, is_above_a_cache=self.is_above_a_cache)
 
 
-def cached_on_disk(frame: DataFrame) -> DataFrame | None:
+def cached_on_disk(frame: DataFrame, replicas: int = 1) -> DataFrame | None:
     """None where the platform refuses. On disk, it evicts nothing of the caller's."""
     with suppress(PySparkException):
-        return frame.persist(StorageLevel.DISK_ONLY)
+        return frame.persist(StorageLevel.DISK_ONLY_2 if replicas > 1 else StorageLevel.DISK_ONLY)
     return None
 
 

@@ -1,11 +1,44 @@
+import re
+import socket
 import sys
-import sysconfig
+import time
 import venv
 from pathlib import Path
 
 import pytest
 
-from tests.platforms.support import CHECKOUT, run
+from tests.platforms.support import CHECKOUT, run, started
+
+SERVER = """
+import sys, time
+from pyspark.sql import SparkSession
+
+settings = {
+    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
+    "spark.connect.grpc.binding.port": sys.argv[1],
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.python.daemon.module": "no_task_context",
+    "spark.sql.shuffle.partitions": 3,
+}
+SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+print("Listening", flush=True)
+time.sleep(1800)
+"""
+NO_TASK_CONTEXT = """
+from pyspark import TaskContext, daemon
+
+def get():
+    import sys
+    if not sys._getframe(1).f_globals["__name__"].startswith("pyspark"):
+        raise RuntimeError("This platform has no TaskContext.")
+    return TaskContext._taskContext
+
+TaskContext.get = get
+daemon.manager()
+"""
 
 
 @pytest.fixture(scope="session")
@@ -17,11 +50,30 @@ def py_files(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bare_python(tmp_path_factory):
+    return _bare(tmp_path_factory.mktemp("bare"), like=sys.prefix)
+
+
+@pytest.fixture(scope="session")
+def connect_server(tmp_path_factory):
+    """The address of a server whose Python has NumPy 1, no auc-spark and no TaskContext."""
+    folder = tmp_path_factory.mktemp("server")
+    python = _bare(folder / "python", like=CHECKOUT / ".venv-spark35")
+    (packages,) = folder.glob("python/lib/*/site-packages")
+    (packages / "no_task_context.py").write_text(NO_TASK_CONTEXT)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with started([sys.executable, "-c", SERVER, port], folder, PYSPARK_PYTHON=python) as server:
+        while not re.search("^Listening", log := (folder / "log.txt").read_text(), re.M):
+            assert server.poll() is None, log
+            time.sleep(0.2)
+        yield f"sc://127.0.0.1:{port}"
+
+
+def _bare(folder, like):
     """A cluster's Python: NumPy, SciPy, pandas and pyarrow, with what they need themselves."""
-    folder = tmp_path_factory.mktemp("bare")
     venv.create(folder, symlinks=True)
     (packages,) = folder.glob("lib/*/site-packages")
     for name in ("numpy", "scipy", "pandas", "pyarrow", "dateutil", "tzdata", "pytz", "six"):
-        for path in Path(sysconfig.get_path("purelib")).glob(f"{name}*"):
+        for path in Path(like).glob(f"lib/*/site-packages/{name}*"):
             (packages / path.name).symlink_to(path)
     return folder / "bin/python"

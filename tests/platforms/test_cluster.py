@@ -15,7 +15,7 @@ from auc_spark.arrow import from_arrow
 from auc_spark.cli import main
 from benchmarks.cluster import SPARK_HOME, standalone_cluster
 from tests.manual import blocks, commands
-from tests.platforms import changing_source
+from tests.platforms import lost_executors
 from tests.platforms.support import (
     CHECKOUT,
     DAILY,
@@ -27,6 +27,7 @@ from tests.platforms.support import (
     scores,
     started,
 )
+from tests.runtime.support import IN_SPARK, ON_THE_DRIVER, awkward, locally, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -41,6 +42,10 @@ SETTINGS = {
     "spark.locality.wait": 0,
     "spark.sql.shuffle.partitions": 4,
     "spark.shuffle.io.maxRetries": 0,
+    # On one machine, a dead executor's files could still be read.
+    "spark.shuffle.readHostLocalDisk": "false",
+    # Executors come and go here much faster than Spark looks for those that can hold a replica.
+    "spark.storage.cachedPeersTtl": 1,
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
 }
@@ -75,7 +80,7 @@ def kinds(folder):
 
 @pytest.mark.parametrize("kill", [False, True], ids=["undisturbed", "executor killed"])
 def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
-    spark, cluster, py_files, bare_python, tmp_path, kill
+    cluster, py_files, bare_python, tmp_path, kill
 ):
     table = scores(12_000)
     write_day(table, tmp_path)
@@ -103,7 +108,7 @@ def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
         happened = kinds(tmp_path)
         assert "JobEnd" in happened[happened.index("ExecutorRemoved") :]
     saved = auc_spark.load(tmp_path / "out/daily", DATE)
-    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY))
+    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY, engine="local"))
     assert [verdict["passed"] for verdict in saved.verdicts] == [True] * 6
     assert (
         "Every country ranks well" in (tmp_path / f"out/daily/date={DATE}/report.html").read_text()
@@ -112,7 +117,7 @@ def test_spark_submit_with_the_zip_gives_the_tables_of_local_mode(
 
 @pytest.mark.parametrize("example", blocks(MANUAL, "sh"), ids=["standalone", "yarn", "kubernetes"])
 def test_the_manuals_commands_run_with_this_cluster_in_place_of_theirs(
-    spark, cluster, py_files, bare_python, tmp_path, example
+    cluster, py_files, bare_python, tmp_path, example
 ):
     stand_ins = {
         r"--master \S+": f"--master {cluster.url}",
@@ -133,7 +138,7 @@ def test_the_manuals_commands_run_with_this_cluster_in_place_of_theirs(
     for arguments in commands(example, "auc-spark"):
         assert main(arguments) == 0
     saved = auc_spark.load(tmp_path / "out/daily", DATE)
-    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY))
+    assert_same_tables(saved, auc_spark.evaluate(table, **DAILY, engine="local"))
 
 
 def test_the_manuals_notebook_cell_runs(spark, tmp_path):
@@ -147,26 +152,47 @@ def test_the_manuals_notebook_cell_runs(spark, tmp_path):
     assert auc_spark.load(tmp_path, DATE).to_arrow("metrics")["rows"].to_pylist() == [400, 400]
 
 
-def test_a_changing_source_and_a_lost_executor_never_give_a_wrong_result(
-    spark, cluster, bare_python, tmp_path
-):
+@pytest.fixture(scope="module")
+def disturbed(cluster, bare_python, tmp_path_factory):
     """The client is pip-installed and passes no --py-files, so it must ship its own code."""
-    (tmp_path / "spark-defaults.conf").write_text(
+    folder = tmp_path_factory.mktemp("disturbed")
+    (folder / "spark-defaults.conf").write_text(
         "".join(f"{name} {value}\n" for name, value in SETTINGS.items())
     )
+    (folder / "awkward").mkdir()
+    write_files(folder / "awkward")
     client = f"import runpy, sys; sys.path.append({str(CHECKOUT)!r}); "
-    client += "runpy.run_module('tests.platforms.changing_source', run_name='__main__')"
-    command = [sys.executable, "-c", client, cluster.url, cluster.workers[1].pid]
-    run(command, tmp_path, PYSPARK_PYTHON=bare_python, SPARK_CONF_DIR=tmp_path)
+    client += "runpy.run_module('tests.platforms.lost_executors', run_name='__main__')"
+    command = [sys.executable, "-c", client, cluster.url, *(each.pid for each in cluster.workers)]
+    run(command, folder, PYSPARK_PYTHON=bare_python, SPARK_CONF_DIR=folder)
+    return folder
 
-    rounds = list(tmp_path.glob("round-*"))
-    assert (tmp_path / "round-undisturbed/out").exists()
-    assert any(len(list(folder.glob("draw-*"))) > changing_source.PARTS for folder in rounds)
+
+@pytest.mark.parametrize(("lost", "options"), [("last-task", ON_THE_DRIVER), ("cached", IN_SPARK)])
+def test_a_join_recovers_from_a_lost_executor(disturbed, lost, options):
+    assert_same_tables(auc_spark.load(disturbed / f"join-{lost}"), locally(**options))
+
+
+def test_a_cluster_that_starts_with_no_executors_gets_tasks_by_the_rows(disturbed):
+    # The jobs are the profile, the send, the window, its offsets and the ranking.
+    profile, send, _, _, ranking, *_ = map(
+        int, (disturbed / "elastic-tasks.txt").read_text().split()
+    )
+    assert min(profile, send, ranking) >= 6
+    expected = auc_spark.evaluate(awkward(), label="y", scores="b", bins=10, engine="local")
+    assert_same_tables(auc_spark.load(disturbed / "elastic"), expected)
+
+
+def test_a_changing_source_and_a_lost_executor_never_give_a_wrong_result(disturbed):
+    rounds = list(disturbed.glob("round-*"))
+    assert (disturbed / "round-undisturbed/out").exists()
+    assert any(len(list(folder.glob("draw-*"))) > lost_executors.PARTS for folder in rounds)
     for folder in rounds:
         if not (folder / "refused.txt").exists():
             result = auc_spark.load(folder / "out")
             one_read = pa.concat_tables(draws_behind(result, folder))
-            assert_same_tables(result, auc_spark.evaluate(one_read, **changing_source.OPTIONS))
+            expected = auc_spark.evaluate(one_read, **lost_executors.OPTIONS, engine="local")
+            assert_same_tables(result, expected)
 
 
 def draws_behind(result, folder):

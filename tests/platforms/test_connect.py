@@ -11,15 +11,11 @@ from tests.platforms.support import DAILY, assert_same_tables, run, scores
 pytestmark = pytest.mark.slow
 
 CLIENT = f"""
+import os, sys
 from pyspark.sql import SparkSession
 import auc_spark
 
-settings = {{
-    "spark.connect.grpc.binding.address": "127.0.0.1",
-    "spark.ui.enabled": "false",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-}}
-spark = SparkSession.builder.remote("local[2]").config(map=settings).getOrCreate()
+spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
 spark.conf.set("spark.auc.bucketRows", 2000)
 
 
@@ -30,12 +26,14 @@ def look(batches):
 
 
 assert spark.range(1).coalesce(1).mapInArrow(look, "lacking boolean").first().lacking
-auc_spark.evaluate(spark.read.parquet("scores.parquet"), **{DAILY}).save("out")
+table = spark.read.parquet(os.path.abspath("scores.parquet"))
+auc_spark.evaluate(table, **{DAILY}).save(os.path.abspath("out"))
 """
 
 
-def test_the_client_ships_its_code_and_saves_the_tables_of_local_mode(spark, bare_python, tmp_path):
+def test_the_client_ships_its_code_and_saves_the_tables_of_local_mode(connect_server, tmp_path):
     pq.write_table(scores(5000), tmp_path / "scores.parquet")
-    run([sys.executable, "-c", CLIENT], tmp_path, PYSPARK_PYTHON=bare_python)
+    run([sys.executable, "-c", CLIENT, connect_server], tmp_path)
 
-    assert_same_tables(auc_spark.load(tmp_path / "out"), auc_spark.evaluate(scores(5000), **DAILY))
+    expected = auc_spark.evaluate(scores(5000), **DAILY, engine="local")
+    assert_same_tables(auc_spark.load(tmp_path / "out"), expected)

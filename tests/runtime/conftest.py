@@ -1,0 +1,8 @@
+import pytest
+
+from tests.runtime.support import write_files
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    return write_files(tmp_path_factory.mktemp("awkward"))
