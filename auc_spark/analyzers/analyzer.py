@@ -134,6 +134,8 @@ class Whole(NamedTuple):
     figures: Columns
     rankings: Rankings
     curve: Curve
+    # At each point, the sums of `Analyzer.running` over the flagged rows.
+    running: Columns
 
 
 class Curves(NamedTuple):
@@ -144,7 +146,6 @@ class Curves(NamedTuple):
     curve: Curve
     hull: Array
     distinct_scores: Array
-    # At each point, the sums of `Analyzer.running` over the flagged rows.
     running: Columns
     # The figures that analyzers name in `keeps`.
     kept: Columns

@@ -5,7 +5,7 @@ import numpy as np
 from auc_spark.analyzers.analyzer import Analyzer, Column, Need, State, Units, Whole, declare
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.inference import critical_value
-from auc_spark.metrics.keys import to_scores
+from auc_spark.metrics.keys import magnitudes
 from auc_spark.options import Options
 from auc_spark.plan.chunks import NO_UNIT
 
@@ -15,9 +15,8 @@ _CLIP = np.finfo(float).eps
 
 def probability(rows: Columns, model: str, options: Options) -> Array:
     """Of the positive class. A model whose low scores mean positive gives the other class's."""
-    is_lower = model in options.lower_is_positive
-    scores = to_scores(rows["key"], is_lower)
-    return 1 - scores if is_lower else scores
+    scores = magnitudes(rows["key"])
+    return 1 - scores if model in options.lower_is_positive else scores
 
 
 class Calibration(Analyzer):
@@ -49,11 +48,13 @@ class Calibration(Analyzer):
             return {}
         p, y = probability(rows, model, self.options), rows["positive"]
         miss = np.abs(p - y)
-        values = {"p": p, "brier": miss**2, "loss": -np.log(np.clip(1 - miss, _CLIP, 1 - _CLIP))}
+        hit = np.clip(1 - miss, _CLIP, 1 - _CLIP)
+        values = {"brier": np.square(miss, out=miss), "log_likelihood": np.log(hit, out=hit)}
+        values |= {} if self.options.weight or self.options.unit else {"py": p * y}
         if "mass" in rows:
             values = {name: column * rows["mass"] for name, column in values.items()}
-        if not (self.options.weight or self.options.unit):
-            return values | {"py": values["p"] * y}
+        if "py" in values:
+            return values
         squares = rows.get("mass", 1.0) * rows.get("weight", 1.0)
         squares = squares * (rows["unit"] == NO_UNIT) if "unit" in rows else squares
         return values | {"pp": squares * p * p, "py": squares * p * y, "yy": squares * y}
@@ -71,7 +72,8 @@ class Calibration(Analyzer):
             whole.figures["positive_mass"].astype(float),
             whole.figures["positive_rate"],
         )
-        mass, predicted = observed + whole.figures["negative_mass"], state.sum("p")
+        mass = observed + whole.figures["negative_mass"]
+        predicted = whole.running.get("predicted", 0.0 * whole.curve.tp)[whole.curve.points.lasts]
         pp, py, yy = map(state.sum, ("pp", "py", "yy"))
         if not (self.options.weight or self.options.unit):
             pp, yy = state.sum("brier") + 2 * py - observed, observed
@@ -92,8 +94,8 @@ class Calibration(Analyzer):
             "calibration_ratio_low": middle / spread,
             "calibration_ratio_high": middle * spread,
             "brier": ratio(state.sum("brier"), mass),
-            "log_loss": ratio(state.sum("loss"), mass),
-            "normalized_entropy": ratio(state.sum("loss"), mass * entropy),
+            "log_loss": ratio(-state.sum("log_likelihood"), mass),
+            "normalized_entropy": ratio(-state.sum("log_likelihood"), mass * entropy),
         }
         applies = whole.rankings.are_of(whole.series, self.options.probabilities)
         return {name: np.where(applies, values, np.nan) for name, values in figures.items()}

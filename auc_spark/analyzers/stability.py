@@ -59,8 +59,10 @@ class Stability(_AgainstReference):
 
     def points(self, stretches: Stretches) -> list[Array]:
         row = self.row[stretches.series]
-        curve, each = stretches.curve.only(row >= 0), (self.reference.deciles, self.reference.bands)
-        return [curve.last_flagged_by(found["keys"][row[row >= 0]]) for found in each]
+        keys = [
+            each["keys"][row[row >= 0]] for each in (self.reference.deciles, self.reference.bands)
+        ]
+        return [stretches.curve.only(row >= 0).last_flagged_by(np.hstack(keys))]
 
     def review(self, curves: Curves, overall: Columns) -> Columns:
         row = self.row[curves.series]

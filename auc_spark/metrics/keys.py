@@ -23,6 +23,13 @@ def to_scores(keys: Array, lower_is_positive: bool | Array) -> Array:
         return np.where(lower_is_positive, oriented, -oriented) + 0.0
 
 
+def magnitudes(keys: Array) -> Array:
+    """The scores without their signs, which is quicker to tell."""
+    bits = keys >> 63
+    bits ^= keys
+    return bits.view(np.float64)
+
+
 def _flip_negatives(bits: Array) -> Array:
     """In place: a negative double's bits grow with its magnitude, which is the wrong way."""
     flips = bits >> 63

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
 from auc_spark.inputs.labels import Labels
-from auc_spark.metrics.columns import Array, Columns, length, narrow
+from auc_spark.metrics.columns import Array, Columns, narrow
 from auc_spark.metrics.keys import NO_SCORE, to_keys
 from auc_spark.options import Options
 from auc_spark.plan import segments
@@ -38,7 +38,7 @@ class Chunk:
     labels: dict[str | None, Labels]
 
     def __len__(self) -> int:
-        return length(self.keys)
+        return len(next(iter(self.keys.values())))
 
     def outcome_in(self, ranking: Ranking) -> Array:
         own = self.outcomes[ranking.own]

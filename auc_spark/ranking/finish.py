@@ -67,7 +67,7 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     figures = {"series": series} | {name: tallies.sum(name) for name in TALLY_COLUMNS}
     figures["is_seen"] = tallies.groups.sizes > 0
     curve, running = join(series, tables.pop(POINTS, _NO_POINTS))
-    whole = Whole(series, figures, plan.rankings, curve)
+    whole = Whole(series, figures, plan.rankings, curve, running)
     for analyzer in job.analyzers:
         figures |= analyzer.finish(state(analyzer.name), whole)
 
