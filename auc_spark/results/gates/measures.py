@@ -71,10 +71,10 @@ def _figures(result: Tables, gate: Gate, options: Options) -> pd.DataFrame:
         # One row for all classes, which is a small sample only if each of them is.
         rows = rows.sort_values("small", kind="stable").drop_duplicates(list(KEYS)).sort_index()
         rows = rows.drop(columns="class").assign(gap=None)
-    # A count means what it says in a segment of any size, and ranking quality does not.
+    # A count or a test means what it says in a segment of any size, and ranking quality does not.
     small = rows["small"]
     is_whole = column in source.column_names and pa.types.is_integer(source[column].type)
-    if is_whole or column.endswith("_weight"):
+    if is_whole or column.endswith("_weight") or column == "p_adjusted":
         small = small & False
     elif column in columns.OF_ALL_ROWS:
         small = small & (rows["rows"] < 10 * options.min_class_size)

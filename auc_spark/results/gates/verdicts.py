@@ -46,7 +46,7 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
     keys, against = keys_of(rows), previous.date if previous else None
     judged, gaps = rows.dropna(subset="value"), rows[rows["value"].isna()]
     failing = _worst_first(judged, gate, result.info.options.confidence)
-    # That a search finds no weak slice is the best that it can say.
+    # That a search finds no slice is the best that it can say.
     names_slices = gate.table == "slices" or gate.segmentations == (SLICE,)
     of_slices = names_slices and bool(result.info.options.explore) and not gate.segments
     absent = [] if of_slices else _absent(gate, rows, _models_judged(result, gate))
@@ -73,7 +73,7 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
         outcome = "nothing was judged: for {model}, {segment} {cause}".format_map(unjudged[0])
         outcome += f", and {not_judged - 1:,} more cannot be judged" if not_judged > 1 else ""
     elif of_slices:
-        outcome = "no weak slice was found"
+        outcome = "no slice was found"
     else:
         outcome = "nothing was judged, as no segment matches"
     outcome += f" (against {against})" if against else ""

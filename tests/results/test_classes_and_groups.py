@@ -1,0 +1,120 @@
+"""Several classes, several labels and protected groups, through gates, saving and the terminal."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from auc_spark.cli import main
+from auc_spark.errors import OptionError
+from auc_spark.results import OutputError, Result, history, load
+from auc_spark.results.catalog import write_catalog
+from auc_spark.results.gates import judge, with_gate_targets
+from tests.engines import evaluated
+from tests.results.samples import contents
+from tests.results.typed_in import OPTIONS
+
+
+@cache
+def three_classes():
+    """Classes a and b are ranked perfectly, and c not at all."""
+    y = np.array(["a", "b", "c"] * 40)
+    table = {"y": y, "pa": (y == "a") * 1.0, "pb": (y == "b") * 1.0, "pc": np.zeros(120)}
+    return evaluated(table, label="y", classes=["a", "b", "c"], scores={"m": ["pa", "pb", "pc"]})
+
+
+@cache
+def two_groups():
+    """At 0.5, half of group a is flagged and a quarter of group b."""
+    table = {
+        "g": ["a", "a", "b", "b", "b"],
+        "y": [1, 0, 1, 1, 0],
+        "s": [0.9, 0.1, 0.9, 0.2, 0.1],
+        "n": [100, 100, 50, 50, 100],
+    }
+    return evaluated(table, label="y", scores="s", count="n", protected="g", thresholds=0.5)
+
+
+def outcome(result, **gate):
+    (verdict,) = judge(result, [gate])
+    return verdict["judged"], [(row["segment"], row["cause"]) for row in verdict["failures"]]
+
+
+def test_each_class_is_judged_and_a_failure_names_it():
+    result = three_classes()
+    assert outcome(result, min=0.7) == (3, [("overall", "auc is 0.5, below 0.7 (class c)")])
+    assert outcome(result, min=0.7, classes=["a", "b"]) == (2, [])
+    assert outcome(result, min_rows=100) == (1, [])
+    assert outcome(result, metric="macro_auc", min=0.9) == (
+        1,
+        [("overall", "macro_auc is 0.8333, below 0.9")],
+    )
+
+
+def test_a_protected_group_is_judged_at_a_shared_threshold():
+    gate = {"metric": "selection_ratio", "min": 0.8}
+    assert outcome(two_groups(), **gate, at_threshold=0.5) == (
+        2,
+        [("g=b", "selection_ratio at threshold 0.5 is 0.5, below 0.8")],
+    )
+    assert outcome(two_groups(), metric="bpsn_auc", min=1) == (2, [])
+    for point in ({}, {"at_fpr": 0.1}):
+        with pytest.raises(OptionError, match="needs a shared threshold"):
+            outcome(two_groups(), **gate, **point)
+
+
+@pytest.mark.parametrize(
+    ("gate", "message"),
+    [
+        ({"metric": "macro_auc"}, "needs the option `classes`"),
+        ({"metric": "bpsn_auc"}, "needs the option `protected`"),
+        ({"classes": "a"}, "more than two"),
+    ],
+)
+def test_a_gate_on_an_analysis_that_does_not_run_is_refused(gate, message):
+    with pytest.raises(OptionError, match=message):
+        with_gate_targets(OPTIONS, [gate | {"min": 0.5}])
+
+
+@pytest.mark.parametrize(
+    ("sample", "table", "metric"),
+    [(three_classes, "multiclass", "macro_auc"), (two_groups, "disparities", "bpsn_auc")],
+)
+def test_they_are_saved_compared_and_reach_the_history_and_the_catalog(
+    spark, tmp_path, sample, table, metric
+):
+    result = sample()
+    gates = [{"max_drop_vs_previous": 0}, {"max_drop_vs_previous": 0, "metric": metric}]
+    result.save(tmp_path, date="2027-01-01")
+    assert result.save(tmp_path, date="2027-01-02", gates=gates).passed
+
+    loaded = load(tmp_path, "2027-01-02")
+    assert (contents(loaded), loaded.info) == (contents(result), result.info)
+    assert history(tmp_path, table).count() == 2 * len(result.held[table])
+    two = {name: result.held[name] for name in ("metrics", table)}
+    write_catalog(Result(spark, two, result.info), f"of_{table}", "2027-01-01")
+    assert spark.table(f"of_{table}.{table}").count() == len(result.held[table])
+    spark.sql(f"DROP DATABASE of_{table} CASCADE")
+
+
+def test_a_job_of_one_class_does_not_erase_one_of_all(tmp_path):
+    three_classes().save(tmp_path)
+    with pytest.raises(OutputError, match="another job"):
+        evaluated({"y": [1, 0], "m": [2, 1]}, label="y", scores="m").save(tmp_path)
+
+
+def test_models_with_labels_and_rows_of_their_own_are_described(spark, tmp_path, capfd):
+    table = {"click": [1, 1, 0, 0], "buy": [1, 0, 0, 0], "token": ["abc123"] * 3 + ["x"]}
+    pd.DataFrame(table | {"a": [4, 2, 3, 1], "b": [2, 1, 3, 0]}).to_csv(
+        tmp_path / "s.csv", index=False
+    )
+    flags = [f"--input={tmp_path}/s.csv", f"--output={tmp_path}/out", "--score=a", "--score=b"]
+    flags += ["--label=a=click", "--only=b=token = 'abc123'"]
+
+    assert main(["run", *flags, "--label=b=buy"]) == 0
+    said = capfd.readouterr().err
+    assert "a: higher scores mean positive; click is positive in 50% of the rows used" in said
+    assert "b: higher scores mean positive; buy is positive in 33.3% of the rows used" in said
+    assert "abc123" not in (tmp_path / "out/latest/run.json").read_text()
+    assert main(["run", *flags, "--label=b=click"]) == 2
