@@ -96,7 +96,7 @@ class OperatingPoints(Analyzer):
         )
         yield self._best_within_fpr(curve)
         yield self._first_at_tpr(curve)
-        # Those of `top_shares` are kept for the gains table.
+        yield curve.first_at_share(sorted(self.options.top_shares))
         yield self._last_within_count(curve)
         yield self._best_at_precision(stretches.all_series)
         if for_row_sizes(self.options):

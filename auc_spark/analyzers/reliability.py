@@ -45,9 +45,6 @@ class Reliability(Analyzer):
         ]
 
     def points(self, stretches: Stretches) -> list[Array]:
-        if set(DECILES.tolist()) <= set(self.options.top_shares):
-            # The gains table keeps the same points.
-            return []
         ends = stretches.curve.first_at_share(DECILES)
         return [ends, stretches.curve.clamp(ends + 1)]
 

@@ -119,7 +119,16 @@ class Curve:
         return self.clamp(found)
 
     def first_at_share(self, shares: Sequence[float] | Array) -> Array:
-        return self.first_reaching(np.outer(self.positives + self.negatives, shares), 1, 1)
+        found, wanted = self._found_at_shares, tuple(shares)
+        if wanted not in found:
+            targets = np.outer(self.positives + self.negatives, shares)
+            found[wanted] = self.first_reaching(targets, 1, 1)
+        return found[wanted]
+
+    @cached_property
+    def _found_at_shares(self) -> dict[tuple[float, ...], Array]:
+        """Several analyzers ask for the same ones."""
+        return {}
 
     def levels(self, shares: Array) -> Array:
         """For each point, how many of these ascending shares of the rows are flagged before it."""
