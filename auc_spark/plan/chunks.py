@@ -22,6 +22,8 @@ OUTCOMES = ("negatives", "positives", "zero_weight", "missing_score", "missing_l
 NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, ABSENT = range(len(OUTCOMES))
 # Any value would do, but a real unit must not have it.
 NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+# Without the option `count`, a runtime may hand over equal rows as one, with their number in this.
+COPIES = "copies"
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,8 @@ class Reader:
 
     def _with_counts(self, table: pa.Table) -> pa.Table:
         """Drops rows that stand for none, and turns `positive_count` into a row for each class."""
+        if COPIES in table.column_names:
+            return table.append_column("count", table[COPIES]).drop_columns(COPIES)
         if not self.options.count:
             return table
         count = table["count"].to_numpy()
@@ -134,7 +138,7 @@ class Reader:
     ) -> Chunk:
         options = self.options
         rows, seen = self._segment_codes(table, len(models))
-        if options.count:
+        if "count" in table.column_names:
             rows["count"] = narrow(table["count"].to_numpy())
         if options.weight:
             rows["weight"] = table["weight"].to_numpy()
