@@ -5,13 +5,14 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from auc_spark import arrays
-from auc_spark.analyzers import analyzers_for
 from auc_spark.analyzers.analyzer import Analyzer, CurveMetric
 from auc_spark.analyzers.auc import Auc
 from auc_spark.errors import OptionError, run_failures_explained
+from auc_spark.explore import explored, without_slices
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.scores import Scores, is_path, open_scores
 from auc_spark.inputs.source_options import Source
@@ -55,15 +56,16 @@ def evaluate_with(
     from auc_spark.results import Result, RunInfo
 
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
-    with run_failures_explained(), pandas_warning_hidden():
+    with run_failures_explained(), pandas_warning_hidden(), ExitStack() as copies:
         if isinstance(table, Scores) and options.reference_where:
             table = Source.of(table.source)
         reference = _reference(table, options, earlier)
         own = options.on_evaluated_rows()
         is_open = isinstance(table, Scores)
         scores = table if is_open else open_scores(table, own, needs_spark=needs_spark)
-        outcome = _run(scores, own, analyzers_for(own), reference)
-        tables = outcome.tables()
+        job = explored(scores, own, copies)
+        outcome = _run(job.scores, job.options, job.analyzers(), reference)
+        tables = job.tables(outcome.tables())
     info = RunInfo(
         options,
         outcome.models,
@@ -73,6 +75,7 @@ def evaluate_with(
         {"evaluate": time.perf_counter() - started},
         engine="spark" if scores.spark else "local",
         source=scores.source,
+        unexplored=job.skipped,
         computed_at=now.isoformat(timespec="seconds"),
     )
     return Result(scores.spark, tables, info, outcome.release)
@@ -113,15 +116,20 @@ def _reference(table: Any, options: Options, earlier: "Result | None") -> Refere
 
     with ExitStack() as caches:
         if options.reference_where:
-            earlier = evaluate_with(table, options.on_reference_rows())
+            earlier = evaluate_with(table, replace(options.on_reference_rows(), explore=()))
             caches.callback(earlier.unpersist)
         elif options.reference and not earlier:
             earlier = load(options.reference, options.reference_date)
-        return Reference.of(earlier.to_arrow, earlier.info.options, options) if earlier else None
+        if not earlier:
+            return None
+        theirs = earlier.info.options
+        read = without_slices(earlier.to_arrow) if theirs.explore else earlier.to_arrow
+        return Reference.of(read, theirs, options)
 
 
 def _one_model(score: Any, given: dict[str, Any]) -> Options:
-    for name in ("scores", "model", "segments", "unit", "baseline", "reference", "reference_where"):
+    several = ("scores", "model", "segments", "explore", "unit", "baseline")
+    for name in (*several, "reference", "reference_where"):
         if name in given:
             raise OptionError(f"`roc_auc` gives one number. For `{name}`, use `evaluate`.")
     return Options.of(given | {"scores": None if score is None else [score]})

@@ -19,6 +19,7 @@ from auc_spark.analyzers.operating_points import OperatingPoints
 from auc_spark.analyzers.partial_auc import PartialAuc
 from auc_spark.analyzers.precision_recall import AveragePrecision
 from auc_spark.analyzers.reliability import Reliability
+from auc_spark.analyzers.slices import Slices
 from auc_spark.analyzers.stability import Stability, StabilityBands
 from auc_spark.options import Options
 
@@ -47,6 +48,7 @@ ANALYZERS: tuple[type[Analyzer], ...] = (
     ClassPairs,
     Multiclass,
     Disparities,
+    Slices,
 )
 
 

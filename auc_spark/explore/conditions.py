@@ -1,0 +1,136 @@
+"""A condition on one column, as Spark SQL and as a test of Arrow rows. Both pick the same rows."""
+
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
+
+from auc_spark.inputs import sql, values
+from auc_spark.inputs.names import Column
+from auc_spark.metrics.columns import Array
+
+# A longer text is cut one character past this, and is never a condition's value.
+LONGEST_VALUE = 200
+IS_MISSING, IS_PRESENT = "IS NULL", "IS NOT NULL"
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+# What some setting of Spark's, or a job file's `{date}`, would read as more than a name or a text.
+_KEYWORD = re.compile(
+    "all|and|anti|any|as|authorization|between|both|call|case|cast|check|collate|collation|column|"
+    "constraint|create|cross|current_.*|default|distinct|else|end|escape|except|execute|exists|"
+    "false|fetch|filter|for|foreign|from|full|grant|group|having|in|inner|intersect|interval|into|"
+    "is|join|lateral|leading|left|like|minus|natural|not|null|offset|on|only|or|order|outer|"
+    "overlaps|primary|recursive|references|right|select|semi|session_user|some|sql|table|then|time|"
+    "to|trailing|true|union|unique|unknown|user|using|when|where|with",
+    re.IGNORECASE,
+)
+_SPECIAL = re.compile(r"(['\\{}\x00-\x1f\x7f])")
+
+
+@dataclass(frozen=True)
+class Condition:
+    # The canonical name.
+    column: str
+    # As `comparable` gives it.
+    type: pa.DataType
+    # An operator and its value, for each test that must hold. Dates and times are Arrow's integers.
+    tests: tuple[tuple[str, Any], ...]
+    # To Spark NaN is the largest number. Where the column is known to hold it, it is missing.
+    has_nan: bool = False
+
+    def sql(self, name: str) -> str:
+        parts = [
+            f"{name} {test}" if value is None else f"{name} {test} {_literal(value, self.type)}"
+            for test, value in self.tests
+        ]
+        last = self.tests[-1][0]
+        if self.has_nan and last == IS_MISSING:
+            return f"({parts[0]} OR isnan({name}))"
+        if self.has_nan and last in (">", ">=", IS_PRESENT):
+            parts.append(f"NOT isnan({name})")
+        return " AND ".join(parts)
+
+    def holds(self, column: pa.Array) -> Array:
+        """Of a `comparable` column."""
+        is_missing = pc.is_null(column, nan_is_null=self.has_nan).to_numpy(False)
+        if self.tests[0][0] in (IS_MISSING, IS_PRESENT):
+            return is_missing == (self.tests[0][0] == IS_MISSING)
+        if not is_ordered(column.type):
+            return pc.equal(column, self.tests[0][1]).fill_null(False).to_numpy(False)
+        found, held = numbers(column), ~is_missing
+        if found.dtype.kind == "f":
+            found = np.where(np.isnan(found), np.inf, found)
+        for test, value in self.tests:
+            held &= _COMPARISONS[test](found, value)
+        return held
+
+
+@dataclass(frozen=True)
+class Slice:
+    conditions: tuple[Condition, ...]
+
+    def sql(self, names: Mapping[str, str] | None = None) -> str:
+        """With the user's `names` of the columns, or else with the canonical ones."""
+        return " AND ".join(
+            each.sql(_name(names[each.column]) if names else each.column)
+            for each in self.conditions
+        )
+
+    def holds(self, columns: Mapping[str, pa.Array]) -> Array:
+        return np.logical_and.reduce([each.holds(columns[each.column]) for each in self.conditions])
+
+
+def comparable(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """In the one type for its kind of values."""
+    given = values.plain(column)
+    kind = given.type
+    if types.is_floating(kind) or types.is_decimal(kind) or kind == pa.uint64():
+        return values.number(given, Column(""), "number").cast(pa.float64())
+    if types.is_integer(kind):
+        return given.cast(pa.int64())
+    if types.is_timestamp(kind):
+        return given.cast(pa.timestamp("us", kind.tz and "UTC"), safe=False)
+    if types.is_string(kind):
+        is_short = (pc.max(pc.binary_length(given)).as_py() or 0) <= LONGEST_VALUE
+        return given if is_short else pc.utf8_slice_codeunits(given, 0, LONGEST_VALUE + 1)
+    return given
+
+
+def is_ordered(kind: pa.DataType) -> bool:
+    return not (types.is_string(kind) or types.is_boolean(kind))
+
+
+def numbers(column: pa.Array) -> Array:
+    """An ordered column as doubles or integers, with 0 for null."""
+    if types.is_temporal(column.type):
+        column = column.view(f"int{column.type.bit_width}").cast(pa.int64())
+    return (column.fill_null(0) if column.null_count else column).to_numpy()
+
+
+def _name(name: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and not _KEYWORD.fullmatch(name)
+    return name if is_plain else sql.quoted(name)
+
+
+def _literal(value: Any, kind: pa.DataType) -> str:
+    if types.is_string(kind):
+        parts = enumerate(_SPECIAL.split(value))
+        return " || ".join(f"chr({ord(p)})" if i % 2 else f"'{p}'" for i, p in parts if p) or "''"
+    if types.is_date(kind):
+        return f"DATE '{np.datetime64(value, 'D')}'"
+    if types.is_timestamp(kind):
+        time = str(np.datetime64(value, "us")).replace("T", " ").removesuffix(".000000")
+        return f"TIMESTAMP '{time}Z'" if kind.tz else f"TIMESTAMP_NTZ '{time}'"
+    # Spark may round a larger integer to a float, to compare it with one.
+    return str(value).lower().removesuffix(".0" if abs(value) < 2**24 else "")

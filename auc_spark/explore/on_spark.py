@@ -1,0 +1,51 @@
+"""Samples the rows, and marks those of each slice, in Spark. The driver gets one sample."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pyarrow as pa
+
+from auc_spark.arrow import to_arrow
+from auc_spark.explore.conditions import Slice
+from auc_spark.explore.sample import Sampler
+from auc_spark.inputs.names import role_of
+from auc_spark.inputs.scores import Scores
+from auc_spark.inputs.tasks import map_tables, no_rows_of
+from auc_spark.runtime import guest
+from auc_spark.runtime.spark_flow import cached_on_disk
+
+# With more tasks than this, as many merge their samples before the last one does.
+_MERGERS = 16
+
+
+def computed_once(scores: Scores, until: ExitStack) -> Scores:
+    assert scores.frame is not None
+    if guest.is_plain_scan(guest.plan_of(scores.frame)):
+        return scores
+    if copy := cached_on_disk(guest.told_apart(scores.frame)):
+        until.callback(copy.unpersist)
+    return replace(scores, frame=copy or scores.frame)
+
+
+def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
+    assert scores.frame is not None
+    spark = scores.frame.sparkSession
+    rows = scores.frame.select([f"`{name}`" for name in sampler.needed(scores.frame.columns)])
+    plan, cores = guest.plan_of(rows), guest.cores_of(spark)
+    schema = sampler.hashed(no_rows_of(rows)).schema
+    # Each task sends a whole sample on, so they should be few.
+    samples = map_tables(rows.coalesce(cores) if cores else rows, sampler.of_raw, schema)
+    if not cores or cores > _MERGERS:
+        samples = map_tables(samples.repartition(_MERGERS, "hash"), sampler.merged, schema)
+    with guest.quick_batches(spark, plan):
+        sample = to_arrow(map_tables(samples.repartition(1), sampler.merged, schema))
+    return sample.cast(schema) if len(sample) else None
+
+
+def marked(scores: Scores, slices: Mapping[str, Slice]) -> Scores:
+    """With a column for each slice, under its key, in place of the explored ones."""
+    assert scores.frame is not None
+    kept = (f"`{name}`" for name in scores.frame.columns if role_of(name) != "explore")
+    marks = (f"coalesce({own.sql()}, false) AS {name}" for name, own in slices.items())
+    return replace(scores, frame=scores.frame.selectExpr(*kept, *marks), pieces=())
