@@ -5,33 +5,50 @@ from typing import Any, Self
 from pyspark import keyword_only
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.param import Param, Params, TypeConverters
-from pyspark.ml.param.shared import HasLabelCol, HasRawPredictionCol, HasWeightCol
+from pyspark.ml.param.shared import (
+    HasLabelCol,
+    HasProbabilityCol,
+    HasRawPredictionCol,
+    HasWeightCol,
+)
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
 from auc_spark.analyzers.precision_recall import AveragePrecision, TrapezoidArea
-from auc_spark.api import one_figure
+from auc_spark.api import evaluate, one_figure
 from auc_spark.errors import InputError, OptionError
+from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.sql import quoted
 
 _METRICS = {
     "areaUnderROC": None,
     "areaUnderPR": TrapezoidArea,
     "averagePrecision": AveragePrecision,
 }
+_MULTICLASS = {
+    "macroAUC": "macro_auc",
+    "weightedAUC": "weighted_auc",
+    "handTillAUC": "hand_till_auc",
+}
+_NAMES = [*_METRICS, *_MULTICLASS]
 
 
 class AucEvaluator(
     Evaluator,
     HasLabelCol,
+    HasProbabilityCol,
     HasRawPredictionCol,
     HasWeightCol,
     DefaultParamsReadable["AucEvaluator"],
     DefaultParamsWritable,
 ):
-    """Stands in for `BinaryClassificationEvaluator`, and gives what it gives with `numBins=0`."""
+    """Stands in for `BinaryClassificationEvaluator` with `numBins=0`, and takes more classes too.
+
+    docs/python.md lists where it differs.
+    """
 
     metricName: Param[str] = Param(
-        Params._dummy(), "metricName", " | ".join(_METRICS), TypeConverters.toString
+        Params._dummy(), "metricName", " | ".join(_NAMES), TypeConverters.toString
     )
     numBins: Param[int] = Param(
         Params._dummy(), "numBins", "has no effect: the result is exact", TypeConverters.toInt
@@ -45,6 +62,7 @@ class AucEvaluator(
         *,
         rawPredictionCol: str = "rawPrediction",
         labelCol: str = "label",
+        probabilityCol: str = "probability",
         metricName: str = "areaUnderROC",
         weightCol: str | None = None,
         numBins: int = 0,
@@ -58,6 +76,9 @@ class AucEvaluator(
 
     def setRawPredictionCol(self, value: str) -> Self:
         return self._set(rawPredictionCol=value)
+
+    def setProbabilityCol(self, value: str) -> Self:
+        return self._set(probabilityCol=value)
 
     def setLabelCol(self, value: str) -> Self:
         return self._set(labelCol=value)
@@ -79,17 +100,10 @@ class AucEvaluator(
 
     def _evaluate(self, dataset: DataFrame) -> float:
         name = self.getMetricName()
-        if name not in _METRICS:
-            raise OptionError(
-                f"`metricName` is {name!r}, but must be one of {', '.join(_METRICS)}."
-            )
-        value = one_figure(
-            dataset,
-            _METRICS[name],
-            score=self.getRawPredictionCol(),
-            label=self.getLabelCol(),
-            weight=(self.isDefined(self.weightCol) and self.getWeightCol()) or None,
-        )
+        if name not in _NAMES:
+            raise OptionError(f"`metricName` is {name!r}, but must be one of {', '.join(_NAMES)}.")
+        weight = (self.isDefined(self.weightCol) and self.getWeightCol()) or None
+        value = (self._of_classes if name in _MULTICLASS else self._of_two)(dataset, name, weight)
         if value is None:
             # A tuner would take NaN for the best metric, and 0 or 0.5 for a real one.
             raise InputError(
@@ -97,3 +111,28 @@ class AucEvaluator(
                 "In cross-validation, use fewer folds or a stratified `foldCol`."
             )
         return value
+
+    def _of_two(self, dataset: DataFrame, name: str, weight: str | None) -> float | None:
+        label, score = self.getLabelCol(), self.getRawPredictionCol()
+        kinds, derive = dict(dataset.dtypes), {}
+        if kinds.get(label) in ("float", "double"):
+            # A soft label is positive above a half, as in MLlib. A label of 2 is a third class.
+            derive[label] = "if({0} BETWEEN 0 AND 1, double({0} > 0.5), {0})".format(quoted(label))
+        if kinds.get(score, "").startswith(("vector", "array")):
+            derive[score] = "{0}[least(size({0}), 2) - 1]".format(quoted(score))
+        return one_figure(dataset, _METRICS[name], score, label=label, weight=weight, derive=derive)
+
+    def _of_classes(self, dataset: DataFrame, name: str, weight: str | None) -> float | None:
+        """From the probabilities, because raw margins do not compare across rows."""
+        score = self.getProbabilityCol()
+        with explained_failures("`probabilityCol`"):
+            first = dataset.select(quoted(score)).dropna().first()
+        if first is None or not hasattr(first[0], "__len__") or len(first[0]) < 3:
+            raise InputError(f"{name} needs vectors of three or more probabilities in {score!r}.")
+        classes = range(len(first[0]))
+        result = evaluate(
+            dataset, label=self.getLabelCol(), scores=score, classes=classes, weight=weight
+        )
+        means = result.to_arrow("multiclass")
+        result.unpersist()
+        return means[_MULTICLASS[name]][0].as_py()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import groupby, pairwise, takewhile
 from urllib.parse import unquote
 
@@ -34,12 +35,18 @@ def list_for(spark: SparkSession, source: Source) -> Listing | None:
         )
         patterns = [p for path in source.input for p in listings.without_braces(path)]
 
-        def has_log(folder: str, log: str) -> bool:
+        settings = {name: value for name, value in source.reader_options.items() if "." in name}
+
+        @cache
+        def logs_in(folder: str) -> list[str]:
             # A folder above the input may be forbidden, and each store says so its own way.
             with suppress(Exception):
-                found = spark.read.format("binaryFile").load(f"{escaped(_url(folder))}/{log}")
-                return bool(found.inputFiles())
-            return False
+                logs = f"{escaped(_url(folder))}/{{{','.join(listings.TABLE_LOGS)}}}"
+                return spark.read.format("binaryFile").options(**settings).load(logs).inputFiles()
+            return []
+
+        def has_log(folder: str, log: str) -> bool:
+            return any(fnmatchcase(file, f"*/{log}") for file in logs_in(folder))
 
         listing = Listing.of(
             source, {file: _root_of(file, patterns) for file in files}, has_log, False

@@ -5,34 +5,33 @@ negative, in the segments that are small enough.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.labels import Labels
-from auc_spark.inputs.scores import open_scores
-from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
 from auc_spark.plan import segments
 from auc_spark.ranking.row_ranks import BELOW, MASS, SCORE, THROUGH, with_rank_bounds
 from auc_spark.results import Result
 from auc_spark.schema import OVERALL
+from auc_spark.verify.rows import OTHER, rankings
 
 # For each model and segmentation, the smallest segments are counted until their pairs reach this.
 PAIR_BUDGET = 50_000_000
 WORKING_ROWS = 20
 _WEIGHTED_TOLERANCE = 1e-9
+# A model, a segment and, with more than two classes, a class and the one that it stands against.
+Key = tuple[str, str, str | None, str | None]
 
 
 @dataclass
@@ -49,9 +48,13 @@ class Check:
     # Score, whether positive, mass and rank of each row of a tiny table.
     rows: list[tuple[float, bool, float, float]] = field(default_factory=list)
     tolerance: float = 0
+    # Of other checks' AUCs, in place of ranks of its own.
+    mean: float | None = None
 
     @property
     def from_ranks(self) -> float | None:
+        if self.mean is not None:
+            return self.mean
         return self._share(self.rank_sum - self.positives * (self.positives + 1) / 2)
 
     @property
@@ -75,71 +78,66 @@ class Check:
 
 
 def verify(table: Any, result: Result) -> list[Check]:
-    """A check for every model and segment that the result or the table has."""
+    """A check for every model, class and segment that the result or the table has."""
     options = result.info.options
     tolerance = _WEIGHTED_TOLERANCE if options.weight else 0
-    checks = {
-        (row["model"], row["segment"]): Check(row["model"], row["segment"], row["auc"])
-        for row in result.to_arrow("metrics").select(["model", "segment", "auc"]).to_pylist()
+    reported = {
+        (row["model"], row["segment"], row.get("class"), row.get("other_class")): row["auc"]
+        for name in ("metrics", "class_pairs")[: 1 + options.is_multiclass]
+        for row in result.to_arrow(name).to_pylist()
     }
+    found: dict[Key, dict[str, Any]] = {}
     with explained_failures(), ExitStack() as caches:
-        for model, rows in _rows_by_model(table, options, result.info.models, caches):
+        for model, name, rows in rankings(table, options, result.info.models, caches):
             for cross in options.crosses:
-                for segment, found in _recompute(rows, cross, options):
-                    reported = checks.get((model, segment), Check(model, segment)).reported
-                    checks[model, segment] = Check(
-                        model, segment, reported, **found, tolerance=tolerance
-                    )
-    return list(checks.values())
-
-
-def _rows_by_model(
-    table: Any, options: Options, models: tuple[str, ...], caches: ExitStack
-) -> Iterator[tuple[str, DataFrame]]:
-    """The usable rows, with `SCORE` in the positive direction, `positive` and `MASS`."""
-    scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
-    assert scores.frame is not None
-    check = scores.check
-
-    def classified(rows: pa.Table) -> pa.Table:
-        rows = check(rows)
-        if options.positive_count:
-            return rows
-        positive, missing = Labels(options).classify(rows["label"])
-        return (
-            rows.drop_columns("label")
-            .append_column("positive", pa.array(positive))
-            .filter(~missing)
+                for segment, other, sums in _recompute(rows, cross, options):
+                    found[model, segment, name, other] = sums
+    checks = {
+        key: Check(
+            key[0], _place(*key[1:]), reported.get(key), **found.get(key, {}), tolerance=tolerance
         )
+        for key in reported | found
+    }
+    means = _means(result.to_arrow("multiclass"), checks) if options.is_multiclass else []
+    return [*checks.values(), *means]
 
-    schema = classified(no_rows_of(scores.frame)).schema
-    frame = map_tables(scores.frame, lambda tables: map(classified, tables), schema)
-    if options.positive_count:
-        classes = "stack(2, true, double(positive_count), false, double(count - positive_count))"
-        frame = frame.selectExpr("*", f"{classes} AS (positive, copies)")
-    else:
-        frame = frame.withColumn("copies", F.col("count") if options.count else F.lit(1))
-    mass = F.expr("weight * copies" if options.weight else "bigint(copies)")
-    frame = frame.withColumn(MASS, mass).where(f"{MASS} > 0")
-    # Every check reads these rows several times.
-    with suppress(PySparkException):
-        caches.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
-    for model in models:
-        column = f"score_{scores.models.index(model)}" if scores.models else "score_0"
-        rows = frame if scores.models else frame.where(F.col("model") == model)
-        sign = "-" if model in options.lower_is_positive else ""
-        yield (
-            model,
-            rows.withColumn(SCORE, F.expr(f"{sign}{column}")).where(
-                f"NOT isnan({SCORE}) AND {SCORE} IS NOT NULL"
-            ),
+
+def _place(segment: str, name: str | None, other: str | None) -> str:
+    return segment if name is None else f"{segment}: {name} against {other or 'the rest'}"
+
+
+def _means(multiclass: pa.Table, checks: dict[Key, Check]) -> Iterator[Check]:
+    """From the AUCs of the row ranks. A class or a pair that has none is left out."""
+    terms: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
+    for (model, segment, _, other), check in checks.items():
+        sizes = (
+            {"hand_till_auc": 1.0}
+            if other
+            else {"macro_auc": 1.0, "weighted_auc": float(check.positives)}
         )
+        for column, size in sizes.items() if check.from_ranks is not None else ():
+            terms[model, segment, column].append((check.from_ranks or 0.0, size))
+    for row in multiclass.to_pylist():
+        for column in ("macro_auc", "weighted_auc", "hand_till_auc"):
+            own = terms[row["model"], row["segment"], column]
+            mean = (
+                sum(auc * size for auc, size in own) / sum(size for _, size in own) if own else None
+            )
+            yield Check(
+                row["model"],
+                f"{row['segment']}: {column}",
+                row[column],
+                mean=mean,
+                tolerance=_WEIGHTED_TOLERANCE,
+            )
 
 
 def _recompute(
     rows: DataFrame, cross: tuple[str, ...], options: Options
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    keys = [f"segment_{options.segment_columns.index(column)}" for column in cross]
+) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
+    keys = [f"segment_{options.segment_columns.index(column)}" for column in cross] + [
+        OTHER
+    ] * options.is_multiclass
     rows = rows.select(*keys, SCORE, "positive", MASS)
     by_mass = bool(options.weight or options.count)
     ranked = with_rank_bounds(rows, keys, by_mass=by_mass)
@@ -165,10 +163,10 @@ def _recompute(
         found["rank_sum"] = (Fraction(row["bounds"] or 0) + found["positives"]) / 2
         if name in counted:
             found |= {column: Fraction(counted[name][column]) for column in ("concordant", "tied")}
-        if not cross and row["size"] <= WORKING_ROWS:
+        if not keys and row["size"] <= WORKING_ROWS:
             working = ranked.selectExpr(SCORE, "positive", MASS, f"({BELOW} + 1 + {THROUGH}) / 2")
             found["rows"] = sorted(map(tuple, working.collect()))
-        yield name, found
+        yield *name, found
 
 
 def _count_pairs(rows: DataFrame, sums: pa.Table, keys: list[str], wide: str) -> pa.Table:
@@ -194,7 +192,15 @@ def _count_pairs(rows: DataFrame, sums: pa.Table, keys: list[str], wide: str) ->
     return to_arrow(counts.select("segment.*", "concordant", "tied"))
 
 
-def _names(table: pa.Table, keys: list[str], cross: tuple[str, ...]) -> list[str]:
-    if not cross or not len(table):
-        return [OVERALL] * len(table)
-    return segments.names(cross, [table[key].combine_chunks() for key in keys]).to_pylist()
+def _names(
+    table: pa.Table, keys: list[str], cross: tuple[str, ...]
+) -> list[tuple[str, str | None]]:
+    names, others = [OVERALL] * len(table), [None] * len(table)
+    if cross and len(table):
+        values = [table[key].combine_chunks() for key in keys[: len(cross)]]
+        names = segments.names(cross, values).to_pylist()
+    return list(
+        zip(
+            names, table[OTHER].to_pylist() if OTHER in keys and len(table) else others, strict=True
+        )
+    )

@@ -1,0 +1,52 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import auc_spark
+from auc_spark.verify import verify
+
+
+def test_each_model_is_checked_on_its_own_label_and_rows(spark):
+    table = pa.table(
+        {
+            "clicked": [1, 1, 1, 0, 0],
+            "bought": [1, 0, 0, 1, None],
+            "pctr": [0.9, 0.4, 0.6, 0.5, 0.1],
+            "pcvr": [0.5, 0.2, 0.7, 0.9, 0.3],
+        }
+    )
+    label = {"pctr": "clicked", "pcvr": "bought"}
+    result = auc_spark.evaluate(
+        table, label=label, scores=list(label), only={"pcvr": "clicked = 1"}
+    )
+    found = [
+        (check.model, check.from_ranks, check.from_pairs, check.agrees)
+        for check in verify(table, result)
+    ]
+    assert found == [("pctr", 5 / 6, 5 / 6, True), ("pcvr", 0.5, 0.5, True)]
+
+
+def test_classes_their_pairs_and_their_means_are_checked(spark):
+    random = np.random.default_rng(0)
+    labels = np.arange(30) % 3
+    # The second segment lacks a class.
+    table = pa.table(
+        {
+            "y": labels,
+            "s": list(random.random((30, 3)).round(1)),
+            "g": (labels > 0) & (np.arange(30) < 12),
+        }
+    )
+    result = auc_spark.evaluate(
+        table, label="y", scores="s", classes=[0, 1, 2], segments="g", engine="local"
+    )
+    means = result.held["multiclass"]
+    at = means.column_names.index("hand_till_auc")
+    result.held["multiclass"] = means.set_column(at, "hand_till_auc", pc.add(means[at], 0.01))
+    checks = verify(table, result)
+    assert {"overall: 0 against the rest", "g=true: 1 against 2"} <= {
+        c.segment for c in checks if c.from_pairs is not None
+    }
+    assert [check.segment for check in checks if not check.agrees] == [
+        f"{segment}: hand_till_auc" for segment in ("overall", "g=false", "g=true")
+    ]
