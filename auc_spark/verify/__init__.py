@@ -1,5 +1,206 @@
-"""Checks a result's AUCs against the table, in plain Spark SQL."""
+"""Checks a result's AUCs in two ways that share no arithmetic with the engine.
 
-from auc_spark.verify.checks import Check, verify
+One sums every row's global rank in plain Spark SQL. The other compares every positive with every
+negative, in the segments that are small enough.
+"""
 
-__all__ = ["Check", "verify"]
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.inputs.failures import explained_failures
+from auc_spark.options import Options
+from auc_spark.plan import segments
+from auc_spark.ranking.row_ranks import BELOW, MASS, SCORE, THROUGH, with_rank_bounds
+from auc_spark.results import Result
+from auc_spark.schema import OVERALL
+from auc_spark.verify.rows import OTHER, rankings
+
+# For each model and segmentation, the smallest segments are counted until their pairs reach this.
+PAIR_BUDGET = 50_000_000
+WORKING_ROWS = 20
+_WEIGHTED_TOLERANCE = 1e-9
+# A model, a segment and, with more than two classes, a class and the one that it stands against.
+Key = tuple[str, str, str | None, str | None]
+
+
+@dataclass
+class Check:
+    model: str
+    segment: str
+    reported: float | None = None
+    # Without weights these are exact. A class is its rows, or their weight.
+    positives: Fraction = Fraction(0)
+    negatives: Fraction = Fraction(0)
+    rank_sum: Fraction = Fraction(0)
+    concordant: Fraction | None = None
+    tied: Fraction | None = None
+    # Score, whether positive, mass and rank of each row of a tiny table.
+    rows: list[tuple[float, bool, float, float]] = field(default_factory=list)
+    tolerance: float = 0
+    # Of other checks' AUCs, in place of ranks of its own.
+    mean: float | None = None
+
+    @property
+    def from_ranks(self) -> float | None:
+        if self.mean is not None:
+            return self.mean
+        return self._share(self.rank_sum - self.positives * (self.positives + 1) / 2)
+
+    @property
+    def from_pairs(self) -> float | None:
+        if self.concordant is None or self.tied is None:
+            return None
+        return self._share(self.concordant + self.tied / 2)
+
+    @property
+    def agrees(self) -> bool:
+        if self.reported is None or self.from_ranks is None:
+            return self.reported is self.from_ranks
+        found = [auc for auc in (self.from_ranks, self.from_pairs) if auc is not None]
+        return all(
+            math.isclose(auc, self.reported, rel_tol=0, abs_tol=self.tolerance) for auc in found
+        )
+
+    def _share(self, wins: Fraction) -> float | None:
+        pairs = self.positives * self.negatives
+        return float(wins / pairs) if pairs else None
+
+
+def verify(table: Any, result: Result) -> list[Check]:
+    """A check for every model, class and segment that the result or the table has."""
+    options = result.info.options
+    tolerance = _WEIGHTED_TOLERANCE if options.weight else 0
+    reported = {
+        (row["model"], row["segment"], row.get("class"), row.get("other_class")): row["auc"]
+        for name in ("metrics", "class_pairs")[: 1 + options.is_multiclass]
+        for row in result.to_arrow(name).to_pylist()
+    }
+    found: dict[Key, dict[str, Any]] = {}
+    with explained_failures(), ExitStack() as caches:
+        for model, name, rows in rankings(table, options, result.info.models, caches):
+            for cross in options.crosses:
+                for segment, other, sums in _recompute(rows, cross, options):
+                    found[model, segment, name, other] = sums
+    checks = {
+        key: Check(
+            key[0], _place(*key[1:]), reported.get(key), **found.get(key, {}), tolerance=tolerance
+        )
+        for key in reported | found
+    }
+    means = _means(result.to_arrow("multiclass"), checks) if options.is_multiclass else []
+    return [*checks.values(), *means]
+
+
+def _place(segment: str, name: str | None, other: str | None) -> str:
+    return segment if name is None else f"{segment}: {name} against {other or 'the rest'}"
+
+
+def _means(multiclass: pa.Table, checks: dict[Key, Check]) -> Iterator[Check]:
+    """From the AUCs of the row ranks. A class or a pair that has none is left out."""
+    terms: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
+    for (model, segment, _, other), check in checks.items():
+        sizes = (
+            {"hand_till_auc": 1.0}
+            if other
+            else {"macro_auc": 1.0, "weighted_auc": float(check.positives)}
+        )
+        for column, size in sizes.items() if check.from_ranks is not None else ():
+            terms[model, segment, column].append((check.from_ranks or 0.0, size))
+    for row in multiclass.to_pylist():
+        for column in ("macro_auc", "weighted_auc", "hand_till_auc"):
+            own = terms[row["model"], row["segment"], column]
+            mean = (
+                sum(auc * size for auc, size in own) / sum(size for _, size in own) if own else None
+            )
+            yield Check(
+                row["model"],
+                f"{row['segment']}: {column}",
+                row[column],
+                mean=mean,
+                tolerance=_WEIGHTED_TOLERANCE,
+            )
+
+
+def _recompute(
+    rows: DataFrame, cross: tuple[str, ...], options: Options
+) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
+    keys = [f"segment_{options.segment_columns.index(column)}" for column in cross] + [
+        OTHER
+    ] * options.is_multiclass
+    rows = rows.select(*keys, SCORE, "positive", MASS)
+    by_mass = bool(options.weight or options.count)
+    ranked = with_rank_bounds(rows, keys, by_mass=by_mass)
+    # Decimals keep products of counts exact. The 1 of each rank is added afterwards, since it
+    # would swamp small weights.
+    wide = "DOUBLE" if options.weight else "DECIMAL(18, 0)"
+    bounds = f"CAST({MASS} AS {wide}) * CAST({BELOW} + {THROUGH} AS {wide})"
+    sums = to_arrow(
+        ranked.groupBy(*keys).agg(
+            F.expr(f"sum(IF(positive, {MASS}, 0)) AS positives"),
+            F.expr(f"sum(IF(positive, 0, {MASS})) AS negatives"),
+            F.expr(f"sum(IF(positive, {bounds}, 0)) AS bounds"),
+            F.expr("double(count_if(positive)) * count_if(NOT positive) AS pairs"),
+            F.expr("count(*) AS size"),
+        )
+    )
+    pairs = _count_pairs(rows, sums, keys, wide if by_mass else "BIGINT")
+    counted = dict(zip(_names(pairs, keys, cross), pairs.to_pylist(), strict=True))
+    for name, row in zip(_names(sums, keys, cross), sums.to_pylist(), strict=True):
+        found: dict[str, Any] = {
+            column: Fraction(row[column] or 0) for column in ("positives", "negatives")
+        }
+        found["rank_sum"] = (Fraction(row["bounds"] or 0) + found["positives"]) / 2
+        if name in counted:
+            found |= {column: Fraction(counted[name][column]) for column in ("concordant", "tied")}
+        if not keys and row["size"] <= WORKING_ROWS:
+            working = ranked.selectExpr(SCORE, "positive", MASS, f"({BELOW} + 1 + {THROUGH}) / 2")
+            found["rows"] = sorted(map(tuple, working.collect()))
+        yield *name, found
+
+
+def _count_pairs(rows: DataFrame, sums: pa.Table, keys: list[str], wide: str) -> pa.Table:
+    by_size = sums.sort_by("pairs")
+    small = by_size.filter(np.cumsum(by_size["pairs"].to_numpy()) <= PAIR_BUDGET)
+    if not len(small):
+        return small
+    # A struct joins null to null.
+    segment = f"struct({', '.join([*keys, '0 AS overall'])}) AS segment"
+    wanted = from_arrow(rows.sparkSession, small.select([*keys, "size"])).selectExpr(segment)
+    rows = rows.selectExpr(segment, "positive", SCORE, f"CAST({MASS} AS {wide}) AS mass")
+    rows = rows.join(F.broadcast(wanted), "segment", "left_semi")
+    positives = rows.where("positive").selectExpr("segment", f"{SCORE} AS high", "mass AS p")
+    negatives = rows.where("NOT positive").selectExpr("segment", f"{SCORE} AS low", "mass AS n")
+    counts = (
+        positives.join(negatives, "segment", "inner")
+        .groupBy("segment")
+        .agg(
+            F.expr("sum(IF(high > low, p * n, 0)) AS concordant"),
+            F.expr("sum(IF(high = low, p * n, 0)) AS tied"),
+        )
+    )
+    return to_arrow(counts.select("segment.*", "concordant", "tied"))
+
+
+def _names(
+    table: pa.Table, keys: list[str], cross: tuple[str, ...]
+) -> list[tuple[str, str | None]]:
+    names, others = [OVERALL] * len(table), [None] * len(table)
+    if cross and len(table):
+        values = [table[key].combine_chunks() for key in keys[: len(cross)]]
+        names = segments.names(cross, values).to_pylist()
+    return list(
+        zip(
+            names, table[OTHER].to_pylist() if OTHER in keys and len(table) else others, strict=True
+        )
+    )
