@@ -1,5 +1,6 @@
 """Consecutive stretches of an array, so that no code loops over segments or units."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -123,9 +124,28 @@ class Groups:
 
 def total_by(columns: Columns, *keys: str) -> Columns:
     """One row for each value of the keys, in their order, with the other columns summed."""
+    if len(columns[keys[0]]):
+        least = [int(columns[key].min()) for key in keys]
+        shape = [int(columns[key].max()) - low + 1 for key, low in zip(keys, least, strict=True)]
+        if math.prod(shape) <= 4 * len(columns[keys[0]]):
+            return _total_in_grid(columns, dict(zip(keys, least, strict=True)), shape)
     rows = sort_by(columns, *keys)
     groups = Groups.of(*(rows[key] for key in keys))
     return {
         name: values[groups.starts] if name in keys else groups.sum(values)
         for name, values in rows.items()
+    }
+
+
+def _total_in_grid(columns: Columns, least: dict[str, int], shape: list[int]) -> Columns:
+    """Where the keys fill much of their ranges, this spares the sort."""
+    cells = np.ravel_multi_index(
+        [columns[key] - np.int64(low) for key, low in least.items()], shape
+    )
+    used = np.flatnonzero(np.bincount(cells))
+    keys = zip(least.items(), np.unravel_index(used, shape), strict=True)
+    return {key: at + low for (key, low), at in keys} | {
+        name: np.bincount(cells, values)[used].astype(np.result_type(values, np.int64))
+        for name, values in columns.items()
+        if name not in least
     }

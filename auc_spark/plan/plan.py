@@ -64,12 +64,16 @@ def make_plan(
     options = profile.options
     rankings = Rankings.of(models, profile.narrower, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
+    # A bucket reports on each segment that it holds, so very many segments call for fewer buckets.
+    widening = min(4, 1 + len(segments.names) // 25_000)
     splits, has_copies = {}, {}
     for own in rankings.each[: rankings.shown]:
         sample = profile.sample_of(own)
         thinned = _without_copies(sample, profile, sizes.chunk_rows(options))
         has_copies[own] = len(thinned) < len(sample) / 2
-        splits[own] = Splits.of_sample(thinned if has_copies[own] else sample, per_bucket, cores)
+        splits[own] = Splits.of_sample(
+            thinned if has_copies[own] else sample, widening * per_bucket, cores
+        )
     score_splits = tuple(splits[ranking.own] for ranking in rankings.each)
     shards = Groups.of_sizes(np.array([len(each) for each in score_splits]))
 

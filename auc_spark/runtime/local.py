@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.inputs.scores import Piece
-from auc_spark.metrics.columns import Columns, concat, only, sort_by, take
+from auc_spark.metrics.columns import Columns, concat, narrow, only, sort_by, take, without
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
@@ -87,8 +87,10 @@ def tables_of(pieces: Iterable[Piece]) -> Iterator[pa.Table]:
 
 def _offsets(counts: Columns) -> Iterator[Record]:
     """What Spark's window computes."""
-    counts = total_by(counts, "series", "bucket", "shard")
-    buckets = Groups.of(counts["series"], counts["bucket"])
+    bucket_of = np.zeros(counts["shard"].max() + 1, int)
+    bucket_of[counts["shard"]] = counts["bucket"]
+    counts = total_by(without(counts, "bucket"), "series", "shard")
+    buckets = Groups.of(counts["series"], bucket_of[counts["shard"]])
     series = Groups.of(counts["series"][buckets.starts])
     offsets = only(counts, "shard", "series")
     offsets["leads"] = np.diff(buckets.numbers(), prepend=-1) > 0
@@ -100,7 +102,7 @@ def _offsets(counts: Columns) -> Iterator[Record]:
             count: buckets.spread(through),
             name: buckets.spread(series.spread(through[series.lasts])),
         }
-    offsets = sort_by(offsets, "shard")
+    offsets = sort_by(offsets | {"shard": narrow(offsets["shard"])}, "shard")
     shards = Groups.of(offsets["shard"])
     for start, end in zip(shards.starts, shards.ends, strict=True):
         yield Record(int(offsets["shard"][start]), OFFSETS, take(offsets, slice(start, end)))
