@@ -22,6 +22,7 @@ from auc_spark.schema import OVERALL
 _MOST_ROWS = 1000
 # With no table asked for, `metrics` is printed whole up to here, and otherwise cut to about this.
 _ROWS_AT_A_GLANCE = 24
+_DIGESTED = ("segment", "model", "class", "rows", "positives", "auc")
 # Rounding one of these would flag other rows.
 _ALL_DIGITS = ("threshold", "target", "score_from", "score_to")
 
@@ -56,7 +57,12 @@ def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: Seque
 
 
 def _print_what_matters(result: Result) -> None:
-    metrics, models = result.to_arrow("metrics"), len(result.info.models)
+    if "multiclass" in result.held:
+        _print_rows(
+            collect(keep(result.held["multiclass"], "segment", [OVERALL])).to_pylist(), "multiclass"
+        )
+        print()
+    metrics, models = result.to_arrow("metrics"), len(result.report.run.models)
     if len(metrics) <= max(_ROWS_AT_A_GLANCE, models):
         _print_readably(result, "metrics")
         return
@@ -102,10 +108,10 @@ def _digest(result: Result, row: dict[str, Any]) -> dict[str, Any]:
     level = f"{100 * result.info.options.confidence:g}% interval"
     interval = None if row["auc_low"] is None else f"{row['auc_low']:.4f}-{row['auc_high']:.4f}"
     notes = [row["undefined_reason"] or "small sample" * row["small_sample"]]
-    notes += result.report.flags_of(row["segment"], row["model"])
+    notes += result.report.flags_of(row["segment"], row["model"], row.get("class"))
     optional = {"expected_auc": "expected", "gauc": "gauc", "calibration_ratio": "calibration"}
     return (
-        {name: row[name] for name in ("segment", "model", "rows", "positives", "auc")}
+        {name: row[name] for name in _DIGESTED if name in row}
         | {level: interval, "ks": row["ks"], "avg_prec": row["average_precision"]}
         | {heading: row[name] for name, heading in optional.items() if name in row}
         | {"note": ", ".join(filter(None, notes))}

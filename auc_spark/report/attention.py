@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from auc_spark.report import evidence, flags
+from auc_spark.report.disparities import disparities_of, worst_by_slot
 from auc_spark.report.run import OVERALL_ROW, Run
 
 
@@ -15,7 +16,7 @@ from auc_spark.report.run import OVERALL_ROW, Run
 class Flag:
     name: str
     tone: str
-    find: Callable[[Run], np.ndarray]
+    find: Callable[[Run], np.ndarray] | None
     # What was seen, to follow a model's name.
     tell: Callable[[Run, int, int], str]
 
@@ -32,14 +33,17 @@ class Tier:
 def _failed_gates(run: Run) -> np.ndarray:
     """The verdicts list the worst first, so an earlier failure gets a larger number."""
     urgency = np.zeros(run.defined.shape)
-    models = {name: model for model, name in enumerate(run.models)}
+    models: dict[str, list[int]] = {}
+    for place, series in enumerate(run.series):
+        for name in {series.name, series.model}:
+            models.setdefault(name, []).append(place)
     for size, failure in enumerate(reversed(run.failures), start=1):
         if failure.segment and failure.model in models:
             urgency[run.place_of[failure.segment], models[failure.model]] = size
     return urgency
 
 
-FAILED = Flag("failed a gate", "problem", _failed_gates, evidence.failure)
+FAILED = Flag("failed a gate", "problem", _failed_gates, lambda *_: "failed a gate")
 RANKING = (
     Flag("inverted", "problem", flags.inverted, lambda *_: "ranks negatives first"),
     Flag("weak", "warning", flags.weak, evidence.against_expected),
@@ -47,9 +51,11 @@ RANKING = (
     Flag("worse", "warning", flags.worse, evidence.against_baseline),
     Flag("decayed", "warning", flags.decayed, evidence.against_reference),
 )
+UNEQUAL = Flag("unequal", "warning", None, lambda *_: "treats it unlike the other rows")
 TIERS = (
     Tier(RANKING, flags.MATERIAL_GAP),
     Tier((FAILED,), np.inf),
+    Tier((UNEQUAL,), np.inf),
     Tier(
         (Flag("miscalibrated", "warning", flags.miscalibrated, evidence.calibration),),
         flags.MATERIAL_LOG_RATIO,
@@ -64,7 +70,10 @@ FLAGS = (*(flag for tier in TIERS for flag in tier.flags), NARROW)
 class Attention:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._sizes = {flag.name: flag.find(run) for flag in FLAGS}
+        self.disparities = disparities_of(run)
+        self._sizes = {flag.name: flag.find(run) for flag in FLAGS if flag.find}
+        at_thresholds = ("tpr_gap", "fpr_gap", "selection_ratio")
+        self._sizes[UNEQUAL.name], _ = worst_by_slot(run, self.disparities, *at_thresholds)
 
     def __getitem__(self, flag: str) -> np.ndarray:
         return self._sizes[flag]

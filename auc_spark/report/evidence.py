@@ -19,7 +19,7 @@ def against_overall(run: Run, segment: int, model: int) -> str:
 def against_baseline(run: Run, segment: int, model: int) -> str:
     drop = difference(-run.primary.difference[segment, model], sign="")
     shared = shared_rows(run, segment, model)
-    return f"is {drop} below {run.options.baseline}" + f": {shared}" * bool(shared)
+    return f"is {drop} below {run.series[model].baseline}" + f": {shared}" * bool(shared)
 
 
 def shared_rows(run: Run, segment: int, model: int) -> str:
@@ -53,10 +53,3 @@ def shift(run: Run, segment: int, model: int) -> str:
 def calibration(run: Run, segment: int, model: int) -> str:
     ratio = run.metrics["calibration_ratio"][segment, model]
     return f"predicts {times(ratio)} the positive rate"
-
-
-def failure(run: Run, segment: int, model: int) -> str:
-    key = (run.segments[segment], run.models[model])
-    return next(
-        failure.cause for failure in run.failures if (failure.segment, failure.model) == key
-    )

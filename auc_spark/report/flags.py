@@ -24,7 +24,11 @@ def inverted(run: Run) -> np.ndarray:
 
 def weak(run: Run) -> np.ndarray:
     """The AUC is clearly below the one that the segment's own scores lead one to expect."""
-    return _gap(run, run.metrics["expected_auc"] - _best_auc(run))
+    expected = run.metrics["expected_auc"]
+    # The search has tested a slice, so its gap need only be large enough to matter.
+    in_a_slice = _gap(run, expected - run.auc.value) > 0
+    proven = np.fmax(expected - _best_auc(run), np.finfo(float).tiny)
+    return np.where(run.is_slice, in_a_slice * proven, _gap(run, expected - _best_auc(run)))
 
 
 def narrow(run: Run) -> np.ndarray:
@@ -105,7 +109,12 @@ def miscalibrated(run: Run) -> np.ndarray:
 
 def _is_news(run: Run, found: np.ndarray, beyond_overall: np.ndarray, least: float) -> np.ndarray:
     """A fault of the whole model is told once, and again only where it is clearly different."""
-    return ~run.is_part | ~found[OVERALL_ROW] | (beyond_overall > least)
+    return _counts(run) & (~run.is_part | ~found[OVERALL_ROW] | (beyond_overall > least))
+
+
+def _counts(run: Run) -> np.ndarray:
+    """A slice was picked for looking bad, which only the search's own test allows for."""
+    return ~run.is_slice | (run.slices["p_adjusted"] < 1 - run.options.confidence)
 
 
 def _gap(run: Run, gap: np.ndarray) -> np.ndarray:
@@ -115,7 +124,7 @@ def _gap(run: Run, gap: np.ndarray) -> np.ndarray:
 
 def _in_question(run: Run) -> np.ndarray:
     """A model that is inverted overall has one fault, not one in every segment."""
-    return run.is_part & ~_below_chance(run)[OVERALL_ROW]
+    return run.is_part & _counts(run) & ~_below_chance(run)[OVERALL_ROW]
 
 
 def _below_chance(run: Run) -> np.ndarray:

@@ -11,7 +11,12 @@ from auc_spark.report.fetch import Table, collect, keep
 from auc_spark.schema import OVERALL
 
 # The tables with one row for each model and segment, and what their figures' names start with.
-PREFIXES = {"metrics": "", "comparisons": "vs_baseline_", "stability": "vs_reference_"}
+PREFIXES = {
+    "metrics": "",
+    "multiclass": "",
+    "comparisons": "vs_baseline_",
+    "stability": "vs_reference_",
+}
 # MLflow's keys are paths of at most 250 word characters, spaces, dots and dashes.
 _PLAIN = re.compile(r"\w[\w .-]*(?<![ .])")
 _LONGEST_PATH = 200
@@ -26,9 +31,12 @@ def flat_metrics(tables: Mapping[str, Table], segments: bool = True) -> dict[str
         figures = [field.name for field in table.schema if _is_number(field.type)]
         for row in table.to_pylist():
             if name == "metrics":
-                values[row["segment"]] = row["segment_values"] or []
+                is_slice = not row["segment_values"] and row["segment"] != OVERALL
+                pairs = [("slice", row["segment"])] if is_slice else row["segment_values"]
+                values[row["segment"]] = pairs or []
             if row["segment"] in values:
-                path = _path(row["model"], values[row["segment"]])
+                of_class = [("class", row["class"])] if "class" in row else []
+                path = _path(row["model"], of_class + values[row["segment"]])
                 for figure in figures:
                     if row[figure] is not None and math.isfinite(row[figure]):
                         flat[f"{path}/{PREFIXES[name]}{figure}"] = float(row[figure])

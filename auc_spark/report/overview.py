@@ -4,18 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auc_spark.report import evidence, flags
 from auc_spark.report.attention import FAILED, FLAGS, TIERS, Attention, Flag, worst_first
-from auc_spark.report.gates import Failure, Verdict
-from auc_spark.report.run import OVERALL_ROW, Measure, Run
-from auc_spark.report.wording import grade
+from auc_spark.report.gates import Failure, Verdict, as_failure
+from auc_spark.report.run import OVERALL_ROW, Run
 
 MOST_FLAGGED_SHOWN = 6
 MOST_FAILURES_SHOWN = 3
-MODEL_FIGURES = (
-    "auc auc_low auc_high gauc gauc_low gauc_high positives negatives missing_label missing_score "
-    "positive_weight negative_weight average_precision calibration_ratio"
-)
+MOST_SLICES_SHOWN = 30
+SLICE_FIGURES = "rows positives auc auc_low auc_high expected_auc p_adjusted"
 
 
 @dataclass(frozen=True)
@@ -29,31 +25,12 @@ class GateCard:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    label: str
-    change: int
-    figures: dict[str, float]
-    better: int
-    worse: int
-
-
-@dataclass(frozen=True)
-class ModelCard:
-    name: str
-    figures: dict[str, float]
-    reading: str | None
-    # By the primary metric, and then by the other if it disagrees.
-    comparisons: list[Comparison]
-    shared_rows: str
-    stability: dict[str, float]
-
-
-@dataclass(frozen=True)
 class Flagged:
     """A segment that needs attention, told through the model that falls furthest short."""
 
     segment: str
-    model: int
+    # None where a gate names a model, but not its class.
+    model: int | None
     value: float
     rows: float
     flags: list[Flag]
@@ -69,6 +46,14 @@ class AttentionList:
     narrow: int
 
 
+@dataclass(frozen=True)
+class Slice:
+    condition: str
+    model: int
+    figures: dict[str, float]
+    is_weak: bool
+
+
 def gate_cards(run: Run) -> list[GateCard]:
     cards = []
     for place, verdict in enumerate(run.gates):
@@ -76,33 +61,9 @@ def gate_cards(run: Run) -> list[GateCard]:
         segments = {failure.segment for failure in failures} - {"", run.segments[OVERALL_ROW]}
         shown = failures
         if not verdict["passed"] and not failures:
-            shown = [
-                Failure(place, u["model"], u["segment"], u["cause"]) for u in verdict["unjudged"]
-            ]
+            shown = [as_failure(place, told) for told in verdict["unjudged"]]
         cards.append(
             GateCard(place, verdict, shown[:MOST_FAILURES_SHOWN], len(failures), len(segments))
-        )
-    return cards
-
-
-def model_cards(run: Run, attention: Attention) -> list[ModelCard]:
-    cards, moved = [], flags.moved(run)
-    for model, name in enumerate(run.models):
-        at = OVERALL_ROW, model
-        measures = [run.primary] if run.options.baseline not in (None, name) else []
-        other = run.gauc if run.primary is run.auc else run.auc
-        if measures and other.p_adjusted[at] >= 0 and other.change[at] != run.primary.change[at]:
-            measures.append(other)
-        stability = ("reference_auc", "change", "mix_effect", "ranking_effect", "psi")
-        cards.append(
-            ModelCard(
-                name,
-                {figure: run.metrics[figure][at] for figure in MODEL_FIGURES.split()},
-                _reading(run, attention, model),
-                [_comparison(measure, model) for measure in measures],
-                evidence.shared_rows(run, *at),
-                {figure: run.stability[figure][at] for figure in stability} | {"moved": moved[at]},
-            )
         )
     return cards
 
@@ -134,35 +95,30 @@ def _flagged(run: Run, attention: Attention, segment: int) -> Flagged:
     ]
     if attention[FAILED.name][segment].any() and FAILED not in (first, *raised):
         raised.append(FAILED)
-    return Flagged(
-        run.segments[segment],
-        model,
-        run.primary.value[segment, model],
-        run.metrics["rows"][segment, model],
-        [first, *raised],
-        first.tell(run, segment, model),
-        int(np.count_nonzero(sizes)) - 1,
-    )
+    name, reason = run.segments[segment], first.tell(run, segment, model)
+    others = np.count_nonzero(sizes) - 1
+    if first is FAILED:
+        failures = [failure for failure in run.failures if failure.segment == name]
+        reason, others = failures[0].cause, len({failure.model for failure in failures}) - 1
+        if failures[0].model not in run.models:
+            reason = f"{failures[0].model}: {reason}"
+            return Flagged(name, None, np.nan, run.sizes[segment], [first], reason, others)
+    figures = run.primary.value[segment, model], run.metrics["rows"][segment, model]
+    return Flagged(name, model, *figures, [first, *raised], reason, int(others))
 
 
-def _comparison(measure: Measure, model: int) -> Comparison:
-    names = ("difference", "difference_low", "difference_high", "p_adjusted")
-    changes = measure.change[OVERALL_ROW + 1 :, model]
-    return Comparison(
-        measure.label,
-        int(measure.change[OVERALL_ROW, model]),
-        {name: getattr(measure, name)[OVERALL_ROW, model] for name in names},
-        better=int(np.count_nonzero(changes > 0)),
-        worse=int(np.count_nonzero(changes < 0)),
-    )
-
-
-def _reading(run: Run, attention: Attention, model: int) -> str | None:
-    value = run.primary.value[OVERALL_ROW, model]
-    if not run.defined[OVERALL_ROW, model]:
-        return run.metrics.values("undefined_reason", [OVERALL_ROW])[model]
-    if not run.judged[OVERALL_ROW, model]:
-        return "small sample"
-    if attention["inverted"][OVERALL_ROW, model]:
-        return "inverted"
-    return grade(value, run.options.grades) if run.options.grades and value >= 0 else None
+def slice_list(run: Run, attention: Attention) -> list[Slice]:
+    """The proven ones first, by the shortfall that remains."""
+    weak = attention["weak"] + attention["inverted"]
+    shortfall = np.nan_to_num(run.slices["expected_auc"] - run.slices["auc"])
+    places = [tuple(at) for at in np.argwhere(run.slices["rows"] >= 0).tolist()]
+    places.sort(key=lambda at: (-weak[at], -shortfall[at]))
+    return [
+        Slice(
+            run.segments[at[0]],
+            at[1],
+            {name: run.slices[name][at] for name in SLICE_FIGURES.split()},
+            weak[at] > 0,
+        )
+        for at in places[:MOST_SLICES_SHOWN]
+    ]

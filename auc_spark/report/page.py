@@ -12,7 +12,7 @@ from urllib.parse import quote
 import numpy as np
 
 from auc_spark.metrics.columns import take
-from auc_spark.report import about, overview, payload, wording
+from auc_spark.report import about, cards, overview, payload, wording
 from auc_spark.report.attention import Attention
 from auc_spark.report.charts.rows import chart_rows
 from auc_spark.report.findings import Finding
@@ -35,6 +35,7 @@ def render(
     falls, fallen = payload.worst_falls(trend)
     grave = [finding for finding in findings if finding.severity != "note"]
     named = [run.place_of[example.segment] for finding in grave for example in finding.examples]
+    named += np.flatnonzero(run.is_slice).tolist()
     named += trend.missing_today()[:MOST_ABSENT_TRENDS]
     selection = select(run, attention.ranked, [*named, *falls["segment"][::-1].tolist()], budget)
     places = np.full(len(run.segments), -1)
@@ -44,6 +45,7 @@ def render(
     embedded = {
         **payload.segment_tables(run, attention, selection),
         **chart_rows(run, selection),
+        "disparities": payload.disparities(run, attention, places),
         "trend": trend.of(selection.listed[:trended]),
         "falls": take(falls, falls["segment"] >= 0),
     }
@@ -56,12 +58,15 @@ def render(
     size = sum(len(text) for t in tables.values() for c in t.values() for text in c.values())
     plotly = _resource("package_data/plotly.min.js", "plotly")
     settings["isPlotlyDeflated"] = size > LARGE_DATA
+    model_cards = cards.model_cards(run, attention)
     return _template().render(
         plotly=payload.deflated(plotly.encode()) if size > LARGE_DATA else plotly,
         run=run,
         about=about.About(run),
         gates=overview.gate_cards(run),
-        cards=overview.model_cards(run, attention),
+        cards=model_cards,
+        classes=cards.classes_cards(run, model_cards),
+        slices=overview.slice_list(run, attention),
         attention=overview.attention_list(run, attention),
         findings=findings,
         selection=selection,

@@ -11,6 +11,7 @@ import numpy as np
 from auc_spark.metrics.columns import concat, take
 from auc_spark.report import flags
 from auc_spark.report.attention import FLAGS, Attention
+from auc_spark.report.cards import MEANS
 from auc_spark.report.charts import chart, charts_of, curves, rules, summaries
 from auc_spark.report.charts.looks import looks_of
 from auc_spark.report.fetch import Rows
@@ -21,6 +22,7 @@ from auc_spark.report.trend import Trend
 
 STABILITY = "reference_auc change low high p_adjusted mix_effect ranking_effect psi"
 MOST_FALLS = 10
+MOST_DISPARITIES = 20_000
 Columns = Mapping[str, np.ndarray | list]
 
 
@@ -60,6 +62,8 @@ def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict
     }
     if "gauc_difference" in run.comparisons or run.primary is run.gauc:
         tables["gauc_comparisons"] = compared(run.gauc)
+    if run.options.is_multiclass:
+        tables["multiclass"] = numbers({name: run.multiclass[name] for name in MEANS})
     if "psi" in run.stability:
         figures = {name: run.stability[name] for name in STABILITY.split()}
         tables["stability"] = numbers(figures | {"moved": np.sign(flags.moved(run))})
@@ -73,6 +77,15 @@ def _failures(run: Run, listed: np.ndarray) -> Columns:
         "segment": [places[failure.segment] for failure in failures],
         **{name: [getattr(f, name) for f in failures] for name in ("gate", "model", "cause")},
     }
+
+
+def disparities(run: Run, attention: Attention, places: np.ndarray) -> Rows:
+    """`places` is each segment's place in the page, or -1."""
+    rows = attention.disparities
+    segment, model = np.divmod(rows["slot"], len(run.models))
+    rows = rows | {"slot": places[segment] * len(run.models) + model}
+    shown = np.flatnonzero(places[segment] >= 0)
+    return take(rows, shown[np.argsort(rows["slot"][shown], kind="stable")][:MOST_DISPARITIES])
 
 
 def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
@@ -94,8 +107,11 @@ def settings(run: Run, selection: Selection) -> dict[str, Any]:
     return {
         "models": run.models,
         "looks": looks_of(run.models),
-        "baseline": options.baseline,
-        "lowerIsPositive": options.lower_is_positive,
+        "baselines": run.baselines,
+        "lowerIsPositive": [series.lower_is_positive for series in run.series],
+        # A share of positives means little when each class is positive in turn.
+        "targets": [] if options.is_multiclass else list(run.targets.items()),
+        "classModels": run.info.models if options.is_multiclass else [],
         "primary": run.primary.name,
         "crosses": summaries.crosses(run),
         "weighted": bool(options.weight),

@@ -9,11 +9,13 @@ import pyarrow as pa
 from auc_spark.report import page
 from auc_spark.report.attention import FLAGS, Attention
 from auc_spark.report.charts.figure import figure
+from auc_spark.report.facts import RunFacts
 from auc_spark.report.fetch import Table
 from auc_spark.report.findings import Finding, findings_of
 from auc_spark.report.gates import Verdict
-from auc_spark.report.run import Run, RunFacts
+from auc_spark.report.run import Run
 from auc_spark.report.selection import DEFAULT_BUDGET, Budget
+from auc_spark.report.series import name_of
 from auc_spark.report.trend import Trend
 
 if TYPE_CHECKING:
@@ -50,8 +52,8 @@ class Report:
         """This run's segments that need attention, the gravest first."""
         return [self.run.segments[at] for at in self.attention.ranked if at < self.run.present]
 
-    def flags_of(self, segment: str, model: str) -> list[str]:
-        at = self.run.place_of[segment], self.run.models.index(model)
+    def flags_of(self, segment: str, model: str, class_: str | None = None) -> list[str]:
+        at = self.run.place_of[segment], self.run.models.index(name_of(model, class_))
         return [flag.name for flag in FLAGS if self.attention[flag.name][at] > 0]
 
     def html(self, budget: Budget = DEFAULT_BUDGET) -> str:

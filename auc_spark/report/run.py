@@ -1,63 +1,27 @@
 """One run's small tables, lined up by segment and model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.metrics.columns import ratio
-from auc_spark.options import Options
+from auc_spark.report.facts import RunFacts
 from auc_spark.report.fetch import Table, collect
 from auc_spark.report.gates import Verdict, failures_of
 from auc_spark.report.grid import Grid
+from auc_spark.report.measure import Measure, measure
+from auc_spark.report.series import by_series, series_of
 from auc_spark.schema import OVERALL
 
 OVERALL_ROW = 0
 MOST_EARLIER_SEGMENTS = 500
-
-
-class RunFacts(Protocol):
-    @property
-    def options(self) -> Options: ...
-    @property
-    def models(self) -> Sequence[str]: ...
-    @property
-    def positive(self) -> str: ...
-    @property
-    def positive_rate(self) -> float: ...
-    @property
-    def input_rows(self) -> int: ...
-    @property
-    def engine(self) -> str: ...
-    @property
-    def source(self) -> Mapping[str, Any]: ...
-    @property
-    def computed_at(self) -> str | None: ...
-
-
-@dataclass(frozen=True)
-class Measure:
-    """AUC or GAUC: its value, and its difference from the baseline's, each with its interval."""
-
-    name: str
-    value: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    difference: np.ndarray
-    difference_low: np.ndarray
-    difference_high: np.ndarray
-    p_adjusted: np.ndarray
-    # 1 where a model is significantly better than the baseline, -1 where worse, else 0.
-    change: np.ndarray
-
-    @property
-    def label(self) -> str:
-        return self.name.upper()
+# The segmentation of what `explore` finds.
+SLICE = "slice"
 
 
 class Run:
@@ -71,14 +35,16 @@ class Run:
     ) -> None:
         self.tables, self.info, self.gates = tables, info, gates
         self.options = info.options
-        self.models = list(info.models)
+        self.series = series_of(info.options, info.models)
+        # From here on a "model" is a series.
+        self.models = [series.name for series in self.series]
         self.date = None if date is None else str(date)
         if history is not None and self.date is not None:
             history = history.filter(pc.field("date") < self.date)
-        self.history = history if history is not None and len(history) else None
+        self.history = by_series(history) if history is not None and len(history) else None
         self.failures = failures_of(gates)
 
-        metrics, stability = collect(tables["metrics"]), self.small_table("stability")
+        metrics, stability = collect(self.table("metrics")), self.small_table("stability")
         present = [OVERALL, *sorted(set(pc.unique(metrics["segment"]).to_pylist()) - {OVERALL})]
         # The segments that have no row today come last, so that a reader can still be led to them.
         self.segments: list[str] = [
@@ -89,17 +55,21 @@ class Run:
         self.comparisons = Grid(self.small_table("comparisons"), self.segments, self.models)
         self.stability = Grid(stability, self.segments, self.models)
 
+    def table(self, name: str) -> Table:
+        return by_series(self.tables[name])
+
     def small_table(self, name: str) -> pa.Table | None:
-        return collect(self.tables[name]) if name in self.tables else None
+        return collect(self.table(name)) if name in self.tables else None
 
     def _known_elsewhere(self, metrics: pa.Table, stability: pa.Table | None) -> list[str]:
         today = pc.unique(metrics["segment"])
+        # A segment is not missed if this run did not ask for it.
+        asked_for = pa.array([",".join(cross) for cross in self.options.segments], pa.string())
         names = [failure.segment for failure in self.failures if failure.segment]
         for table in (stability, self.history):
             if table is not None:
-                # A segment is not missed if this run did not ask for its segmentation.
-                asked_for = pc.is_in(table["segmentation"], pc.unique(metrics["segmentation"]))
-                latest_first = pc.unique(table["segment"].filter(asked_for)[::-1])
+                segments = table["segment"].filter(pc.is_in(table["segmentation"], asked_for))
+                latest_first = pc.unique(segments[::-1])
                 gone = latest_first.filter(pc.invert(pc.is_in(latest_first, today)))
                 names += gone[:MOST_EARLIER_SEGMENTS].to_pylist()
         return names
@@ -119,6 +89,30 @@ class Run:
         """True for today's segments but the overall one, shaped to combine with a grid."""
         places = np.arange(len(self.segments))
         return ((places != OVERALL_ROW) & (places < self.present))[:, None]
+
+    @cached_property
+    def is_slice(self) -> np.ndarray:
+        """A column of the user's may be called `slice` too, but its segments have values."""
+        found = self.metrics.equals("segmentation", SLICE).any(axis=1)
+        values = self.metrics.of_segment("segment_values", np.flatnonzero(found))
+        found[found] = [not pairs for pairs in values]
+        return found[:, None]
+
+    @cached_property
+    def slices(self) -> Grid:
+        table = self.small_table("slices")
+        named = None if table is None else table.append_column("segment", table["condition"])
+        return Grid(named, self.segments, self.models)
+
+    @cached_property
+    def multiclass(self) -> Grid:
+        """Its columns are the models themselves, not their classes."""
+        return Grid(self.small_table("multiclass"), self.segments, self.info.models)
+
+    @cached_property
+    def baselines(self) -> list[int | None]:
+        places = {name: place for place, name in enumerate(self.models)}
+        return [places[s.baseline] if s.baseline else None for s in self.series]
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -141,31 +135,35 @@ class Run:
         return self.metrics["positives"], self.metrics["negatives"]
 
     @cached_property
-    def positive_rate(self) -> float:
-        """By weight under `weight`, which the facts of a result of format 1 are not."""
-        if not self.options.weight:
-            return self.info.positive_rate
-        positives, negatives = (mass[OVERALL_ROW] for mass in self.masses)
+    def targets(self) -> dict[str, list[int]]:
+        """What is predicted, as a label or a class, and the models that predict it."""
+        found: dict[str, list[int]] = {}
+        for place, series in enumerate(self.series):
+            found.setdefault(series.class_ or series.label or "", []).append(place)
+        return found
+
+    def positive_rate_of(self, models: Sequence[int]) -> float:
+        """That of the one with the most rows. By weight under `weight`."""
+        positives, negatives = (mass[OVERALL_ROW, models] for mass in self.masses)
         return float(ratio(positives, positives + negatives)[np.argmax(positives + negatives)])
 
     @cached_property
+    def positive_rate(self) -> float:
+        """The facts of a result of format 1 have no weighted rate."""
+        first = next(iter(self.targets.values()))
+        return self.positive_rate_of(first) if self.options.weight else self.info.positive_rate
+
+    @cached_property
     def auc(self) -> Measure:
-        return self._measure("auc", "difference low high p_adjusted")
+        return measure("auc", self.metrics, self.comparisons, self.options.confidence)
 
     @cached_property
     def gauc(self) -> Measure:
-        compared = "gauc_difference gauc_difference_low gauc_difference_high gauc_p_adjusted"
-        return self._measure("gauc", compared)
+        return measure("gauc", self.metrics, self.comparisons, self.options.confidence)
 
     @property
     def primary(self) -> Measure:
         return self.gauc if self.options.primary_metric == "gauc" else self.auc
-
-    def _measure(self, name: str, compared: str) -> Measure:
-        value, low, high = (self.metrics[name + end] for end in ("", "_low", "_high"))
-        difference, least, most, p = (self.comparisons[column] for column in compared.split())
-        change = np.where(p < 1 - self.options.confidence, np.sign(difference), 0)
-        return Measure(name, value, low, high, difference, least, most, p, change)
 
     @cached_property
     def on_other_rows(self) -> np.ndarray:
@@ -173,7 +171,7 @@ class Run:
         if not self.options.pairs_rows:
             return np.zeros(self.defined.shape, bool)
         own = self.metrics["auc"]
-        baseline = own[:, [self.models.index(str(self.options.baseline))]]
+        baseline = own[:, [baseline or 0 for baseline in self.baselines]]
         gaps = self.comparisons["auc"] - own, self.comparisons["baseline_auc"] - baseline
         return np.fmax(*np.abs(gaps)) >= 0.5 * 10.0**-self.digits
 

@@ -78,7 +78,7 @@ class Trend:
             "after": after["value"],
             "proven": np.nan_to_num(drop - z * np.hypot(*errors), nan=-1),
         }
-        falls = take(falls, follows & (drop >= MATERIAL_CHANGE))
+        falls = take(falls, follows & (drop >= MATERIAL_CHANGE) & ~self.run.is_slice[segment, 0])
         return take(falls, np.lexsort((-falls["proven"], falls["date"])))
 
     def falls_on(self, date: int) -> Rows:

@@ -45,6 +45,10 @@ class Result(Tables):
     calibration = _Table()
     stability = _Table()
     stability_bands = _Table()
+    multiclass = _Table()
+    class_pairs = _Table()
+    disparities = _Table()
+    slices = _Table()
 
     def __init__(
         self,

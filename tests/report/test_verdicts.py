@@ -122,7 +122,8 @@ def test_segments_are_sorted_into_decayed_shifted_and_absent():
             changed("c=both", mix=-0.028, ranking=-0.016, error=0.01),
             row("c=gone", reference_auc=0.8),
             row("unasked=x", reference_auc=0.8),
-        ]
+        ],
+        options={"segments": (("c",),)},
     )
     assert made.flagged_segments == ["c=decayed", "c=shifted"]
     where = {finding.kind: named(finding) for finding in made.findings if finding.examples}

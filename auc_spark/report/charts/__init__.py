@@ -20,6 +20,7 @@ KINDS: dict[str, Callable[[Run], Chart | None]] = {
     "calibration_log": bands.calibration_log,
     "stability": bands.shares,
     "band_rates": bands.rates,
+    "class_pairs": summaries.class_pairs,
     "trend": summaries.trend,
     "segments": summaries.segments,
     "heat": summaries.heat,

@@ -15,7 +15,7 @@ from auc_spark.report.charts.looks import as_plotly_text, looks_of
 from auc_spark.report.charts.rows import read_rows
 from auc_spark.report.fetch import Rows
 from auc_spark.report.figures import figures_of
-from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.report.run import OVERALL_ROW, SLICE, Run
 from auc_spark.report.trend import Trend
 from auc_spark.report.wording import fixed, listed
 
@@ -30,6 +30,7 @@ _NEEDS = {
     "stability": "a reference period",
     "band_rates": "a reference period",
     "trend": "a result that was loaded with its date, from a folder that has earlier dates",
+    "class_pairs": "more than two `classes`",
     "heat": "a cross of two columns in `segments`",
 }
 
@@ -47,8 +48,7 @@ def figure(
     chart = KINDS[_one_of("chart", kind, list(KINDS))](run)
     if chart is None:
         raise OptionError(f"The chart {kind!r} needs {_NEEDS[kind]}.")
-    names = [models] if isinstance(models, str) else models or run.models
-    shown = [run.models.index(_one_of("model", name, run.models)) for name in names]
+    shown = _named(run, models)
     figures, looks, place = figures_of(run, attention), looks_of(run.models), OVERALL_ROW
     if kind == "segments":
         about, found = segment or "", {"segments": _segment_rows(run, attention, segment)}
@@ -65,6 +65,11 @@ def figure(
         found = {
             n: trend.of([place]) if n == "trend" else read_rows(run, n, [place]) for n in needed
         }
+    if kind == "class_pairs":
+        shown = [at for at in shown if run.series[at].model == run.series[shown[0]].model]
+        pairs = take(found["pairs"], np.isin(found["pairs"]["slot"], shown))
+        about, shown = f"{run.series[shown[0]].model}, {about}", shown[:1]
+        found["pairs"] = pairs | {"slot": np.full(length(pairs), shown[0])}
     if not all(np.isin(rows["slot"], shown).any() for rows in found.values()):
         raise OptionError(f"{about} has no {kind} chart: it lacks a class, or these figures.")
 
@@ -81,6 +86,19 @@ def figure(
     )
     alone = _heading(chart, about) | {"height": height, "template": "none"}
     return Figure(traces, LAYOUT | worked_out(chart.layout, rows) | ALONE | alone)
+
+
+def _named(run: Run, models: str | Sequence[str] | None) -> list[int]:
+    """A model's name stands for all its classes."""
+    names = [models] if isinstance(models, str) else models or run.models
+    known = [*dict.fromkeys([*run.info.models, *run.models])]
+    names = [_one_of("model", name, known) for name in names]
+    return [
+        place
+        for name in names
+        for place, series in enumerate(run.series)
+        if name in (series.name, series.model)
+    ]
 
 
 def _traces(layer: Layer, found: dict[str, Rows], scopes: dict[int, Any]) -> list[dict[str, Any]]:
@@ -108,7 +126,9 @@ def _by_importance(run: Run, attention: Attention, segmentation: str | None) -> 
     order = [at for at in dict.fromkeys(attention.ranked + by_size) if run.is_part[at, 0]]
     if segmentation is None:
         return order
-    known = [",".join(cross) for cross in run.options.segments]
+    known = [",".join(cross) for cross in run.options.segments] + [
+        SLICE
+    ] * run.is_slice.any().item()
     within = run.metrics.equals("segmentation", _one_of("segmentation", segmentation, known))
     return [segment for segment in order if within[segment].any()]
 
@@ -149,7 +169,7 @@ def _shown(value: str | None) -> str:
 
 
 def _first_challenger(run: Run) -> int:
-    return next(model for model, name in enumerate(run.models) if name != run.options.baseline)
+    return next((model for model, series in enumerate(run.series) if series.baseline), 0)
 
 
 def _one_of(what: str, name: str, known: list[str]) -> str:

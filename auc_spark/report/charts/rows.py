@@ -12,6 +12,7 @@ from auc_spark.report.run import Run
 from auc_spark.report.selection import Selection
 
 INTERVALS = [f"{rate}_{end}" for rate in ("tpr", "fpr", "precision") for end in ("low", "high")]
+MOST_PAIRS = 100_000
 Read = Callable[..., Rows]
 
 
@@ -47,7 +48,7 @@ def _calibration(read: Read, run: Run) -> Rows:
 def _bands(read: Read, run: Run) -> Rows:
     figures = ["reference_share", "share", "reference_positive_rate", "positive_rate"]
     rows = read(["score_from", "score_to", *figures])
-    lower = np.array([model in run.options.lower_is_positive for model in run.models])
+    lower = np.array([series.lower_is_positive for series in run.series])
     best = np.where(lower[rows["slot"] % len(lower)], -np.inf, np.inf)
     # The outer bands are open.
     for edge, open_end in (("score_from", best), ("score_to", -best)):
@@ -55,6 +56,11 @@ def _bands(read: Read, run: Run) -> Rows:
     rows = in_order(rows, np.sign(best) * rows["score_to"])
     rows["band"] = 1 + np.arange(len(rows["slot"])) - np.searchsorted(rows["slot"], rows["slot"])
     return _for_drawing(rows, ["score_from", "score_to", *figures])
+
+
+def _pairs(read: Read, run: Run) -> Rows:
+    rows = read(["auc"], ("other_class", run.options.classes))
+    return in_order(rows, rows["other_class"])
 
 
 # The rows that a chart can name: the table that each comes from, and how it is read.
@@ -65,6 +71,7 @@ READERS: dict[str, tuple[str, Callable[[Read, Run], Rows]]] = {
     "gains": ("gains", _gains),
     "calibration": ("calibration", _calibration),
     "bands": ("stability_bands", _bands),
+    "pairs": ("class_pairs", _pairs),
 }
 
 
@@ -73,11 +80,24 @@ def read_rows(run: Run, name: str, segments: Sequence[int] | np.ndarray) -> Rows
     if table not in run.tables:
         return {"slot": np.zeros(0)}
     names = [run.segments[segment] for segment in segments]
-    return reader(partial(fetch, run.tables[table], names, run.models), run)
+    rows = reader(partial(fetch, run.table(table), names, run.models), run)
+    return rows | _of_pairs(run, rows, np.asarray(segments)) if name == "pairs" else rows
+
+
+def _of_pairs(run: Run, rows: Rows, segments: np.ndarray) -> Rows:
+    models = len(run.info.models)
+    place, series = np.divmod(rows["slot"], len(run.models))
+    other = rows["other_class"] * models + series % models
+    is_judged = run.judged[segments[place], series] & run.judged[segments[place], other]
+    # 1 has no colour.
+    tone = np.where(is_judged, rows["auc"], 1).round(2)
+    return {"class": series // models, "is_judged": is_judged, "tone": tone}
 
 
 def chart_rows(run: Run, selection: Selection) -> dict[str, Rows]:
-    rows = {name: read_rows(run, name, selection.listed[: selection.charted]) for name in READERS}
+    charted = selection.listed[: selection.charted]
+    paired = charted[: max(1, MOST_PAIRS // len(run.models) // max(1, len(run.options.classes)))]
+    rows = {name: read_rows(run, name, paired if name == "pairs" else charted) for name in READERS}
     first_thinned = selection.full * len(run.models)
     for name, along in (("curves", along_roc), ("costs", _along_cost)):
         rows[name] = thin(rows[name], along(rows[name]), selection.thinned_to, first_thinned)

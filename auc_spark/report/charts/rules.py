@@ -24,3 +24,9 @@ RULES = (
     Rule("threshold", "Your threshold", "star", "★"),
 )
 NAMES = [rule.name for rule in RULES]
+
+
+def deployed(rule: int, target: float) -> str:
+    if NAMES[rule] == "threshold":
+        return f"at the threshold {target:g}"
+    return f"at an overall FPR of {100 * target:g}%"

@@ -19,6 +19,7 @@ from auc_spark.report.trend import Trend
 VALUE, LOW, HIGH = column("value"), column("low"), column("high")
 # Red and teal stay apart for colour-blind readers, and are no model's colour.
 HEAT_COLOURS = ((178, 24, 43), (244, 244, 244), (1, 102, 94))
+_MOST_CLASSES_WITH_FIGURES = 16
 _DAY_IN_MILLISECONDS = 86_400_000
 
 
@@ -100,6 +101,39 @@ def heat(run: Run) -> Chart | None:
         [Layer("cells", cells)],
         layout(names, names | {"autorange": "reversed"}),
         height=320,
+    )
+
+
+def class_pairs(run: Run) -> Chart | None:
+    if not run.options.is_multiclass:
+        return None
+    names = [as_plotly_text(name) for name in run.options.classes]
+    red, grey, _ = (f"rgb{rgb}" for rgb in HEAT_COLOURS)
+    auc = f"%{{text:.{run.digits}f}}"
+    cells = {
+        "type": "heatmap",
+        "x": pick(names, column("other_class")),
+        "y": pick(names, column("class")),
+        "z": column("tone"),
+        "text": column("auc"),
+        "texttemplate": auc if len(names) <= _MOST_CLASSES_WITH_FIGURES else "",
+        "hovertemplate": f"%{{y}} against %{{x}}: {auc}<extra></extra>",
+        "hoverongaps": False,
+        "colorscale": [[0, red], [1, grey]],
+        "zmin": 0.5,
+        "zmax": 1,
+        "colorbar": {"thickness": 10, "outlinewidth": 0},
+        "xgap": 1,
+        "ygap": 1,
+    }
+    look = {"type": "category", "categoryarray": names, "showgrid": False, "ticks": ""}
+    return Chart(
+        "Pairs of classes",
+        "The AUC on two classes' rows. Redder is more confused; small samples have no colour.",
+        [Layer("pairs", cells)],
+        layout(axis("Against", **look), axis("Class, by its score", autorange="reversed", **look)),
+        section="classes",
+        height=min(900, 120 + 40 * len(names)),
     )
 
 

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from auc_spark.report.attention import Attention
-from auc_spark.report.findings import calibration, comparison, over_time, ranking, sample
+from auc_spark.report.findings import calibration, comparison, groups, over_time, ranking, sample
 from auc_spark.report.findings.finding import Finding, Severity
 from auc_spark.report.run import Run
 from auc_spark.report.trend import Trend
@@ -24,6 +24,8 @@ def findings_of(run: Run, attention: Attention, trend: Trend) -> list[Finding]:
         *comparison.reversals(run),
         *comparison.worse_segments(run, attention),
         *ranking.weak_segments(run, attention),
+        *groups.weak_slices(run, attention),
+        *groups.disparities(run, attention),
         *over_time.segment_changes(run, attention),
         *over_time.since_last_date(run, trend),
         *calibration.off_on_average(run, attention),
@@ -32,6 +34,7 @@ def findings_of(run: Run, attention: Attention, trend: Trend) -> list[Finding]:
         *comparison.crossings(run),
         *sample.rows_left_out(run),
         *over_time.on_one_side(run),
+        *groups.hardest_pairs(run),
         *sample.imbalance(run),
         *ranking.mostly_between_groups(run),
         *sample.too_few_rows(run),

@@ -10,6 +10,7 @@ from auc_spark.report.findings.finding import (
     Finding,
     Severity,
     across_segments,
+    baseline_names,
     by_cause,
     model_names,
 )
@@ -38,7 +39,7 @@ def overall_verdicts(run: Run) -> Iterator[Finding]:
                 "versus_baseline",
                 severity,
                 f"{model_names(run, models)} {'is' if len(models) == 1 else 'are'} {words} "
-                f"{run.options.baseline} overall",
+                f"{baseline_names(run, models)} overall",
                 f"Difference in {measure.label}: {listed(seen)}.",
             )
 
@@ -60,9 +61,9 @@ def disagreements(run: Run) -> Iterator[Finding]:
             "disagreement",
             "warning" if np.any(np.minimum(auc, gauc)[models] < 0) else "note",
             f"AUC and GAUC disagree about {model_names(run, models)}",
-            f"Against {run.options.baseline}, {'; '.join(cases)}. Go by GAUC if you rank for one "
-            f"{run.options.unit} at a time, and by AUC if one threshold serves all. This report "
-            f"goes by {run.primary.label}, the option primary_metric.",
+            f"Against {baseline_names(run, models)}, {'; '.join(cases)}. Go by GAUC if you rank "
+            f"for one {run.options.unit} at a time, and by AUC if one threshold serves all. This "
+            f"report goes by {run.primary.label}, the option primary_metric.",
         )
 
 
@@ -75,7 +76,7 @@ def worse_segments(run: Run, attention: Attention) -> Iterator[Finding]:
         run,
         drops,
         ("worse", "warning"),
-        lambda segments: f"{who} is worse than {run.options.baseline} in {segments}",
+        lambda segments: f"{who} is worse than {baseline_names(run, losers)} in {segments}",
         lambda segment, models: listed([_difference(run, segment, model) for model in models]),
         "The drop holds after allowing for the number of segments tested.",
         by_cause(run, drops),
@@ -89,8 +90,9 @@ def reversals(run: Run) -> Iterator[Finding]:
             found.setdefault(row["model"], []).append(row["segmentation"])
     differences = run.comparisons["difference"][OVERALL_ROW]
     cases = [
-        f"{name} is {'ahead of' if differences[model] > 0 else 'behind'} {run.options.baseline} "
-        f"overall, but {'behind' if differences[model] > 0 else 'ahead'} within "
+        f"{name} is {'ahead of' if differences[model] > 0 else 'behind'} "
+        f"{run.series[model].baseline} overall, "
+        f"but {'behind' if differences[model] > 0 else 'ahead'} within "
         f"{listed(found[name])}"
         for model, name in enumerate(run.models)
         # Between equally good models the signs flip by chance.
@@ -109,7 +111,10 @@ def reversals(run: Run) -> Iterator[Finding]:
 
 def crossings(run: Run) -> Iterator[Finding]:
     crossing = run.comparisons.equals("dominance", "crossing") & run.judged
-    baseline = run.options.baseline
+    crossing &= ~run.is_slice
+    if not crossing.any():
+        return
+    baseline = baseline_names(run, np.flatnonzero(crossing.any(axis=0)))
 
     def leads(segment: int, models: np.ndarray) -> str:
         ranges = run.comparisons.values("ahead_fpr_ranges", [segment])

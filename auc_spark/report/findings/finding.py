@@ -84,5 +84,11 @@ def model_names(run: Run, models: np.ndarray) -> str:
     return listed([run.models[model] for model in models])
 
 
+def baseline_names(run: Run, models: np.ndarray) -> str:
+    """With several classes, each is compared with the same class of the baseline."""
+    baselines = (run.options.baseline_of(run.series[model].model) for model in models)
+    return listed([*dict.fromkeys(map(str, baselines))])
+
+
 def model_figures(run: Run, figures: np.ndarray, models: np.ndarray) -> str:
     return listed([f"{run.models[model]} {fixed(figures[model], run.digits)}" for model in models])

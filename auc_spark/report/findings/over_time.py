@@ -162,7 +162,8 @@ def on_one_side(run: Run) -> Iterator[Finding]:
     if "psi" in run.stability:
         yield from across_segments(
             run,
-            (run.judged & np.isnan(before) & ~np.isnan(before[OVERALL_ROW])) * run.sizes[:, None],
+            (run.judged & np.isnan(before) & ~np.isnan(before[OVERALL_ROW]))
+            * (run.sizes[:, None] * ~run.is_slice),
             ("new", "note"),
             lambda segments: f"The reference has no AUC for {segments}",
             lambda _, models: model_names(run, models),

@@ -28,14 +28,18 @@ def inverted(run: Run, attention: Attention) -> Iterator[Finding]:
     everywhere = attention["inverted"][OVERALL_ROW] > 0
     if everywhere.any():
         models = np.flatnonzero(everywhere)
+        suspect = f"{run.info.positive} is the positive label"
+        if len(run.targets) > 1:
+            is_multiclass = run.options.is_multiclass
+            suspect = "the classes are in order" if is_multiclass else "the right label is positive"
         aucs = model_figures(run, run.auc.value[OVERALL_ROW], models)
         yield Finding(
             "inverted",
             "problem",
             f"The score of {model_names(run, models)} looks inverted",
             f"It ranks negatives above positives (AUC: {aucs}). "
-            f"Check that {run.info.positive} is the positive label, and that lower_is_positive "
-            "names exactly the models whose low scores mean positive.",
+            f"Check that {suspect}, and that lower_is_positive names exactly the models whose low "
+            "scores mean positive.",
         )
     yield from across_segments(
         run,
@@ -70,14 +74,15 @@ def few_values(run: Run) -> Iterator[Finding]:
 
 
 def weak_segments(run: Run, attention: Attention) -> Iterator[Finding]:
+    weak = attention["weak"] * ~run.is_slice
     yield from across_segments(
         run,
-        attention["weak"],
+        weak,
         ("weak", "warning"),
         lambda segments: f"The AUC is clearly below the expected one in {segments}",
         told(run, _beside_expected),
         "Check the features and the training data for these rows.",
-        by_cause(run, attention["weak"]),
+        by_cause(run, weak),
     )
     label = run.primary.label
     yield from across_segments(
@@ -170,5 +175,5 @@ def _thresholds_on_overall_curve(run: Run) -> np.ndarray:
     auc, ks = (run.metrics[name][OVERALL_ROW] for name in ("auc", "ks"))
     if "curves" not in run.tables or not np.isclose(np.abs(2 * auc - 1), ks).any():
         return np.zeros(len(run.models))
-    points = fetch(run.tables["curves"], [OVERALL], run.models, [])
+    points = fetch(run.table("curves"), [OVERALL], run.models, [])
     return np.bincount(points["slot"], minlength=len(run.models)) - 1

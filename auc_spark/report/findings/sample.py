@@ -13,11 +13,17 @@ from auc_spark.schema import LEFT_OUT
 RARE_CLASS_SHARE = 0.05
 NOTABLE_MISSING_SHARE = 0.01
 HEAVY_MISSING_SHARE = 0.2
+_RARE = {
+    "Positives": "Even a low FPR can mean mostly false alarms, so read the precision-recall "
+    "curve too.",
+    "Negatives": "Precision is high for any score. To read a useful precision-recall curve, "
+    "make the rare class the positive one.",
+}
 _UNSEEN = str.maketrans("\u2018\u2019\u2013\u2014", "''--", '"\u200b\ufeff\u201c\u201d')
 
 
 def too_few_rows(run: Run) -> Iterator[Finding]:
-    small = run.defined & ~run.judged
+    small = run.defined & ~run.judged & ~run.is_slice
     things = "units" if run.options.unit else "rows"
     why = f"With fewer than {run.options.min_class_size} {things} of a class"
 
@@ -46,22 +52,17 @@ def too_few_rows(run: Run) -> Iterator[Finding]:
 
 
 def imbalance(run: Run) -> Iterator[Finding]:
-    rate, how = run.positive_rate, " by weight" * bool(run.options.weight)
-    if 0 < rate < RARE_CLASS_SHARE:
-        yield Finding(
-            "rare_class",
-            "note",
-            f"Positives are rare ({percent(rate)}{how})",
-            "Even a low FPR can mean mostly false alarms, so read the precision-recall curve too.",
-        )
-    elif 0 < 1 - rate < RARE_CLASS_SHARE:
-        yield Finding(
-            "rare_class",
-            "note",
-            f"Negatives are rare ({percent(1 - rate)}{how})",
-            "Precision is high for any score. To read a useful precision-recall curve, make the "
-            "rare class the positive one.",
-        )
+    rates = {"": run.positive_rate}
+    if len(run.targets) > 1:
+        rates = {f" for {name}": run.positive_rate_of(ones) for name, ones in run.targets.items()}
+    how = " by weight" * bool(run.options.weight)
+    for rare, advice in _RARE.items():
+        shares = {whose: r if rare == "Positives" else 1 - r for whose, r in rates.items()}
+        cases = [
+            f"{percent(s)}{how}{whose}" for whose, s in shares.items() if 0 < s < RARE_CLASS_SHARE
+        ]
+        if cases:
+            yield Finding("rare_class", "note", f"{rare} are rare ({listed(cases)})", advice)
 
 
 def rows_left_out(run: Run) -> Iterator[Finding]:
@@ -103,7 +104,7 @@ def undefined(run: Run) -> Iterator[Finding]:
             return why[0]
         return listed([f"{why[model] or 'no rows'} for {run.models[model]}" for model in models])
 
-    missing = ~run.defined
+    missing = ~run.defined & ~run.is_slice
     if missing[OVERALL_ROW].any():
         yield Finding(
             "undefined",
@@ -144,4 +145,5 @@ def _left_out(run: Run, counts: np.ndarray, reason: str) -> list[str]:
     if counts[0] > 0 and np.all(counts == counts[0]):
         return [f"{whole(counts[0])} with {reason}"]
     models = np.flatnonzero(counts > 0)
-    return [f"{whole(counts[model])} with {reason} for {run.models[model]}" for model in models]
+    cases = (f"{whole(counts[at])} with {reason} for {run.series[at].model}" for at in models)
+    return [*dict.fromkeys(cases)]

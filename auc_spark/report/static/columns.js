@@ -18,11 +18,17 @@ function standingCell(segment, model) {
   return withInterval(element(small ? "span.quiet" : "b", metric(value)), low, high, metric);
 }
 
+/** A mean over fewer classes is not like the others. */
+function macroCell({ macro_auc, classes_used }) {
+  const isPartial = classes_used < models.length / classModels.length;
+  return [element("b", metric(macro_auc)), isPartial && element("small", `${classes_used} classes`)];
+}
+
 /** That of the model with the most rows. */
-function positiveRate(segment) {
+function positiveRate(segment, among) {
   const { positive_mass, negative_mass } = tables.metrics;
   const total = (slot) => positive_mass[slot] + negative_mass[slot];
-  const slot = models.map((model) => slotOf(segment, model)).reduce((a, b) => (total(b) > total(a) ? b : a));
+  const slot = among.map((model) => slotOf(segment, model)).reduce((a, b) => (total(b) > total(a) ? b : a));
   return positive_mass[slot] / total(slot);
 }
 
@@ -40,13 +46,19 @@ const segmentColumns = [
     cell: (s) => whole(tables.segments.rows[s]),
     largestFirst: true,
   },
-  {
-    key: "positive",
-    heading: () => (settings.weighted ? "Positive, by weight" : "Positive"),
-    value: positiveRate,
-    cell: (s) => percent(positiveRate(s)),
+  ...settings.targets.map(([label, among], target) => ({
+    key: `positive${target}`,
+    heading: () => nameOf((settings.targets.length > 1 ? label : "Positive") + (settings.weighted ? ", by weight" : "")),
+    value: (s) => positiveRate(s, among),
+    cell: (s) => percent(positiveRate(s, among)),
     largestFirst: true,
-  },
+  })),
+  ...classModels.map((model) => ({
+    key: `macro${model}`,
+    heading: () => nameOf(`${settings.classModels[model]}, macro`),
+    value: (s) => meansOf(s, model).macro_auc,
+    cell: (s) => macroCell(meansOf(s, model)),
+  })),
   ...models.map((model) => ({
     key: `model${model}`,
     heading: () => modelName(model),
@@ -55,12 +67,12 @@ const segmentColumns = [
   })),
   ...challengers.map((model) => ({
     key: `difference${model}`,
-    heading: () => nameOf(`${settings.models[model]} − ${settings.baseline}`),
+    heading: () => nameOf(`${settings.models[model]} − ${baselineOf(model)}`),
     value: (s) => comparisonOf(s, model).difference,
     cell: (s) => differenceCell(s, model),
   })),
 ];
-const PLOT_COLUMN = 3;
+const PLOT_COLUMN = 2 + settings.targets.length + classModels.length;
 // The models that a chart starts with, and that the interval plot has room for.
 const MOST_MODELS_DRAWN = 12;
 

@@ -4,8 +4,10 @@ const OVERALL = 0;
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 const settings = embedded("settings");
 const models = settings.models.map((_, model) => model);
-const challengers =
-  settings.baseline === null ? [] : models.filter((m) => settings.models[m] !== settings.baseline);
+const challengers = models.filter((model) => settings.baselines[model] !== null);
+const baselineOf = (model) => settings.models[settings.baselines[model]];
+// With several classes, `models` has each class of each of these: class after class.
+const classModels = settings.classModels.map((_, model) => model);
 
 async function inflate(base64) {
   const text = atob(base64);
@@ -58,6 +60,8 @@ function standingOf(segment, model) {
 const comparisonOf = (segment, model, name = primary) =>
   rowAt(tables[`${name}_comparisons`], slotOf(segment, model));
 
+const meansOf = (segment, model) => rowAt(tables.multiclass, segment * classModels.length + model);
+
 /** The rows of a table that is sorted by slot. */
 function rowsOf(table, segment, model) {
   const slot = slotOf(segment, model);
@@ -88,7 +92,7 @@ function flagsOf(segment) {
   const slots = models.map((model) => slotOf(segment, model));
   const { small_sample, auc, undefined_reason } = tables.metrics;
   const reasons = new Set(slots.map((slot) => undefined_reason[slot]));
-  const whose = reasons.size > 1 ? " for a model" : "";
+  const whose = reasons.size === 1 ? "" : classModels.length ? " for a class" : " for a model";
   return [
     ...settings.flags.filter(([name]) => hasFlag(segment, name)),
     tables.segments.absent[segment] && ["not in this run", "note"],

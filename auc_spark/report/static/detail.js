@@ -1,8 +1,10 @@
 // Everything about the chosen segment.
 
-const baselineFirst = new Set([...models.filter((model) => !challengers.includes(model)), ...models]);
+// Classes stand beside their own baselines already.
+const baselineFirst = new Set([...(classModels.length ? [] : settings.baselines.filter((at) => at !== null)), ...models]);
 const detail = { segment: undefined, hidden: new Set([...baselineFirst].slice(MOST_MODELS_DRAWN)), remark: "" };
 const shownModels = () => models.filter((model) => !detail.hidden.has(model));
+const classesOf = (model) => models.filter((series) => series % classModels.length === model);
 
 function modelSwitch(model) {
   const box = element("input", { type: "checkbox" });
@@ -45,14 +47,16 @@ function drawSegmentCharts() {
   const rowsFor = (name, model) => {
     const curve = curves.find((candidate) => candidate.model === model);
     const own = { curves: curve?.points ?? [], points: curve?.marked ?? [] };
+    if (name === "pairs") return classesOf(model).flatMap((series) => rowsOf(tables.pairs, segment, series));
     return own[name] ?? rowsOf(tables[name], segment, model);
   };
+  const drawnIn = { curves: pluck(curves, "model"), classes: [byId("pairs-model")?.selectedIndex] };
   byId("detail-charts").hidden = !curves.length;
   for (const figure of document.querySelectorAll("figure")) figure.hidden = false;
   for (const { id } of document.querySelectorAll(".chart")) {
     const { section } = settings.charts[id];
     const chart = settings.charts[id === "roc" && byId("log-fpr").checked ? "roc_log" : id];
-    const drawn = tracesOf(chart, segment, section === "curves" ? pluck(curves, "model") : shown, rowsFor);
+    const drawn = tracesOf(chart, segment, drawnIn[section] ?? shown, rowsFor);
     plot(id, chart, drawn, heightOf(chart, shown, drawn), ON_POINT[section] ?? (() => {}));
   }
   for (const legend of document.querySelectorAll(".legend")) {
@@ -75,6 +79,8 @@ function showSegment(segment, remark = "") {
 
 function startDetail() {
   byId("log-fpr").addEventListener("input", drawSegmentCharts);
+  byId("pairs-model")?.append(...settings.classModels.map((name) => new Option(name)));
+  byId("pairs-model")?.addEventListener("input", drawSegmentCharts);
   let width = document.body.clientWidth;
   addEventListener("resize", () => {
     if (paper.isOn || width === document.body.clientWidth || detail.segment === undefined) return;

@@ -38,6 +38,16 @@ function drawCalibrationTable(segment) {
   ]);
 }
 
+function drawClassesTable(segment) {
+  fillTable(byId("classes-table"), classModels.map((model) => ({ model, ...meansOf(segment, model) })), [
+    ["Model", (row) => nameOf(settings.classModels[row.model])],
+    ["Macro AUC", (row) => element("b", metric(row.macro_auc))],
+    ["Weighted by class", (row) => metric(row.weighted_auc)],
+    ["Hand and Till", (row) => metric(row.hand_till_auc)],
+    ["Classes used", (row) => whole(row.classes_used)],
+  ]);
+}
+
 function drawStabilityTable(segment) {
   const tone = ({ moved }) => (moved < 0 ? "b.problem" : moved > 0 ? "b.good" : "span");
   fillTable(byId("stability-table"), figuresOf(tables.stability, segment), [
@@ -55,7 +65,7 @@ function drawStabilityTable(segment) {
 
 function comparisonSentence(segment, model, name) {
   const { difference, difference_low, difference_high, p_adjusted, change, dominance, ahead } = comparisonOf(segment, model, name);
-  const { baseline } = settings;
+  const baseline = baselineOf(model);
   const label = name.toUpperCase();
   if (!isKnown(difference)) return ` cannot be compared with ${baseline} by ${label} here.`;
   const gap = `${signed(difference)} in ${label}`;
@@ -80,6 +90,7 @@ function comparisonSentence(segment, model, name) {
 function drawSegmentFigures(segment) {
   drawSegmentMetrics(segment);
   if (settings.charts.calibration) drawCalibrationTable(segment);
+  if (tables.multiclass) drawClassesTable(segment);
   if (tables.stability) drawStabilityTable(segment);
   const metrics = [...new Set([primary, "auc", "gauc"])].filter((name) => tables[`${name}_comparisons`]);
   const compared = (model) =>

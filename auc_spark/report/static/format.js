@@ -38,4 +38,4 @@ const rate = (share, neighbours = []) => {
 /** A rate that the user chose, without added zeros. */
 const chosenRate = (share) => `${Number((100 * share).toPrecision(10))}%`;
 
-const flagsWhen = (model) => (settings.lowerIsPositive.includes(settings.models[model]) ? "≤" : "≥");
+const flagsWhen = (model) => (settings.lowerIsPositive[model] ? "≤" : "≥");

@@ -18,7 +18,7 @@ const heatMeasures = [
     meaning: ["flagged as too low", "clearly above the overall figure"],
   })),
   ...challengers.map((model) => ({
-    label: `${settings.models[model]} − ${settings.baseline}`,
+    label: `${settings.models[model]} − ${baselineOf(model)}`,
     model,
     value: (segment) => comparisonOf(segment, model).difference,
     tone: (segment) => toneOf(comparisonOf(segment, model).change, comparisonOf(segment, model).difference, 0.15),

@@ -18,7 +18,7 @@ function startPrinting() {
 document.body.classList.add("live");
 startSegmentTable();
 showTableOf(viewIn(location.hash));
-for (const start of [startHeatMap, startReadout, startTrend, startDetail, startPictures, startLinks, startPrinting]) start();
+for (const start of [startHeatMap, startGroups, startReadout, startTrend, startDetail, startPictures, startLinks, startPrinting]) start();
 performance.mark("usable");
 await new Promise((painted) => setTimeout(painted, 30));
 showView(viewIn(location.hash));

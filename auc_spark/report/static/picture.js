@@ -13,7 +13,8 @@ function shownChart(kind) {
     const drawn = tracesOf(chart, OVERALL, [measure.model], () => heatState.cells);
     return { chart: { ...chart, caption: `${heatMeaning(measure)} Small samples are in brackets.` }, drawn, about: measure.label };
   }
-  return { chart: byId(kind).chart, drawn: byId(kind).drawn, about: segmentNames[detail.segment] };
+  const whose = kind === "class_pairs" ? `${byId("pairs-model").value}, ` : "";
+  return { chart: byId(kind).chart, drawn: byId(kind).drawn, about: whose + segmentNames[detail.segment] };
 }
 
 async function downloadPicture(kind) {

@@ -49,7 +49,7 @@ function plot(id, chart, drawn, height, onPoint) {
   box.closest("figure").hidden = !drawn.some(({ rows }) => rows.length);
   Object.assign(box, { chart, drawn });
   byId(`${id}-caption`).textContent = chart.caption;
-  const onPaper = id === "trend" ? { width: 2 * PAPER_CHART.width, height } : PAPER_CHART;
+  const onPaper = box.closest(".charts") ? PAPER_CHART : { width: 2 * PAPER_CHART.width, height };
   const size = paper.isOn ? onPaper : { width: box.clientWidth || PAPER_CHART.width, height };
   const layout = layoutOf(chart, drawn, { ...size, dragmode: false });
   layout.xaxis.fixedrange = layout.yaxis.fixedrange = true;

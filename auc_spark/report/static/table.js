@@ -1,7 +1,7 @@
 // The table of segments: what it shows, in which order, and which page.
 
 const PAGE_SIZE = 12;
-const MOST_ROWS_ON_PAPER = 300;
+const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / segmentColumns.length)));
 // `sort` is a column's key, after a minus sign if it descends.
 const tableState = { sort: "", page: 0, matches: parts, shown: [] };
 
