@@ -6,6 +6,7 @@ nothing is proven.
 
 import numpy as np
 
+from auc_spark.metrics.columns import ratio
 from auc_spark.report.run import OVERALL_ROW, Run
 
 # On millions of rows any gap is significant; one under these is not worth a reader's time.
@@ -44,7 +45,8 @@ def low(run: Run) -> np.ndarray:
         return np.isnan(run.metrics["expected_auc"]) * gap
     gauc = run.gauc.value
     gap = _gap(run, gauc[OVERALL_ROW] - gauc - run.z * run.metrics["gauc_se"])
-    return (weak(run) + narrow(run) == 0) * gap
+    has_units = run.metrics["units"] >= run.options.min_class_size
+    return (weak(run) + narrow(run) == 0) * has_units * gap
 
 
 def worse(run: Run) -> np.ndarray:
@@ -83,11 +85,26 @@ def shifted(run: Run) -> np.ndarray:
     # reference's m is not in the table, but shows in how much wider the change's interval is.
     chi_square = 9 * (1 - 2 / 81 + run.z * np.sqrt(2 / 81)) ** 3
     widening = run.error_within(stability["low"], stability["high"]) / _auc_error(run)
-    noise = chi_square * np.fmax(2, widening**2) / np.fmax(run.metrics["rows"], 1)
+    noise = chi_square * np.fmax(2, widening**2) / np.fmax(_effective_rows(run), 1)
     psi = stability["psi"]
     is_proven = run.judged & (psi >= MODERATE_PSI) & (psi > noise)
     is_news = _is_news(run, is_proven, psi - noise - psi[OVERALL_ROW], MODERATE_PSI)
     return np.where(is_proven & is_news, psi - noise, 0)
+
+
+def _effective_rows(run: Run) -> np.ndarray:
+    """How many plain, independent rows a segment is worth."""
+    metrics, auc = run.metrics, run.auc.value
+    rows, (positives, negatives) = metrics["rows"], run.masses
+    if run.options.weight:
+        m, n = np.fmax(metrics["positives"], 1), np.fmax(metrics["negatives"], 1)
+        # Kish's size for the two classes' mean weights. How uneven they are within a class shows in
+        # the AUC's variance, beside that of Hanley and McNeil for plain rows.
+        rows = ratio((positives + negatives) ** 2, positives**2 / m + negatives**2 / n)
+        plain = auc * (1 - auc) * ((1 - auc) / (2 - auc) / m + auc / (1 + auc) / n)
+        rows = rows / np.fmax(1, ratio(metrics["auc_se"] ** 2, plain))
+    # A unit's scores may all be alike.
+    return np.fmin(rows, metrics["units"] + metrics["units_skipped"] + metrics["missing_unit"])
 
 
 def miscalibrated(run: Run) -> np.ndarray:

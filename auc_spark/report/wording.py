@@ -12,7 +12,7 @@ def fixed(value: float, digits: int, sign: str = "") -> str:
     if not math.isfinite(value):
         return UNDEFINED
     # Halves round up, as in JavaScript's toFixed, so that one figure never shows two ways.
-    return f"{Decimal(value).quantize(Decimal(10) ** -digits, ROUND_HALF_UP):{sign}f}"
+    return f"{Decimal(value).quantize(Decimal(10) ** -digits, ROUND_HALF_UP):{sign}zf}"
 
 
 def difference(value: float, sign: str = "+") -> str:

@@ -61,6 +61,14 @@ def test_twelve_models_are_told_apart_without_colour_and_fit_on_paper(open_html)
     assert sticks_out(page, FIGURES) == []
 
 
+def test_a_table_of_long_figures_fits_on_paper(open_html, scores):
+    table = scores.table.append_column("w", [scores.table["weight"].to_numpy() / 1e5])
+    given = {"weight": "w", "amount": "weight", "unit": "user", "segments": ["device"]}
+    page = open_html(html_of(evaluated(table, label="label", scores=scores.models, **given)))
+    lay_out_for_paper(page)
+    assert sticks_out(page, FIGURES) == []
+
+
 def test_on_a_phone_the_names_stay_while_the_figures_scroll(open_report):
     page = open_report()
     page.set_viewport_size({"width": 390, "height": 700})

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.engines import evaluated
 from tests.report.figures import BETTER, WORSE, findings, named, report, row
 
 GAUC_BETTER = {
@@ -69,6 +70,11 @@ def test_metrics_that_agree_make_no_finding():
 def test_a_gauc_at_chance_beside_a_good_auc_is_a_warning():
     found = findings(row(gauc=0.5, gauc_low=0.49, gauc_high=0.51, auc_low=0.79))
     assert of_kind("between_units", found)[0].severity == "warning"
+
+
+def test_a_primary_gauc_that_is_undefined_is_a_problem():
+    [finding] = findings(row(gauc=None), options={"unit": "user", "primary_metric": "gauc"})
+    assert (finding.severity, finding.headline) == ("problem", "There is no overall GAUC for a")
 
 
 def test_errors_of_calibration_that_cancel_overall_are_named_in_both_directions():
@@ -144,3 +150,20 @@ def test_the_psi_that_sampling_gives_small_segments_is_no_shift():
     small = [row(f"c={at}", rows=150, auc_se=0.04) for at in range(300)]
     changes = [changed(f"c={at}", psi=psi, error=0.057) for at, psi in enumerate(psis)]
     assert report(*small, stability=[changed(), *changes]).flagged_segments == []
+
+
+def test_uneven_weights_do_not_pass_for_a_shift():
+    def period(seed, **reference):
+        random = np.random.default_rng(seed)
+        label = random.random(40_000) < 0.5
+        rows = {
+            "y": label,
+            "s": label + random.standard_normal(40_000),
+            "c": np.arange(40_000) % 40,
+        }
+        rows["w"] = np.where(label, 1, 20) * random.exponential(size=40_000)
+        return evaluated(rows, label="y", scores=["s"], weight="w", segments=["c"], **reference)
+
+    result = period(1, reference=period(0))
+    assert max(result.to_arrow("stability")["psi"].to_pylist()) > 0.12
+    assert not of_kind("shifted", result.findings)

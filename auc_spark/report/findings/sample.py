@@ -112,6 +112,14 @@ def undefined(run: Run) -> Iterator[Finding]:
             f"There is no overall AUC: {reasons(OVERALL_ROW, np.flatnonzero(missing[0]))}",
             "An AUC needs both classes. Check the label, its positive value and the row filter.",
         )
+    no_gauc = np.flatnonzero(run.defined[OVERALL_ROW] & np.isnan(run.primary.value[OVERALL_ROW]))
+    if len(no_gauc):
+        yield Finding(
+            "undefined",
+            "problem",
+            f"There is no overall GAUC for {model_names(run, no_gauc)}",
+            f"No {run.options.unit} has both classes. Check the unit, or go by AUC.",
+        )
     yield from across_segments(
         run,
         (missing & ~missing[OVERALL_ROW]) * (1 + run.sizes[:, None]),

@@ -31,8 +31,20 @@ const withInterval = (figure, low, high, format) => [
   isKnown(low) && element("small", `${format(low)}–${format(high)}`),
 ];
 
-// A table with more columns than this is printed as a block for each row.
-const MOST_COLUMNS_ON_PAPER = 12;
+// In pixels on A4: the room beside a table's names, a digit, and the padding of a cell.
+const ON_PAPER = { room: 585, digit: 5.7, padding: 8 };
+
+/** A table that is too wide is printed as a block for each row. It cannot be measured in time. */
+function fitToPaper(table) {
+  const lines = (cell) => [...cell.childNodes].filter((line) => !line.matches?.(".shared, .model"));
+  const digits = (cell) => (cell.matches(".plot") ? 17 : Math.max(6, ...lines(cell).map((line) => line.textContent.length)));
+  const widest = [];
+  for (const cell of table.querySelectorAll("td")) {
+    widest[cell.cellIndex] = Math.max(widest[cell.cellIndex] ?? 0, digits(cell));
+  }
+  const width = widest.reduce((sum, count) => sum + ON_PAPER.padding + ON_PAPER.digit * count, 0);
+  table.classList.toggle("wide", width > ON_PAPER.room);
+}
 
 /** A row of a table. Its cells know their headings, for when they are printed apart from them. */
 function tableRow(cells, headings) {
@@ -45,7 +57,6 @@ function fillTable(table, rows, given) {
   const columns = given.filter(Boolean);
   const headings = columns.map(([heading]) => element("th", { scope: "col" }, heading));
   const labels = pluck(headings, "textContent");
-  table.classList.toggle("wide", columns.length > MOST_COLUMNS_ON_PAPER);
   table.replaceChildren(
     element("thead", element("tr", headings)),
     element("tbody", rows.map((row) => tableRow(columns.map(([, content]) => content(row)), labels))),

@@ -94,7 +94,6 @@ function drawHeatMap() {
     [nameOf(`${cross[down.side]} \\ ${cross[across.side]}`), label],
     ...columns.map((column) => [label(column), (row) => heatLink(segments.get(key(row, column)), measure)]),
   ]);
-  byId("heat-table").classList.remove("wide");
   heatState.cells = shown.map(({ segment, values }) => {
     const name = ({ side }) => asPlotlyText(`${cross[side]}=${values[side] === "null" ? '"null"' : values[side]}`);
     const text = measure.format(measure.value(segment));

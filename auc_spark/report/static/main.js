@@ -10,6 +10,7 @@ function startPrinting() {
     for (const part of folded) part.open = isOn;
     drawSegmentTable();
     if (detail.segment !== undefined) drawSegmentCharts();
+    for (const table of document.querySelectorAll(".scroll table:not(#heat-table, #slice-table)")) fitToPaper(table);
   };
   addEventListener("beforeprint", () => layOut(true));
   addEventListener("afterprint", () => layOut(false));

@@ -106,7 +106,6 @@ function startSegmentTable() {
   const axis = element("div", { id: "interval-axis" });
   headers.splice(PLOT_COLUMN, 0, element("th.plot", { scope: "col", "aria-label": "Interval plot" }, axis));
   byId("segment-table").tHead.append(element("tr", headers));
-  byId("segment-table").classList.toggle("wide", headers.length > MOST_COLUMNS_ON_PAPER - 2);
   for (const name of [...new Set(tables.segments.segmentation.slice(1))].filter(Boolean).sort(nameOrder)) {
     byId("segmentation").append(new Option(name, name));
   }
