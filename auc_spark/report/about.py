@@ -32,7 +32,7 @@ class About:
             (name, _text(getattr(options, name)) or "none")
             for name in (field.name for field in dataclasses.fields(options))
             if name in ALWAYS_STATED or getattr(options, name) != getattr(defaults, name)
-            if name != "title"
+            if name not in ("title", "engine")
         ]
 
 

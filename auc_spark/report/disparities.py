@@ -31,7 +31,7 @@ def disparities_of(run: Run) -> Rows:
     everyone = [run.metrics[name][OVERALL_ROW, model] for name in ("positives", "negatives")]
     others = [total - part for total, part in zip(everyone, own, strict=True)]
     is_judged = run.judged[segment, model] & (np.minimum(*others) >= run.options.min_class_size)
-    z = run.critical_value(3 * np.count_nonzero(is_judged))
+    z = run.critical_value(3 * int(np.count_nonzero(is_judged)))
     with np.errstate(divide="ignore", invalid="ignore"):
         beyond = _at_thresholds(run, rows, own, others, z)
         for name, classes in (("bpsn_auc", (others[0], own[1])), ("bnsp_auc", (own[0], others[1]))):

@@ -96,7 +96,7 @@ def _flagged(run: Run, attention: Attention, segment: int) -> Flagged:
     if attention[FAILED.name][segment].any() and FAILED not in (first, *raised):
         raised.append(FAILED)
     name, reason = run.segments[segment], first.tell(run, segment, model)
-    others = np.count_nonzero(sizes) - 1
+    others = int(np.count_nonzero(sizes)) - 1
     if first is FAILED:
         failures = [failure for failure in run.failures if failure.segment == name]
         reason, others = failures[0].cause, len({failure.model for failure in failures}) - 1
@@ -104,7 +104,7 @@ def _flagged(run: Run, attention: Attention, segment: int) -> Flagged:
             reason = f"{failures[0].model}: {reason}"
             return Flagged(name, None, np.nan, run.sizes[segment], [first], reason, others)
     figures = run.primary.value[segment, model], run.metrics["rows"][segment, model]
-    return Flagged(name, model, *figures, [first, *raised], reason, int(others))
+    return Flagged(name, model, *figures, [first, *raised], reason, others)
 
 
 def slice_list(run: Run, attention: Attention) -> list[Slice]:

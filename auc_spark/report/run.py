@@ -41,7 +41,7 @@ class Run:
         self.date = None if date is None else str(date)
         if history is not None and self.date is not None:
             history = history.filter(pc.field("date") < self.date)
-        self.history = by_series(history) if history is not None and len(history) else None
+        self.history = collect(by_series(history)) if history is not None and len(history) else None
         self.failures = failures_of(gates)
 
         metrics, stability = collect(self.table("metrics")), self.small_table("stability")
@@ -93,7 +93,7 @@ class Run:
     @cached_property
     def is_slice(self) -> np.ndarray:
         """A column of the user's may be called `slice` too, but its segments have values."""
-        found = self.metrics.equals("segmentation", SLICE).any(axis=1)
+        found = np.array(self.metrics.equals("segmentation", SLICE).any(axis=1))
         values = self.metrics.of_segment("segment_values", np.flatnonzero(found))
         found[found] = [not pairs for pairs in values]
         return found[:, None]

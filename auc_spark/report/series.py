@@ -49,7 +49,7 @@ def by_series(table: Table) -> Table:
         return table
     if isinstance(table, pa.Table):
         names = pc.binary_join_element_wise(table["model"], table["class"], _JOINT)
-        return table.set_column(table.schema.get_field_index("model"), "model", names)
+        return table.set_column(table.schema.names.index("model"), "model", names)
     from pyspark.sql import functions as F
 
     return table.withColumn("model", F.concat_ws(_JOINT, "model", "class"))

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 from tests.engines import evaluated
-from tests.report.support import columns, html_of, traces
+from tests.report.support import columns, html_of
 
 
 def applicants(seed, penalty):

@@ -6,10 +6,12 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from auc_spark.arrow import from_arrow
 from auc_spark.report import fetch, render_html
+from auc_spark.report.series import by_series, name_of
 
 
 @pytest.mark.core
@@ -24,6 +26,16 @@ def test_shuffled_spark_tables_give_the_same_page_as_arrow(
     }
     same = render_html(frames, result.info) == render_html(tables, result.info)
     assert same
+
+
+@pytest.mark.core
+def test_a_spark_table_of_classes_is_read_like_an_arrow_one(spark):
+    table = pa.table(
+        {"model": ["a", "a"], "segment": ["x", "x"], "class": ["0", "1"], "fp": [3, 4]}
+    )
+    for held in (table, from_arrow(spark, table)):
+        rows = fetch.fetch(by_series(held), ["x"], [name_of("a", "1")], ["fp"])
+        assert rows["fp"].tolist() == [4]
 
 
 @pytest.mark.slow

@@ -53,7 +53,7 @@ def calibration_log(run: Run) -> Chart | None:
         chart,
         title="Reliability, on log scales",
         caption="Spreads out small probabilities. A tenth with no positives cannot be shown.",
-        layout={name: scale | {"type": "log", "nticks": 6} for name, scale in chart.layout.items()},
+        layout={name: scale | {"type": "log", "nticks": 4} for name, scale in chart.layout.items()},
     )
 
 
