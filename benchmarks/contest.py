@@ -27,6 +27,12 @@ CLUSTER = {
     "spark.master": f"local-cluster[1,{os.cpu_count()},8192]",
     "spark.executor.memory": "8g",
 }
+ENVIRONMENT = {
+    "PYSPARK_PYTHON": sys.executable,
+    "SPARK_HOME": str(SPARK_HOME),
+    "SPARK_SCALA_VERSION": "2.13",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+}
 _QUIET = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 
 
@@ -129,12 +135,7 @@ class Bench:
 
 def start_spark(settings: Mapping[str, str] = {}) -> SparkSession:
     """A separate executor and Spark's stock settings, for us and the peers alike."""
-    os.environ |= {
-        "PYSPARK_PYTHON": sys.executable,
-        "SPARK_HOME": str(SPARK_HOME),
-        "SPARK_SCALA_VERSION": "2.13",
-        "SPARK_LOCAL_IP": "127.0.0.1",
-    }
+    os.environ |= ENVIRONMENT
     with jvm_kept_quiet():
         spark = SparkSession.builder.config(map=CLUSTER | _QUIET | dict(settings)).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")

@@ -9,7 +9,18 @@ from pathlib import Path
 
 import pyspark
 
-from benchmarks import analyses, formats, headline, local, scale, simulation, small, verdicts, wide
+from benchmarks import (
+    analyses,
+    cold,
+    formats,
+    headline,
+    local,
+    scale,
+    simulation,
+    small,
+    verdicts,
+    wide,
+)
 from benchmarks.contest import Bench, start_spark
 
 SUITES = {
@@ -22,12 +33,14 @@ SUITES = {
     "small": small.run,
     "wide": wide.run,
     "scale": scale.past_memory,
-    "billions": scale.billions,
+    "billion": scale.billion,
+    "few-scores": scale.few_scores,
+    "cold": cold.run,
     "cluster": scale.cluster,
     "simulation": simulation.run,
     "verdicts": verdicts.run,
 }
-WITHOUT_SPARK = ("local", "arrays", "analyses", "simulation", "verdicts", "cluster")
+WITHOUT_SPARK = ("local", "arrays", "analyses", "simulation", "verdicts", "cluster", "cold")
 
 
 def main() -> None:
@@ -62,7 +75,7 @@ def main() -> None:
 
 def _run(suite: str, given: argparse.Namespace) -> None:
     warnings.filterwarnings("ignore", module="pyspark")
-    settings = scale.CAPPED if suite in ("scale", "billions") else {}
+    settings = scale.CAPPED if suite in ("scale", "billion", "few-scores") else {}
     spark = None if suite in WITHOUT_SPARK else start_spark(settings)
     root = given.data.resolve()
     SUITES[suite](Bench(spark, root, given.rows, given.limit, given.repeats, not given.no_peers))

@@ -71,7 +71,7 @@ def past_memory(bench: Bench) -> None:
         print(f"  {name} on {10 * bench.rows:,} rows: {outcome}", flush=True)
 
 
-def billions(bench: Bench) -> None:
+def few_scores(bench: Bench) -> None:
     """Of the rows with score s, a share of s / 1000 is positive."""
     rows, values = 250 * bench.rows, 1000
     frame = bench.spark.range(0, rows, 1, 16).selectExpr(
@@ -91,6 +91,24 @@ def billions(bench: Bench) -> None:
     print(
         f"\n{rows:,} rows in {time.perf_counter() - started:.0f} s; {_shown(peak)}."
         f"\n  AUC {found['auc']!r} and {concordant:,} concordant pairs equal the closed form."
+    )
+
+
+def billion(bench: Bench) -> None:
+    """Every score from 0 to n - 1 once, in a scrambled order; the odd ones are positive."""
+    rows = 50 * bench.rows
+    frame = bench.spark.range(0, rows, 1, 64).selectExpr(f"id * 2654435761 % {rows} AS i")
+    frame = frame.selectExpr("i / 7 AS s", "i % 2 = 1 AS y")
+    started = time.perf_counter()
+    with _worker_memory() as peak:
+        (found,) = auc_spark.evaluate(frame, label="y", scores="s").to_arrow("metrics").to_pylist()
+    half = rows // 2
+    expected = (half * (half + 1) // 2, 0, float(Fraction(half + 1, 2 * half)))
+    if tuple(found[name] for name in ("concordant_pairs", "tied_pairs", "auc")) != expected:
+        raise SystemExit(f"Expected {expected}, got {found}")
+    print(
+        f"\n{rows:,} distinct scores in {time.perf_counter() - started:.0f} s; {_shown(peak)}."
+        f"\n  AUC {found['auc']!r} and {expected[0]:,} concordant pairs equal the closed form."
     )
 
 
