@@ -35,11 +35,7 @@ def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
     """The table in Arrow; with `wanted`, only the columns that it needs."""
 
     def needed(known: list[str]) -> list[int]:
-        if not wanted:
-            return list(range(len(known)))
-        # Columns of one name stay together, so that `score#2` still finds the second.
-        names = {known[i] for i in wanted.needed(known)} if known else set()
-        return [i for i, name in enumerate(known) if name in names]
+        return wanted.needed(known) if wanted else list(range(len(known)))
 
     if _is_a(table, "pandas", "DataFrame"):
         levels = [name for name in table.index.names if name is not None and name not in table]
@@ -52,7 +48,7 @@ def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
         table = table.lazy().select(sys.modules["polars"].nth(needed(known))).collect().to_arrow()
     elif isinstance(table, pa.Table | pa.RecordBatch):
         table = pa.table(table).select(needed(table.schema.names))
-    elif hasattr(table, "__arrow_c_stream__"):
+    elif hasattr(table, "__arrow_c_stream__") and not _is_a_column(table):
         stream = pa.RecordBatchReader._import_from_c_capsule(table.__arrow_c_stream__())
         kept = needed(stream.schema.names)
         schema = stream.schema.empty_table().select(kept).schema
@@ -108,6 +104,10 @@ def spark_type(kind: pa.DataType) -> pa.DataType:
         if types.is_duration(kind)
         else kind
     )
+
+
+def _is_a_column(table: Any) -> bool:
+    return type(table).__name__ in ("Series", "ChunkedArray")
 
 
 def _is_a(table: Any, library: str, name: str) -> bool:

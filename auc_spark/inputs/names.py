@@ -102,7 +102,9 @@ class Wanted:
     def needed(self, known: Sequence[str]) -> list[int]:
         """The positions of the columns that the job may read; at least one, which has the rows."""
         mentioned = {i for i, name in enumerate(known) if folded(name) in self.in_sql}
-        return sorted({*self.selection(known).values(), *mentioned}) or [0]
+        names = {known[at] for at in {*self.selection(known).values(), *mentioned}}
+        # Columns of one name stay together, so that `score#2` still finds the second.
+        return [at for at, name in enumerate(known) if name in names] or [0]
 
     @cached_property
     def keys(self) -> set[str]:

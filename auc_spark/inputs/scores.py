@@ -135,14 +135,13 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
             if is_read(role_of(ours)) and ours not in skipped
         }
         if files:
-            return files.pieces(chosen)
+            return files.pieces(files.reading(chosen), pa.cpu_count())
         return slices(pa.table({ours: table.column(at) for ours, at in chosen.items()}))
 
     is_paired = bool(options.model and options.pairs_rows)
     pieces = pieces_of(lambda role: is_paired or role != "id")
-    if shortage := memory.shortage(
-        sum(piece.rows for piece in pieces), options, len(scores.explored)
-    ):
+    rows = sum(piece.rows for piece in pieces)
+    if shortage := memory.shortage(rows, options, len(scores.explored)):
         if options.engine == "auto" and memory.has_java():
             return None
         mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
@@ -154,7 +153,7 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
         pairing.refuse_repeats(lambda: (raw for piece in ids for raw in piece.read()), check)
     if not is_paired:
         return replace(scores, pieces=pieces)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
         parts = pool.map(lambda piece: list(map(check, piece.read())), pieces)
         long = pairing.joined([table for part in parts for table in part])
     models = pairing.models_in(long["model"], options)

@@ -149,6 +149,9 @@ class Source(OptionGroup):
         for name in self.reader_options if is_text else ():
             if ours := _OUR_NAMES.get(name.lower()):
                 raise OptionError(f"Use the option `{ours}`, not the reader option {name!r}.")
+            is_mark = name.lower() in ("quote", "escape", "comment")
+            if is_mark and len(self.reader_options[name].encode()) > 1:
+                raise OptionError(f"The reader option {name!r} is one plain character, or none.")
             if name.lower() not in (*OUR_READER_OPTIONS, *_LISTING_OPTIONS) and "." not in name:
                 raise OptionError(
                     f"The reader option {name!r} does not apply to {file_format} as auc-spark "

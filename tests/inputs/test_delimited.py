@@ -1,6 +1,10 @@
+import csv
 import gzip
+from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from auc_spark import roc_auc
 from auc_spark.errors import InputError
@@ -207,6 +211,7 @@ ORDINARY = {
     "R's write.table": '"label" "score"\n"1" 1 0.9\n"2" 1 0.4\n"3" 0 0.5\n"4" 0 0.1\n',
     "spaces": '"label" "my note" "score"\n1 "a b" 0.9\n1 "c" 0.4\n0 "" 0.5\n0 "d" 0.1\n',
     "spaces before quotes": 'label, "n", "score"\n1, "a, b", "0.9"\n1, c, .4\n0, d, .5\n0, e, .1\n',
+    "files joined end to end": "label,score\n1,.9\n1,.4\nlabel,score\n0,.5\n0,.1\n",
     "a delimiter after each row": "label,score\n1,.9,\n1,.4,\n0,.5,\n0,.1,\n",
     "vectors": 'label,score\n1,"[0.1,0.9]"\n1,"[0.6, 0.4]"\n0,[0.5 0.5]\n0,[0.1]\n',
 }
@@ -245,3 +250,25 @@ def test_comments_and_a_null_word_of_the_users(engine, tmp_path):
 def test_an_empty_file_says_so(tmp_path, text):
     with pytest.raises(InputError, match=r"is empty|no rows"):
         roc_auc(write(tmp_path / "s.csv", text), "label", "score", engine="local")
+
+
+@given(
+    notes=st.lists(st.text('a ,;"\n\té\\', max_size=6), min_size=1, max_size=12),
+    delimiter=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    end=st.sampled_from(["\n", "\r\n"]),
+    block_bytes=st.sampled_from([64, 2**22]),
+)
+def test_what_pythons_writer_wrote_is_read_back(
+    tmp_path, notes, delimiter, quoting, end, block_bytes
+):
+    rows = [(i % 2, note, i / 4) for i, note in enumerate(notes)]
+    with open(file := tmp_path / "s.csv", "w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, delimiter=delimiter, quoting=quoting, lineterminator=end)
+        writer.writerows([("label", "note", "score"), *rows])
+    with mock.patch("auc_spark.inputs.files.text.BLOCK_BYTES", block_bytes):
+        found = pairs_of(file, segments="note", engine="local")
+    assert found == ordered(
+        (label, score, note.strip(" " if delimiter == "\t" else " \t") or None)
+        for label, note, score in rows
+    )

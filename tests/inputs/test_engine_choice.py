@@ -42,8 +42,8 @@ def test_tables_in_memory_of_any_library(no_spark_yet):
     frame = polars.from_arrow(arrow)
     for table in (TABLE, arrow, arrow.to_batches()[0], arrow.to_reader(), frame, frame.lazy()):
         assert rows_of(table) == BASE
-    with pytest.raises(InputError, match="got dict"):
-        rows_of({"label": [1]})
+    with pytest.raises(InputError, match="got Series"):
+        rows_of(TABLE["label"])
     with pytest.raises(InputError, match="no rows"):
         rows_of(arrow.slice(0, 0))
 

@@ -104,6 +104,15 @@ def test_an_object_of_columns_longer_than_the_first_lines(engine, tmp_path):
     assert pairs_of(file, engine=engine) == sorted(BASE * 400)
 
 
+@pytest.mark.parametrize("orient", ["records", "columns"])
+def test_one_long_line_is_read_in_parts(engine, tmp_path, monkeypatch, orient):
+    file = write(
+        tmp_path / "s.json", pd.concat([TABLE] * 99, ignore_index=True).to_json(orient=orient)
+    )
+    monkeypatch.setattr("auc_spark.inputs.files.text.BLOCK_BYTES", 101)
+    assert pairs_of(file, engine=engine) == sorted(BASE * 99)
+
+
 def test_an_array_that_is_cut_short_is_refused(engine, tmp_path):
     with pytest.raises(InputError, match="truncated"):
         rows_of(write(tmp_path / "s.json", SAVED["an array"][:-1]), engine=engine)

@@ -22,6 +22,7 @@ from tests.inputs.support import (
         ({"table": "t", "encoding": "gbk"}, "`encoding` does not apply"),
         ({"input": "a", "input_format": "orc", "decimal": ","}, "`decimal` does not apply to orc"),
         ({"input": "a", "input_format": "csv", "reader_options": ["mode=x"]}, "`spark.read`"),
+        ({"input": "a", "input_format": "csv", "reader_options": ["quote=ab"]}, "one plain"),
         ({"input": "a", "encoding": "utf-9"}, "'utf-9' is not an encoding"),
         ({"input": "a", "delimiter": "ab"}, "one character"),
         ({"input": "a", "column_types": ["a=numbr"]}, "Did you mean 'number'"),

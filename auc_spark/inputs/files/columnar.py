@@ -1,7 +1,7 @@
 """Reads Parquet and ORC files, matching their columns by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +56,33 @@ def by_key(fields: Iterable[pa.Field]) -> dict[Key, pa.Field]:
         found[field.name.lower(), seen[field.name.lower()]] = field
         seen[field.name.lower()] += 1
     return found
+
+
+def merged(
+    footers: Mapping[str, Footer], in_folders: Iterable[str], allows_gaps: bool
+) -> tuple[list[pa.Field], dict[int, tuple[str, list[str]]]]:
+    """All the files' columns and, by position, why one cannot be used and in which files."""
+    fields: dict[Key, pa.Field] = {}
+    faults: dict[Key, tuple[str, list[str]]] = {}
+    for file, footer in footers.items():
+        for key, its in footer.fields.items():
+            first = fields.setdefault(key, its)
+            if kind := common_type(first.type, its.type):
+                fields[key] = first.with_type(kind)
+            else:
+                both = f"{first.type} in one and {its.type} in another"
+                words = f"The files differ in the type of column {its.name!r}: {both}."
+                faults.setdefault(key, (words, []))[1].append(file)
+    with_rows = {file: footer.fields for file, footer in footers.items() if any(footer.groups)}
+    for key, its in fields.items():
+        lacking = [file for file, held in with_rows.items() if key not in held]
+        if lacking and not allows_gaps and key[0] not in map(str.lower, in_folders):
+            words = (
+                f"A file lacks the column {its.name!r}. Leave it out, or set the reader option "
+                "mergeSchema=true to read the column as missing there."
+            )
+            faults[key] = words, lacking + faults.get(key, ("", []))[1]
+    return list(fields.values()), {i: faults[key] for i, key in enumerate(fields) if key in faults}
 
 
 def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:

@@ -159,7 +159,17 @@ class Delimited:
             table = table.filter(
                 _is_filled(self._split(block, range(len(self.columns)), is_padded))
             )
-        return table
+        return self._without_headers(table, positions) if self.header else table
+
+    def _without_headers(self, table: pa.Table, positions: Sequence[int]) -> pa.Table:
+        """Files that were joined end to end repeat their header."""
+        is_header = None
+        for position, column in zip(positions, table.columns, strict=True):
+            is_name = pc.equal(column.fill_null(""), self.columns[position].name)
+            is_header = is_name if is_header is None else pc.and_(is_header, is_name)
+            if not pc.any(is_header).as_py():
+                return table
+        return table.filter(pc.invert(is_header))
 
     def _split(self, block: bytes, positions: Sequence[int], is_padded: bool) -> pa.Table:
         malformed: list[str] = []
@@ -196,7 +206,9 @@ class Delimited:
             ) from None
         if not is_padded:
             return table
-        trimmed = (pc.ascii_trim(column, " \t") for column in table.columns)
+        trimmed = (
+            pc.ascii_trim(column, " " if self._mark == "\t" else " \t") for column in table.columns
+        )
         return pa.table([pc.if_else(pc.equal(c, ""), None, c) for c in trimmed], fields)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self
 
 import pyarrow as pa
@@ -42,7 +42,7 @@ class Json:
         records: list[Record] = []
         # The head may stop within a record. The full read reports any other fault.
         with suppress(InputError):
-            records.extend(islice(_records(head), text.HEAD_LINES))
+            records.extend(islice(_records([head]), text.HEAD_LINES))
         if not records:
             return None
         first_line = head.strip().splitlines()[0].rstrip(", ")
@@ -76,17 +76,21 @@ class Json:
     ) -> Iterator[pa.Table]:
         """A column has the first lines' type, or is text in a part where some value has another."""
         schema = pa.schema(map(self.schema.field, positions))
-        blocks = text.blocks(chunks, self.source.encoding)
-        for block in blocks if self.can_split else [b"".join(blocks)]:
-            if self.can_split and (table := _as_typed(block, schema)) is not None:
-                yield table
-                continue
-            if block.lstrip().startswith(b"[") and not block.rstrip().endswith(b"]"):
-                raise InputError(text.CORRUPT)
-            records = _records(block.decode())
-            while some := list(islice(records, 2**16)):
-                some = (len(some) == 1 and not self.can_split and _columns_in(some[0])) or some
-                yield pa.table([self._column(some, field) for field in schema], schema.names)
+        blocks = text.blocks(chunks, self.source.encoding, by_line=self.can_split)
+        if not self.can_split:
+            yield from self._of_records(_records(map(bytes.decode, blocks)), schema)
+            return
+        for block in blocks:
+            table = _as_typed(block, schema)
+            yield from (
+                self._of_records(_records([block.decode()]), schema) if table is None else [table]
+            )
+
+    def _of_records(self, records: Iterator[Record], schema: pa.Schema) -> Iterator[pa.Table]:
+        while some := list(islice(records, 2**14)):
+            if len(some) == 1 and not self.can_split:
+                some = _columns_in(some[0]) or some
+            yield pa.table([self._column(some, field) for field in schema], schema.names)
 
     def _column(self, records: list[Record], field: pa.Field) -> pa.Array:
         others = {column.name for column in self.columns} - {field.name}
@@ -132,17 +136,33 @@ def _as_typed(block: bytes, schema: pa.Schema) -> pa.Table | None:
     return table
 
 
-def _records(document: str) -> Iterator[Record]:
-    decoder, end = json.JSONDecoder(parse_float=_Fraction, parse_constant=_Fraction), 0
-    while (gap := _BETWEEN_RECORDS.match(document, end)) and gap.end() < len(document):
-        try:
-            record, end = decoder.raw_decode(document, gap.end())
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            line = redact(document[gap.end() : gap.end() + 1000].partition("\n")[0])
+def _records(parts: Iterable[str]) -> Iterator[Record]:
+    """The objects of a text, which may be cut into parts anywhere."""
+    decoder = json.JSONDecoder(parse_float=_Fraction, parse_constant=_Fraction)
+    rest, tried, first, last = "", 0, "", ""
+    for part in chain(parts, [None]):
+        rest += part or ""
+        first, last = first or rest.lstrip()[:1], (part or "").rstrip()[-1:] or last
+        # An unfinished object is tried again only once the text has doubled.
+        if part is not None and len(rest) < 2 * tried:
+            continue
+        at = 0
+        with suppress(ValueError, RecursionError):
+            while rest.startswith("{", at := _after_gap(rest, at)):
+                record, at = decoder.raw_decode(rest, at)
+                yield record
+        rest = rest[at:]
+        tried = len(rest)
+        if rest and (part is None or rest[0] != "{"):
+            line = redact(rest[:1000].partition("\n")[0])
             raise InputError(f"A line is not a JSON object: '{line[: spelling.SHOWN_CHARACTERS]}'.")
-        yield record
+    if first == "[" and last != "]":
+        raise InputError(text.CORRUPT)
+
+
+def _after_gap(document: str, at: int) -> int:
+    gap = _BETWEEN_RECORDS.match(document, at)
+    return gap.end() if gap else at
 
 
 def _columns_in(record: Record) -> list[Record]:

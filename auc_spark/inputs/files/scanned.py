@@ -77,9 +77,9 @@ def scan(listing: Listing, table: FileTable, positions: Sequence[int]) -> DataFr
         [T.StructField.fromJson(kept[f.name]) if f.name in kept else f for f in schema]
     )
     frame = remote.load(listing, remote.reader_of(listing, listing.format).schema(schema))
-    file, values = _file_path(schema.names), []
+    file, columns, values = _file_path(schema.names), table.columns, []
     for at in positions:
-        name = table.columns[at].name
+        name = columns[at].name
         value = sql.quoted(name) if name in schema.names else file
         values.append(f"{guarded(value, table, at, file)} AS {sql.quoted(name)}")
     return frame.selectExpr(*values)

@@ -18,6 +18,7 @@ from auc_spark.inputs.files.listing import Listing
 from auc_spark.inputs.files.pieces import FilePiece, Reading
 from auc_spark.inputs.in_memory import column_of
 from auc_spark.inputs.names import Column, Wanted, role_of
+from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.sql import FILE_COLUMN
 
 PIECE_ROWS = 2**21
@@ -55,89 +56,49 @@ class FileTable:
         cls, listing: Listing, wanted: Wanted | None, head_of: Callable[[bool], tuple[str, bytes]]
     ) -> Self:
         source, kind = listing.source, Delimited if listing.format == "csv" else Json
-        # The first object of a JSON file may be all of it.
-        for whole in (False, True):
-            file, start = head_of(whole)
-            with in_file(file):
-                head = b"".join(text.blocks([start], source.encoding, is_whole=False))
-            lines = [head] if whole else head.splitlines(keepends=True)
+        file, start = head_of(False)
+        with in_file(file):
+            lines = _decoded(start, source).splitlines(keepends=True)
             is_cut = len(lines) > 2 and len(start) >= text.HEAD_BYTES
-            first = b"".join(lines[: min(text.HEAD_LINES, len(lines) - is_cut)]).decode()
-            if (reader := kind.of(first, source, wanted)) or not first.lstrip(
-                "[ \t\r\n"
-            ).startswith("{"):
-                break
+            head = b"".join(lines[: min(text.HEAD_LINES, len(lines) - is_cut)]).decode()
+            reader = kind.of(head, source, wanted)
+            if not reader and head.lstrip("[ \t\r\n").startswith("{"):
+                # The first object of a JSON file may be all of it.
+                reader = kind.of(_decoded(head_of(True)[1], source).decode(), source, wanted)
+        if not reader and head.strip("[] \t\r\n"):
+            raise InputError(f"A file does not start with a JSON object. File: {file}")
         if not reader:
-            said = (
-                "is empty"
-                if not head.strip(b"[] \t\r\n")
-                else f"holds no JSON object. File: {file}"
-            )
-            raise InputError(f"The input {', '.join(source.input)} {said}.")
-        rows = (
-            max(len(lines), 1)
-            if reader.can_split or kind is Delimited
-            else head.count(b",") / len(reader.columns) + 1
-        )
+            raise InputError(f"The input {', '.join(source.input)} is empty.")
+        has_lines = reader.can_split or kind is Delimited
+        rows = len(lines) if has_lines else start.count(b",") / (len(reader.columns) or 1) + 1
         table = cls(listing, reader, reader.columns, row_bytes=len(start) / rows)
         try:
-            wanted and wanted.selection([column.name for column in table.columns])
+            (wanted or Wanted()).selection([column.name for column in table.columns])
         except InputError as error:
             late = (
                 f" For a key that is not in the first {text.HEAD_LINES:,} lines of the largest "
                 "file, give its type in `column_types`."
             )
-            raise InputError(f"{error}{late * (kind is Json)}") from None
+            raise type(error)(f"{error}{late * (kind is Json)}") from None
         return table
 
     @classmethod
     def of_footers(
         cls, listing: Listing, wanted: Wanted | None, footers: dict[str, Footer]
     ) -> Self:
-        fields: dict[columnar.Key, pa.Field] = {}
-        found: dict[columnar.Key, tuple[str, list[str]]] = {}
-        for file, footer in footers.items():
-            for key, its in footer.fields.items():
-                first = fields.setdefault(key, its)
-                if kind := columnar.common_type(first.type, its.type):
-                    fields[key] = first.with_type(kind)
-                else:
-                    both = f"{first.type} in one and {its.type} in another"
-                    words = f"The files differ in the type of column {its.name!r}: {both}."
-                    found.setdefault(key, (words, []))[1].append(file)
-        # Whoever asks to merge schemas wants the nulls.
-        for key, its in (
-            fields.items() if listing.source.reader_option("mergeSchema") != "true" else ()
-        ):
-            files = [
-                file
-                for file, footer in footers.items()
-                if key not in footer.fields and any(footer.groups)
-            ]
-            if files and key[0] not in map(str.lower, listing.partitions):
-                found[key] = lacking(its.name), files + found.get(key, ("", []))[1]
+        merges = listing.source.reader_option("mergeSchema") == "true"
+        fields, faults = columnar.merged(footers, listing.partitions, merges)
+        named = wanted.columns if wanted else ()
         few = [
-            name.lower()
-            for ours, name in (wanted.columns if wanted else ())
-            if role_of(ours) in ("label", "segment", "model")
+            name.lower() for ours, name in named if role_of(ours) in ("label", "segment", "model")
         ]
-        reader = Columnar(listing.format, pa.schema(fields.values()).serialize().to_pybytes(), few)
+        reader = Columnar(listing.format, pa.schema(fields).serialize().to_pybytes(), few)
         # UTC is how files store instants, and says nothing of where they are meant.
-        own = [
-            replace(c, zone=None) if c.zone == "UTC" else c for c in map(column_of, fields.values())
-        ]
-        table = cls(
-            listing,
-            reader,
-            own,
-            footers,
-            {i: found[key] for i, key in enumerate(fields) if key in found},
-        )
-        for position in wanted.needed([column.name for column in table.columns]) if wanted else ():
-            if position in table.faults:
-                raise InputError(
-                    f"{table.faults[position][0]} File: {table.faults[position][1][0]}"
-                )
+        own = [replace(c, zone=None) if c.zone == "UTC" else c for c in map(column_of, fields)]
+        table = cls(listing, reader, own, footers, faults)
+        used = wanted.needed([column.name for column in table.columns]) if wanted else ()
+        for words, files in (faults[at] for at in used if at in faults):
+            raise InputError(f"{words} File: {files[0]}")
         return table
 
     @property
@@ -162,10 +123,10 @@ class FileTable:
         ]
 
     def reading(self, selection: Mapping[str, int]) -> Reading:
-        columns, partitions = (
-            self.columns,
-            {key.lower(): (key, str(kind)) for key, kind in self.listing.partitions.items()},
-        )
+        columns = self.columns
+        partitions = {
+            key.lower(): (key, str(kind)) for key, kind in self.listing.partitions.items()
+        }
         constants = {
             name: partitions.get(columns[at].name.lower(), (FILE_COLUMN, "string"))
             for name, at in selection.items()
@@ -177,10 +138,7 @@ class FileTable:
             constants,
         )
 
-    def pieces(
-        self, selection: Mapping[str, int], cores: int = os.cpu_count() or 1
-    ) -> list[FilePiece]:
-        reading = self.reading(selection)
+    def pieces(self, reading: Reading, cores: int) -> list[FilePiece]:
         shares = list(
             self._row_groups(cores) if isinstance(self.reader, Columnar) else self._spans(cores)
         )
@@ -204,9 +162,8 @@ class FileTable:
         step = max(
             min(sum(sizes.values()) / (2 * cores), PIECE_ROWS * self.row_bytes), SMALLEST_SPAN_BYTES
         )
-        can_split = self.reader.can_split and not text.has_wide_newlines(
-            self.listing.source.encoding
-        )
+        encoding = self.listing.source.encoding
+        can_split = self.reader.can_split and not text.has_wide_newlines(encoding)
         for file, size in sizes.items():
             parts = int(-(-size // step)) if can_split and not text.codec_of(file) else 1
             for part in range(parts):
@@ -214,15 +171,14 @@ class FileTable:
                 yield file, span, int(text.unpacked_size(file) / parts / self.row_bytes) + 1
 
 
-def lacking(name: str) -> str:
-    return (
-        f"A file lacks the column {name!r}. Leave it out, or set the reader option "
-        "mergeSchema=true to read the column as missing there."
-    )
+def _decoded(start: bytes, source: Source) -> bytes:
+    return b"".join(text.blocks([start], source.encoding, is_whole=False))
 
 
 def _head_of(listing: Listing, whole: bool) -> tuple[str, bytes]:
     file = max(listing.files, key=os.path.getsize)
+    chunks = text.chunks_of(file)
+    if whole:
+        return file, b"".join(chunks)
     with in_file(file):
-        chunks = text.chunks_of(file)
-        return file, b"".join(chunks) if whole else next(chunks, b"")
+        return file, next(chunks, b"")

@@ -51,7 +51,9 @@ def chunks_of(file: str, span: Span = None) -> Iterator[bytes]:
             yield chunk if chunk.endswith(b"\n") else chunk + raw.readline()
 
 
-def blocks(chunks: Iterable[bytes], encoding: str | None, is_whole: bool = True) -> Iterator[bytes]:
+def blocks(
+    chunks: Iterable[bytes], encoding: str | None, is_whole: bool = True, by_line: bool = True
+) -> Iterator[bytes]:
     """Without `is_whole`, the bytes may stop in the middle of a character."""
     decoder, waiting, size = codecs.getincrementaldecoder(encoding or "utf-8")(), [], 0
     for chunk in chain(chunks, [None]):
@@ -66,7 +68,7 @@ def blocks(chunks: Iterable[bytes], encoding: str | None, is_whole: bool = True)
                 "Set `encoding` to the file's, such as cp1252, gbk or utf-16."
             ) from None
         size += len(last := waiting[-1])
-        end = last.rfind(b"\n") + 1 if chunk else len(last)
+        end = last.rfind(b"\n") + 1 if chunk and by_line else len(last)
         if size and (chunk is None or (end and size >= BLOCK_BYTES // 2)):
             yield b"".join([*waiting[:-1], last[:end]]).removeprefix(codecs.BOM_UTF8)
             waiting, size = [last[end:]], len(last) - end

@@ -21,19 +21,19 @@ _ORDERS = ("<", ">", "<=", ">=", "BETWEEN")
 _COMPARISONS = (*_ORDERS, "=", "==", "!=", "<>", "<=>", "IN", "LIKE", "RLIKE", "ILIKE", "IS")
 
 
-def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool) -> str:
-    """A key of `TYPES`, or `text`."""
+def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool) -> str | None:
+    """A key of `TYPES`, or None to leave the column as text."""
     kind, name = column.kind or "text", folded(column.name)
     uses = {use for sql_ in wanted.expressions for use in _uses(sql_, name)} if wanted else {"any"}
     if wanted and name in wanted.numbers and kind in ("whole", "mixed", "number"):
         return "number"
     if not uses or (uses == {"text"} and kind not in TYPES):
-        return "text"
+        return None
     if is_declared or kind in TYPES:
-        return kind
+        return kind if kind in TYPES else None
     if kind == "empty" and uses & {"number", "order"}:
         return "number"
-    return "text" if kind == "text" and "order" not in uses else "words"
+    return None if kind == "text" and "order" not in uses else "words"
 
 
 def typed(
