@@ -1,5 +1,6 @@
 """The manual's examples run, and its reference pages leave nothing out."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from auc_spark.cli.job import Delivery
 from auc_spark.inputs.source import Source
 from auc_spark.options import Options
 from auc_spark.schema import table_schemas
-from tests.manual import PAGES, ROOT, blocks, commands
+from tests.manual import GUIDES, PAGES, ROOT, blocks, commands
 
 
 @pytest.mark.slow
@@ -30,6 +31,28 @@ def test_the_examples_run(tmp_path):
     done = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr[-3000:]
     assert (tmp_path / "out/mine/latest/report.html").is_file()
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.name)
+def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, tmp_path):
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    variables = {"PATH": os.path.dirname(sys.executable), "PYTHONPATH": str(ROOT)}
+    printed = []
+    for line in "".join(blocks(guide, "sh")).replace("\\\n", " ").splitlines():
+        done = subprocess.run(
+            line, shell=True, cwd=tmp_path, env=variables, capture_output=True, text=True
+        )
+        assert done.returncode == int(line.partition("# exits with")[2] or 0), done.stderr
+        printed += (done.stdout + done.stderr).splitlines()
+
+    def is_among(quoted, line):
+        """A guide may leave columns out."""
+        words = iter(line.split())
+        return all(word in words for word in quoted.split())
+
+    quotes = "".join(blocks(guide, "text")).splitlines()
+    assert quotes
+    assert [q for q in quotes if not any(is_among(q, line) for line in printed)] == []
 
 
 @pytest.mark.parametrize(
@@ -52,7 +75,7 @@ def test_every_option_and_column_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

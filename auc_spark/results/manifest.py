@@ -19,18 +19,25 @@ from auc_spark.results.storage import Storage
 from auc_spark.results.tables import RunInfo
 from auc_spark.version import VERSION
 
-FORMAT_VERSION = 1
+NEWEST_FORMAT = 2
 PRODUCER = "auc-spark"
 _NEEDED = ("files", "table_rows", "options", "models", "positive", "gates")
 
 Manifest = dict[str, Any]
 
 
+def format_of(options: Options) -> int:
+    """The oldest format that holds the result, so that older releases read all that they can."""
+    by_model = (options.label, options.baseline, options.scores)
+    is_new = any(isinstance(option, Mapping) for option in by_model) or options.only
+    return 2 if is_new or options.is_multiclass or (options.id and not options.model) else 1
+
+
 def describe(info: RunInfo) -> Manifest:
     """The part of the manifest that says what was computed, and with what."""
     lower = info.options.lower_is_positive
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": format_of(info.options),
         "producer": PRODUCER,
         "saved_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {
@@ -86,10 +93,10 @@ def read_manifest(storage: Storage, folder: str) -> Manifest | None:
     if not isinstance(manifest, dict) or manifest.get("producer") != PRODUCER:
         return None
     version = manifest.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > NEWEST_FORMAT:
         raise OutputError(
             f"{storage.path(folder)} is saved in format {version}, and auc-spark {VERSION} "
-            f"knows formats up to {FORMAT_VERSION}. Upgrade auc-spark."
+            f"knows formats up to {NEWEST_FORMAT}. Upgrade auc-spark."
         )
     complete = all(key in manifest for key in _NEEDED)
     return manifest if complete else None

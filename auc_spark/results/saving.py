@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from auc_spark.errors import AucSparkError, ResourceError, run_failures_explained
 from auc_spark.results.destination import Destination
 from auc_spark.results.errors import OutputError, StorageError, cause_of
-from auc_spark.results.gates import Gate, Verdict, find_previous, for_saving, judge, read_gates
+from auc_spark.results.gates import Gate, Verdict, checked_gates, find_previous, for_saving, judge
 from auc_spark.results.identity import Job
 from auc_spark.results.layout import GATE_FAILURES, MANIFEST, REPORT, SPREADSHEET, Day
 from auc_spark.results.lease import new_token, turn
@@ -56,7 +56,7 @@ def save(
     source: Mapping[str, Any] | None,
     replace: bool = False,
 ) -> Saved:
-    checked = read_gates(gates)
+    checked = checked_gates(gates, result.info.options)
     info = dataclasses.replace(result.info, source=source or result.info.source)
     result = Tables(result.session, result.held, info)
     job = Job.of(info.options, info.models, info.positive)
@@ -64,16 +64,20 @@ def save(
     place.check(job, info.source.get("input"), result.held)
     storage, slot = place.storage, place.slot
 
-    verdicts = judge(result, checked, partial(find_previous, storage, slot.date, result.info))
-    saved = Saved(storage.path(slot.folder), storage.path(f"{slot.folder}/{REPORT}"), verdicts)
-    manifest = describe(result.info)
-    manifest |= {"date": slot.date, "run_id": run_id, "passed": saved.passed}
-    context = Context(storage, slot.date, verdicts)
-
     staged, is_swapping = slot.beside("staged", new_token()), False
     try:
         with _write_failures_explained(storage):
-            manifest = _stage(result, storage, staged, context, manifest)
+            # From here on, what was written is read, so Spark computes no table twice.
+            written, rows = _write_tables(result, storage, staged)
+            verdicts = judge(written, checked, partial(find_previous, storage, slot.date, info))
+            saved = Saved(
+                storage.path(slot.folder), storage.path(f"{slot.folder}/{REPORT}"), verdicts
+            )
+            manifest = describe(result.info) | {"date": slot.date, "run_id": run_id}
+            manifest |= {"passed": saved.passed, "table_rows": rows}
+            manifest = _write_rest(
+                written, storage, staged, Context(storage, slot.date, verdicts), manifest
+            )
             with turn(storage, slot):
                 place.check_turn(job, result.held)
                 is_swapping = True
@@ -81,7 +85,9 @@ def save(
                 if catalog is not None and slot.date:
                     from auc_spark.results.catalog import write_catalog
 
-                    write_catalog(result, catalog, slot.date)
+                    write_catalog(
+                        _moved(written, storage, slot.folder, manifest), catalog, slot.date
+                    )
     except BaseException:
         # Once the swap has begun, the staged manifest says whose files a cut rename has left.
         if not is_swapping:
@@ -101,20 +107,36 @@ def _write_failures_explained(storage: Storage) -> Iterator[None]:
         raise StorageError(f"Cannot save to {storage.root}: {cause_of(error)}.") from None
 
 
-def _stage(
-    result: Tables, storage: Storage, staged: str, context: Context, manifest: Manifest
-) -> Manifest:
+def _write_tables(result: Tables, storage: Storage, staged: str) -> tuple[Tables, dict[str, int]]:
+    """The tables as written, and the number of rows of each."""
     tables, rows = {}, {}
     for name in result.held:
         tables[name], rows[name] = _write_table(result, name, storage, staged)
-    written = Tables(result.session, tables, result.info)
+    return Tables(result.session, tables, result.info), rows
+
+
+def _moved(written: Tables, storage: Storage, folder: str, manifest: Manifest) -> Tables:
+    """The same tables, once their files are in `folder`."""
+    tables = dict(written.held)
+    for name, table in written.held.items():
+        if not isinstance(table, pa.Table):
+            parts = table_parts(manifest["files"], name)
+            tables[name] = read_parts(
+                table.sparkSession, [storage.url(f"{folder}/{p}") for p in parts]
+            )
+    return Tables(written.session, tables, written.info)
+
+
+def _write_rest(
+    written: Tables, storage: Storage, staged: str, context: Context, manifest: Manifest
+) -> Manifest:
     storage.write(f"{staged}/{SPREADSHEET}", to_csv(written.to_arrow("metrics")))
     storage.write(f"{staged}/{REPORT}", render_page(written, context).encode())
     verdicts, failures = for_saving(context.verdicts)
     if failures is not None:
         _write_part(failures, storage, f"{staged}/{GATE_FAILURES}")
     files = dict(sorted(storage.files(staged).items()))
-    manifest = manifest | {"gates": verdicts, "table_rows": rows, "files": files}
+    manifest = manifest | {"gates": verdicts, "files": files}
     storage.write(f"{staged}/{MANIFEST}", encode(manifest))
     return manifest
 
@@ -128,7 +150,6 @@ def _write_part(table: pa.Table, storage: Storage, folder: str) -> None:
 def _write_table(
     result: Tables, name: str, storage: Storage, staged: str
 ) -> tuple[pa.Table | DataFrame, int]:
-    """The table as written, which Spark need not compute again, and its number of rows."""
     held = result.held[name]
     if isinstance(held, pa.Table) or storage.spark is None:
         table = result.to_arrow(name)

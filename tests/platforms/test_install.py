@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from auc_spark.version import VERSION
 from tests.platforms.support import CHECKOUT, SPARK_HOME, run
 
 pytestmark = pytest.mark.slow
@@ -52,21 +53,32 @@ def install(programs, *arguments):
     return run([*PIP, "--python", programs / "python", "install", *arguments], programs.parents[1])
 
 
-def assert_it_runs(programs, folder, **variables):
+def assert_it_runs(programs, folder, command=None, **variables):
     (folder / "scores.csv").write_text("y,s\n1,0.35\n1,0.8\n0,0.1\n0,0.4\n")
     flags = ["--input", "scores.csv", "--label", "y", "--score", "s", "--output", "out"]
-    flags += ["--engine", "spark"]
-    run([programs / "auc-spark", "run", *flags], folder, **variables)
+    command = command or [programs / "auc-spark", "run", "--engine", "spark"]
+    run([*command, *flags], folder, **variables)
     assert ",0.75," in (folder / "out/latest/metrics.csv").read_text()
     assert "0.750" in (folder / "out/latest/report.html").read_text()
-    return json.loads((folder / "out/latest/run.json").read_text())["versions"]["pyspark"]
+    saved = json.loads((folder / "out/latest/run.json").read_text())
+    assert (saved["engine"], saved["versions"]["auc_spark"]) == ("spark", VERSION)
+    return saved["versions"]["pyspark"]
+
+
+def assert_the_main_job_runs(programs, folder, spark_home):
+    """A copy of it, so that Python cannot find the checkout from where it lies."""
+    job = shutil.copy(CHECKOUT / "jobs/compute_auc.py", folder)
+    submit = [spark_home / "bin/spark-submit", "--master=local[2]", "--conf=spark.ui.enabled=false"]
+    variables = {"SPARK_HOME": spark_home, "PYSPARK_PYTHON": programs / "python"}
+    return assert_it_runs(programs, folder, [*submit, job], **variables)
 
 
 def test_the_wheel_brings_all_that_an_empty_environment_needs(wheel, tmp_path):
     venv.create(tmp_path / "venv", symlinks=True)
     programs = tmp_path / "venv/bin"
     install(programs, "--no-compile", "--constraint", CHECKOUT / "requirements/run.txt", wheel)
-    assert assert_it_runs(programs, tmp_path).startswith("4.")
+    (spark_home,) = tmp_path.glob("venv/lib/*/site-packages/pyspark")
+    assert assert_the_main_job_runs(programs, tmp_path, spark_home).startswith("4.")
 
 
 def test_installing_from_git_keeps_a_clusters_spark_3_5(repository, tmp_path):
@@ -78,7 +90,7 @@ def test_installing_from_git_keeps_a_clusters_spark_3_5(repository, tmp_path):
     assert len(plan.split("Would install")[1].split()) == 1
 
     install(programs, url)
-    assert assert_it_runs(programs, tmp_path).startswith("3.5.")
+    assert assert_the_main_job_runs(programs, tmp_path, packages / "pyspark").startswith("3.5.")
 
 
 def test_an_install_without_dependencies_uses_a_spark_that_pip_cannot_see(wheel, tmp_path):

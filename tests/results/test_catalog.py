@@ -77,6 +77,25 @@ def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
     assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 6}
 
 
+def test_gates_and_the_catalog_compute_no_table_a_second_time(spark, database, tmp_path):
+    computed, base = spark.sparkContext.accumulator(0), sample(2)
+
+    def counted(batches):
+        for batch in batches:
+            computed.add(len(batch))
+            yield batch
+
+    points = Result(spark, base.held, base.info).operating_points
+    tables = base.held | {"operating_points": points.mapInArrow(counted, points.schema)}
+    gates = [{"min_tpr": 0, "at_fpr": 0.1}]
+    Result(spark, tables, base.info).save(
+        tmp_path, date="2027-01-01", gates=gates, catalog=database
+    )
+
+    rows = len(base.held["operating_points"])
+    assert (computed.value, spark.table(f"{database}.operating_points").count()) == (rows, rows)
+
+
 def test_someone_elses_table_is_left_alone(spark, database, tmp_path):
     spark.sql(f"CREATE DATABASE {database}")
     spark.sql(f"CREATE TABLE {database}.metrics USING parquet AS SELECT 1 AS theirs")

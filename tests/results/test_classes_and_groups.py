@@ -64,6 +64,24 @@ def test_a_protected_group_is_judged_at_a_shared_threshold():
             outcome(two_groups(), **gate, **point)
 
 
+def test_slices_are_judged_only_by_a_gate_that_names_them():
+    random = np.random.default_rng(0)
+    y, part = np.arange(8000) % 2, np.array(["a", "b", "c", "d"])[np.arange(8000) // 2000]
+    noise = random.normal(size=8000)
+    healthy, broken = (
+        evaluated(
+            {"y": y, "s": noise + y * gap, "part": part}, label="y", scores="s", explore="part"
+        )
+        for gap in (2, 2 * (part != "d"))
+    )
+    gate = {"table": "slices", "metric": "p_adjusted", "min": 0.05}
+
+    assert judge(healthy, [gate])[0]["passed"]
+    assert [segment for segment, _ in outcome(broken, **gate)[1]] == ["part = 'd'"]
+    assert outcome(broken, min=0.7) == (1, [])
+    assert len(outcome(broken, min=0.7, segmentations="slice")[1]) == 1
+
+
 @pytest.mark.parametrize(
     ("gate", "message"),
     [

@@ -32,7 +32,7 @@ def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]
     """The options, with the operating points that the gates read."""
     for given in read_gates(gates):
         gate = fitted(given, options)
-        if lacking := lacking_target(gate, options):
+        if lacking := _lacking_target(gate, options):
             name, target = lacking
             targets = getattr(options, name)
             if isinstance(targets, Mapping):
@@ -44,7 +44,16 @@ def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]
     return options
 
 
-def lacking_target(gate: Gate, options: Options) -> tuple[str, float] | None:
+def checked_gates(gates: Iterable[Gate | Mapping[str, Any]], options: Options) -> list[Gate]:
+    """Raises unless a result that was computed with these options has all that they judge."""
+    given = list(read_gates(gates))
+    for gate in (fitted(each, options) for each in given):
+        if lacking := _lacking_target(gate, options):
+            raise gate.unfit(f"add {lacking[1]} to `{lacking[0]}`.")
+    return given
+
+
+def _lacking_target(gate: Gate, options: Options) -> tuple[str, float] | None:
     """The option that lacks the target of the gate's operating point, and that target."""
     for key, (_, _, name) in POINTS.items():
         if (target := getattr(gate, key)) is not None:

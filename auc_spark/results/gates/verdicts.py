@@ -9,7 +9,7 @@ from auc_spark.results.gates.columns import SLICE, baselines_of
 from auc_spark.results.gates.fitting import fitted
 from auc_spark.results.gates.gate import Gate
 from auc_spark.results.gates.previous import Previous, subject_of
-from auc_spark.results.gates.reading import lacking_target, read_gates
+from auc_spark.results.gates.reading import checked_gates
 from auc_spark.results.gates.saved import Verdict, by_segment
 from auc_spark.results.gates.wording import cause
 from auc_spark.results.tables import Tables
@@ -29,10 +29,8 @@ def judge(
 ) -> list[Verdict]:
     """A verdict for each gate."""
     verdicts = []
-    for given in read_gates(gates):
+    for given in checked_gates(gates, result.info.options):
         gate = fitted(given, result.info.options)
-        if lacking := lacking_target(gate, result.info.options):
-            raise gate.unfit(f"add {lacking[1]} to `{lacking[0]}`.")
         previous = find_previous(gate) if gate.rule == "max_drop_vs_previous" else None
         verdicts.append(_verdict(result, gate, previous))
     return verdicts
