@@ -10,6 +10,8 @@ planted for the report to find:
 - `neural` is inverted on Japanese phone orders, and has no score for much of India's web traffic;
 - Mexico now has only its doubtful payments scored, so `gbm_v1` falls through the mix alone;
 - little is known of a phone order, so the GBMs, which know that, are narrow, and `neural` is weak;
+- `gbm_v2` is blind to fraud on new accounts at night, a slice that no segment shows;
+- `neural` scores older customers higher, so one threshold flags more of them;
 - Iceland is tiny, Luxembourg has no fraud, and some labels have not arrived.
 """
 
@@ -23,7 +25,7 @@ import pyarrow.parquet as pq
 
 ROWS = 1_500_000
 FILES = 4
-TEXT_COLUMNS = ["period", "country", "channel"]
+TEXT_COLUMNS = ["period", "country", "channel", "age"]
 # Each value's share of the rows, and its fraud rate relative to the usual one.
 COUNTRIES = {
     "US": (30, 1.0),
@@ -73,9 +75,14 @@ def score_table(rows: int = ROWS, seed: int = 2027) -> pa.Table:
 
     gbm_v1 = probability(evidence(1.55), 1.55, 1)
     bias = np.select([channel == "app", channel == "web"], [1.45, 0.75], 1)
-    gbm_v2 = probability(evidence(np.where(is_live & (country == "BR"), 0.95, 2.1)), 2.1, bias)
+    hour, account_days = random.integers(0, 24, rows), random.integers(0, 1_000, rows)
+    is_blind = (hour < 5) & (account_days < 100)
+    separation = np.select([is_blind, is_live & (country == "BR")], [0, 0.95], 2.1)
+    gbm_v2 = probability(evidence(separation), 2.1, bias)
     flipped = (country == "JP") & (channel == "phone")
     neural = evidence(np.where(flipped, -2.2, 2.45), 1.7) + random.standard_normal(CARDS)[card]
+    is_older = card % 8 == 0
+    neural += 0.5 * np.log(risk + 0.1) + 0.5 * is_older
     unscored = (country == "IN") & (channel == "web") & (random.random(rows) < 0.45)
     table = pa.table(
         {
@@ -83,11 +90,14 @@ def score_table(rows: int = ROWS, seed: int = 2027) -> pa.Table:
             "country": country,
             "channel": channel,
             "card": card,
+            "age": np.where(is_older, "60 and over", "under 60"),
+            "hour": hour,
+            "account_days": account_days,
             "amount": random.lognormal(3.5 + 0.6 * fraud, 1).round(2),
             "is_fraud": pa.array(fraud.astype(np.int8), mask=random.random(rows) < 0.002),
             "gbm_v1": gbm_v1,
             "gbm_v2": gbm_v2,
-            "neural": pa.array(neural + 0.5 * np.log(risk + 0.1), mask=unscored),
+            "neural": pa.array(neural, mask=unscored),
         }
     )
     return table.filter(~(is_live & (country == "MX") & (gbm_v1 < 0.015)))

@@ -20,7 +20,7 @@ def evaluate_demo():
     given = {key: value for key, value in job.items() if key not in NOT_OPTIONS}
     table = score_table(500_000)
     dev, live = (table.filter(pc.field("period") == period) for period in ("dev", "live"))
-    reference = evaluated(dev, **given)
+    reference = evaluated(dev, **given | {"explore": []})
     return lambda **more: evaluated(live, **given, reference=reference, **more)
 
 
@@ -39,6 +39,8 @@ def test_each_planted_fault_is_found_and_given_its_own_name(demo):
     assert "country=MX" in where["change_of_mix"]
     assert "country=MX" in where["shifted"]
     assert "disagreement" in where
+    assert all(name in where["weak_slice"][0] for name in ("hour", "account_days"))
+    assert "age=60 and over" in where["unequal_selection"]
     assert demo.report.flags_of("channel=phone", "gbm_v1") == ["narrow"]
     assert "decayed" not in demo.report.flags_of("country=MX", "gbm_v1")
     for channel in ("app", "web"):
