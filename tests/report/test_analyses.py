@@ -36,7 +36,7 @@ def test_each_planted_fault_is_found_and_given_its_own_name(demo):
     assert where["inverted"] == ["country=JP, channel=phone"]
     assert "country=BR" in where["weak"]
     assert "country=BR" in where["change_of_ranking"]
-    assert "country=MX" in where["change_of_mix"]
+    assert {name[:10] for name in where["change_of_mix"]} == {"country=MX"}
     assert "country=MX" in where["shifted"]
     assert "disagreement" in where
     assert all(name in where["weak_slice"][0] for name in ("hour", "account_days"))

@@ -31,7 +31,7 @@ def test_a_group_that_a_threshold_treats_differently_is_named_and_marked(open_ht
     gap = flagged[ours & rows["y"]].mean() - flagged[~ours & rows["y"]].mean()
     table = columns(page, "groups-table")
     assert table["Group"][1] == "group=b"
-    assert table["TPR gap"][1] == f"● {100 * gap:.1f} points"
+    assert table["TPR gap"][1] == f"● {100 * gap:.2f} points"
     ratio = flagged[ours].mean() / flagged[~ours].mean()
     assert table["Selection ratio"][1] == f"● {ratio:.2f}\N{MULTIPLICATION SIGN}"
     assert "●" not in table["TPR gap"][2]

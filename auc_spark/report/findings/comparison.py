@@ -63,7 +63,7 @@ def disagreements(run: Run) -> Iterator[Finding]:
             f"AUC and GAUC disagree about {model_names(run, models)}",
             f"Against {baseline_names(run, models)}, {'; '.join(cases)}. Go by GAUC if you rank "
             f"for one {run.options.unit} at a time, and by AUC if one threshold serves all. This "
-            f"report goes by {run.primary.label}, the option primary_metric.",
+            f"report goes by {run.primary.label}; primary_metric sets that.",
         )
 
 

@@ -99,7 +99,7 @@ def segment_changes(run: Run, attention: Attention) -> Iterator[Finding]:
     causes, drops = causes_of(run, decayed), -flags.moved(run)
     noise = run.z * run.error_within(run.stability["low"], run.stability["high"])
     is_news = (drops[OVERALL_ROW] <= 0) | (drops - noise > drops[OVERALL_ROW] + flags.MATERIAL_GAP)
-    unclear = drops * (causes != "mix") * (decayed == 0) * is_news
+    unclear = drops * (causes != "mix") * (decayed == 0) * is_news * (drops > noise)
     yield from across_segments(
         run,
         unclear,

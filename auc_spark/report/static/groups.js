@@ -19,7 +19,7 @@ function drawGroups() {
     .sort((a, b) => nameOrder(segmentNames[a.segment], segmentNames[b.segment]) || a.model - b.model);
   const marked = (name, format) => (row) =>
     row[`proven_${name}`] ? element("b.problem", `● ${format(row[name])}`) : format(row[name]);
-  const points = known((gap) => `${gap < 0 ? "-" : "+"}${rate(Math.abs(gap)).replace("%", " points")}`);
+  const points = known((gap) => `${withSign(fixed(100 * gap, Math.abs(gap) < 0.001 ? 3 : 2))} points`);
   const smallSample = (row) => standingOf(row.segment, row.model).small && element("span.tag.note", "small sample");
   fillTable(byId("groups-table"), rows, [
     ["Group", (row) => [segmentLink(row.segment), " ", smallSample(row)]],
