@@ -17,7 +17,7 @@ from auc_spark import limits
 from auc_spark.errors import InputError
 from auc_spark.inputs import spelling, sql, vectors
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.names import OURS, Column, Wanted, folded, label_column, role_of, words_in
+from auc_spark.inputs.names import OURS, Column, Wanted, folded, label_column, role_of
 from auc_spark.options import Options
 from auc_spark.session import setting
 
@@ -115,15 +115,13 @@ def can_explore(kind: T.DataType) -> bool:
 
 def _raw(role: str, given: Given) -> str:
     value, kind = given.value, given.type
-    if role in ("segment", "model", "label", "explore") and isinstance(
-        kind, (*_TEXTS, T.BinaryType)
-    ):
+    is_text = isinstance(kind, (*_TEXTS, T.BinaryType))
+    if is_text and role in ("segment", "model", "label", "explore"):
         # Long enough to be refused, and too short to fill the heap before that.
         return f"substring({value}, 1, {limits.MAX_NAME_LENGTH + 1})"
     if role != "unit" or isinstance(kind, T.IntegralType | T.MapType):
         return value
-    # Hashed here, a unit reaches Python as 8 bytes.
-    # The hash of an array or a struct passes over its nulls.
+    # Hashed here, a unit reaches Python as 8 bytes. A hash would pass over nulls inside it.
     whole = f"to_json(array({value}))" if isinstance(kind, T.ArrayType | T.StructType) else value
     return f"if({is_no_key(value, kind)}, NULL, xxhash64({whole}))"
 
@@ -164,11 +162,8 @@ def _views(expression: str, given: list[Given], zones: dict[str, str]) -> list[t
     """The columns that this SQL should see in another form, and that form of the value `{0}`."""
     tokens = [folded(sql.unquoted(token)) for token in sql.TOKEN.findall(expression)]
     indexed = {token for token, after in pairwise(tokens) if after == "["}
-    timed = [
-        g
-        for g in given
-        if isinstance(g.type, T.TimestampType) and folded(g.column.name) in words_in(expression)
-    ]
+    named = [g for g in given if folded(g.column.name) in tokens]
+    timed = [g for g in named if isinstance(g.type, T.TimestampType)]
     own_zones = {zones.get(folded(g.column.name)) for g in timed}
     views = []
     if len(own_zones) == 1 and (zone := own_zones.pop()) and not _ABOUT_INSTANTS.search(expression):

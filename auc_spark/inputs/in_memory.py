@@ -13,6 +13,7 @@ from auc_spark.inputs import values, vectors
 from auc_spark.inputs.names import Column, Wanted
 
 _SLICE_ROWS = 2**20
+_COLUMNS = ("Series", "ChunkedArray")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
         table = table.lazy().select(sys.modules["polars"].nth(needed(known))).collect().to_arrow()
     elif isinstance(table, pa.Table | pa.RecordBatch):
         table = pa.table(table).select(needed(table.schema.names))
-    elif hasattr(table, "__arrow_c_stream__") and not _is_a_column(table):
+    elif hasattr(table, "__arrow_c_stream__") and type(table).__name__ not in _COLUMNS:
         stream = pa.RecordBatchReader._import_from_c_capsule(table.__arrow_c_stream__())
         kept = needed(stream.schema.names)
         schema = stream.schema.empty_table().select(kept).schema
@@ -92,22 +93,11 @@ def spark_type(kind: pa.DataType) -> pa.DataType:
     if types.is_timestamp(kind):
         return pa.timestamp("us", kind.tz and "UTC")
     if types.is_unsigned_integer(kind):
-        return (
-            pa.decimal128(20)
-            if kind.bit_width == 64
-            else pa.type_for_alias(f"int{2 * kind.bit_width}")
-        )
-    return (
-        pa.string()
-        if types.is_time(kind)
-        else pa.duration("us")
-        if types.is_duration(kind)
-        else kind
-    )
-
-
-def _is_a_column(table: Any) -> bool:
-    return type(table).__name__ in ("Series", "ChunkedArray")
+        bits = 2 * kind.bit_width
+        return pa.decimal128(20) if bits > 64 else pa.type_for_alias(f"int{bits}")
+    if types.is_duration(kind):
+        return pa.duration("us")
+    return pa.string() if types.is_time(kind) else kind
 
 
 def _is_a(table: Any, library: str, name: str) -> bool:

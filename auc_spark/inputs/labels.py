@@ -55,12 +55,8 @@ class Labels:
     def codes(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
         """Each row's position in `classes`, 0 where it has no label, and those rows."""
         labels = _whole(labels)
-        least, most = (
-            pc.min_max(labels).as_py().values()
-            if pa.types.is_signed_integer(labels.type)
-            else (None, None)
-        )
-        if least is not None and most is not None and least >= 0 and most < 2**16:
+        ends = pc.min_max(labels).as_py() if pa.types.is_signed_integer(labels.type) else {}
+        if (most := ends.get("max")) is not None and ends["min"] >= 0 and most < 2**16:
             indices, values = labels, pa.array(np.arange(most + 1))
         else:
             labels = labels if pa.types.is_dictionary(labels.type) else labels.dictionary_encode()

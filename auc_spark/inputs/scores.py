@@ -61,10 +61,6 @@ class Scores:
     explored: Mapping[str, str] = field(default_factory=dict)
     unexplored: Mapping[str, str] = field(default_factory=dict)
 
-    @property
-    def rows(self) -> int | None:
-        return sum(piece.rows for piece in self.pieces) or None
-
 
 def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> Scores:
     """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths."""

@@ -14,6 +14,10 @@ from auc_spark.inputs.files.text import CORRUPT
 from auc_spark.inputs.values import plain, plain_type
 
 _BATCH_ROWS = 2**20
+_SORTS = [
+    getattr(types, f"is_{sort}")
+    for sort in ("integer", "floating", "decimal", "timestamp", "nested")
+]
 # A name in lower case, and its place among the columns of that name.
 Key = tuple[str, int]
 
@@ -29,24 +33,17 @@ class Footer:
 def footer_of(file: Any, file_format: str) -> Footer:
     with _opened(file, file_format) as opened:
         if file_format == "orc":
-            return Footer(
-                by_key(opened.schema),
-                [-(-opened.nrows // opened.nstripes) for _ in range(opened.nstripes)],
-            )
+            stripes = [-(-opened.nrows // opened.nstripes) for _ in range(opened.nstripes)]
+            return Footer(by_key(opened.schema), stripes)
         fields, stored = list(opened.schema_arrow), opened.metadata
-        for column in opened.schema if any(types.is_timestamp(f.type) for f in fields) else ():
+        if any(types.is_timestamp(field.type) for field in fields):
             # Spark and Hive store instants so, and Arrow takes them for times on a wall clock.
-            if column.physical_type == "INT96":
-                fields = [
-                    f.with_type(pa.timestamp("us", "UTC")) if f.name == column.path else f
-                    for f in fields
-                ]
+            instants = {column.path for column in opened.schema if column.physical_type == "INT96"}
+            utc = pa.timestamp("us", "UTC")
+            fields = [field.with_type(utc) if field.name in instants else field for field in fields]
         groups = [stored.row_group(i).num_rows for i in range(stored.num_row_groups)]
-        return Footer(
-            by_key(fields),
-            groups,
-            (stored.metadata or {}).get(b"org.apache.spark.sql.parquet.row.metadata"),
-        )
+        noted = (stored.metadata or {}).get(b"org.apache.spark.sql.parquet.row.metadata")
+        return Footer(by_key(fields), groups, noted)
 
 
 def by_key(fields: Iterable[pa.Field]) -> dict[Key, pa.Field]:
@@ -90,15 +87,8 @@ def common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     if one == other or types.is_null(one) or types.is_null(other):
         return other if types.is_null(one) else one
     one, other = plain_type(one), plain_type(other)
-    sorts = (
-        types.is_integer,
-        types.is_floating,
-        types.is_decimal,
-        types.is_timestamp,
-        types.is_nested,
-    )
     with suppress(pa.ArrowException):
-        if one == other or any(sort(one) and sort(other) for sort in sorts):
+        if one == other or any(sort(one) and sort(other) for sort in _SORTS):
             schemas = [pa.schema({"": kind}) for kind in (one, other)]
             return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     return None

@@ -1,6 +1,5 @@
 """Reads CSV files as people export them. Every field is text, so `007` is not 7."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +14,7 @@ from pyarrow import csv as arrow_csv
 from auc_spark.errors import InputError
 from auc_spark.inputs import spelling
 from auc_spark.inputs.files import text
-from auc_spark.inputs.files.layout import HEADER_WITHIN_ROWS, layout_of
+from auc_spark.inputs.files.layout import HEADER_WITHIN_ROWS, layout_of, rows_in
 from auc_spark.inputs.names import Column, Wanted, folded
 from auc_spark.inputs.source_options import Source
 from auc_spark.secrets import redact
@@ -38,24 +37,19 @@ class Delimited:
 
     @classmethod
     def of(cls, head: str, source: Source, wanted: Wanted | None) -> Self | None:
-        quote = source.reader_option("quote", '"')
+        quote, escape = source.reader_option("quote", '"'), source.reader_option("escape")
         named = {folded(name.partition("#")[0]) for _, name in wanted.columns} if wanted else set()
         head = _without_comments(head.encode(), source).decode()
-        layout = layout_of(head, named, source.delimiter, quote, source.reader_option("escape"))
+        layout = layout_of(head, named, source.delimiter or "", quote, escape)
         if not layout:
             return None
         header = list(map(folded, layout.header))
         if source.reader_option("header") == "false":
             rows, header = [*layout.titles, layout.header, *layout.rows], []
-            layout = replace(
-                layout, header=[f"_c{i}" for i in range(len(layout.header))], rows=rows
-            )
-        samples = [
-            (name, spelling.present(layout.column(i))) for i, name in enumerate(layout.names)
-        ]
-        spans_lines = quote in head and any(
-            "\n" in "".join(row) for row in (layout.header, *layout.rows)
-        )
+            numbered = [f"_c{i}" for i in range(len(layout.header))]
+            layout = replace(layout, header=numbered, rows=rows)
+        samples = [(n, spelling.present(layout.column(i))) for i, n in enumerate(layout.names)]
+        spans_lines = any("\n" in "".join(row) for row in (layout.header, *layout.rows))
         can_split = source.reader_option("multiLine", str(spans_lines).lower()) != "true"
         columns = text.columns_of(samples, source, wanted)
         return cls(source, columns, header, layout.delimiter, quote, layout.escape, can_split)
@@ -84,12 +78,7 @@ class Delimited:
     def _below_header(self, block: bytes) -> bytes:
         """Each file may have titles of its own."""
         rest = io.StringIO(block[: text.HEAD_BYTES].decode(errors="ignore"), newline="")
-        rows = csv.reader(
-            rest,
-            delimiter=self.delimiter,
-            quotechar=self.quote or None,
-            skipinitialspace=self.delimiter != " ",
-        )
+        rows = rows_in(rest, self.delimiter, self.quote)
         above = []
         for row in filter(lambda row: "".join(row).strip(), rows):
             if list(map(folded, row)) == self.header:
@@ -115,9 +104,8 @@ class Delimited:
         if escape not in (quote, b"") and escape in block:
             parts = block.split(escape * 2)
             block = escape.join(part.replace(escape + quote, quote * 2) for part in parts)
-        return (
-            block if self.delimiter.isascii() else block.replace(self.delimiter.encode(), b"\x1f")
-        )
+        is_wide = self._mark != self.delimiter
+        return block.replace(self.delimiter.encode(), self._mark.encode()) if is_wide else block
 
     def _ends_in_quotes(self, block: bytes) -> bool:
         """Refuses a stray quote, with which Arrow would take the next rows into one field."""
@@ -135,30 +123,22 @@ class Delimited:
         raise InputError(
             "A quote inside a quoted field is not doubled, or a quoted field is not closed. If the "
             "file escapes quotes with a backslash, set the reader option escape=\\."
-            + _SPANS_LINES
-            * self.can_split
+            f"{_SPANS_LINES * self.can_split}"
         )
 
     def _parsed(self, block: bytes, positions: Sequence[int]) -> pa.Table:
         is_padded = b" " in block or (self._mark != "\t" and b"\t" in block)
-        if (
-            is_padded
-            and self.quote
-            and f"{self._mark} ".encode() in block
-            and f" {self.quote}".encode() in block
+        if self.quote and all(
+            s.encode() in block for s in (" ", f"{self._mark} ", f" {self.quote}")
         ):
             # To Arrow, a quote after a space opens no field.
             mark, quote = re.escape(self._mark), re.escape(self.quote)
             quoted = f"(?m)(^|{mark}) *({quote}(?:[^{quote}]|{quote}{quote})*{quote})"
             block = re.sub(quoted.encode(), rb"\1\2", block)
         table = self._split(block, positions, is_padded)
-        if (
-            all(column.null_count for column in table.columns)
-            and not pc.all(_is_filled(table)).as_py()
-        ):
-            table = table.filter(
-                _is_filled(self._split(block, range(len(self.columns)), is_padded))
-            )
+        if not pc.all(_is_filled(table)).as_py():
+            whole = self._split(block, range(len(self.columns)), is_padded)
+            table = table.filter(_is_filled(whole))
         return self._without_headers(table, positions) if self.header else table
 
     def _without_headers(self, table: pa.Table, positions: Sequence[int]) -> pa.Table:
@@ -182,28 +162,23 @@ class Delimited:
 
         fields = [str(position) for position in positions]
         everything = [str(position) for position in range(len(self.columns))]
+        reading = arrow_csv.ReadOptions(column_names=everything)
+        reading.use_threads, reading.block_size = False, len(block) + 1
+        parsing = arrow_csv.ParseOptions(delimiter=self._mark, invalid_row_handler=judge)
+        parsing.quote_char = self.quote or False
+        as_text = arrow_csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(fields, pa.string()),
+            include_columns=fields,
+            null_values=["", self.source.reader_option("nullValue", "")],
+            strings_can_be_null=True,
+        )
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(block),
-                arrow_csv.ReadOptions(
-                    column_names=everything, use_threads=False, block_size=len(block) + 1
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=self._mark, quote_char=self.quote or False, invalid_row_handler=judge
-                ),
-                arrow_csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=dict.fromkeys(fields, pa.string()),
-                    include_columns=fields,
-                    null_values=["", self.source.reader_option("nullValue", "")],
-                    strings_can_be_null=True,
-                ),
-            )
+            table = arrow_csv.read_csv(pa.BufferReader(block), reading, parsing, as_text)
         except pa.ArrowInvalid:
             shown = redact(malformed[0])[: spelling.SHOWN_CHARACTERS] if malformed else ""
-            raise InputError(
-                f"A row does not have the header's {len(everything)} fields: '{shown}'."
-            ) from None
+            words = f"A row does not have the header's {len(everything)} fields: '{shown}'."
+            raise InputError(words) from None
         if not is_padded:
             return table
         trimmed = (

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -35,36 +36,27 @@ class Layout:
         if not any(row[-1].strip() for row in self.rows):
             return [*header, ""]
         # R's row names are distinct. Between commas, the field too many may be a decimal comma's.
-        has_row_names = len(set(firsts)) == len(firsts) and (
-            self.delimiter != "," or self.is_quoted
-        )
-        return ["", *header] if has_row_names else header
+        could_be_names = self.delimiter != "," or self.is_quoted
+        return ["", *header] if could_be_names and len(set(firsts)) == len(firsts) else header
 
     def column(self, position: int) -> list[str]:
         return [row[position] for row in self.rows if position < len(row)]
 
 
+def rows_in(lines: Iterable[str], delimiter: str, quote: str, **more: Any) -> Iterator[Row]:
+    more |= {"quotechar": quote or None, "skipinitialspace": delimiter != " "}
+    return csv.reader(lines, delimiter=delimiter, **more)
+
+
 def layout_of(
-    text: str,
-    wanted: set[str],
-    delimiter: str | None = None,
-    quote: str = '"',
-    escape: str | None = None,
+    text: str, wanted: set[str], delimiter: str = "", quote: str = '"', escape: str | None = None
 ) -> Layout | None:
     """The likeliest reading, or None for a blank text. `wanted` are folded column names."""
 
     def likelihood(layout: Layout) -> tuple[int, bool, bool, float, int]:
-        width = len(layout.names)
-        regular = sum(len(row) == width for row in layout.rows) / (
-            len(layout.titles + layout.rows) or 1
-        )
-        return (
-            _named(layout.header, wanted),
-            width > 1,
-            layout.delimiter != " ",
-            round(regular, 1),
-            width,
-        )
+        width, rows = len(layout.names), len(layout.titles + layout.rows) or 1
+        regular = round(sum(len(row) == width for row in layout.rows) / rows, 1)
+        return _named(layout.header, wanted), width > 1, layout.delimiter != " ", regular, width
 
     candidates = delimiter or [mark for mark in ",;\t| " if mark in text] or ","
     readings = (_read(text, wanted, candidate, quote, escape) for candidate in candidates)
@@ -75,17 +67,8 @@ def _read(
     text: str, wanted: set[str], delimiter: str, quote: str, escape: str | None
 ) -> Layout | None:
     def split(**more: Any) -> list[Row] | None:
-        lines = io.StringIO(text, newline="")
         with suppress(csv.Error):
-            return list(
-                csv.reader(
-                    lines,
-                    delimiter=delimiter,
-                    quotechar=quote or None,
-                    skipinitialspace=delimiter != " ",
-                    **more,
-                )
-            )
+            return list(rows_in(io.StringIO(text, newline=""), delimiter, quote, **more))
         return None
 
     if escape is None:
@@ -97,10 +80,8 @@ def _read(
     if not filled:
         return None
     ((usual_width, _),) = Counter(map(len, reversed(filled))).most_common(1)
-    last = [
-        spelling.present(column)
-        for column in zip(*(r for r in filled[-5:] if len(r) == usual_width), strict=True)
-    ]
+    usual = [row for row in filled[-5:] if len(row) == usual_width]
+    last = map(spelling.present, zip(*usual, strict=True))
     numeric = [i for i, texts in enumerate(last) if any(map(spelling.is_number, texts))]
 
     def likelihood(row: Row) -> tuple[int, bool, bool, int]:
@@ -110,10 +91,8 @@ def _read(
         return _named(row, wanted), len(row) <= usual_width, _is_filled(row[1:]), words
 
     at = rows.index(max(filled[:HEADER_WITHIN_ROWS], key=likelihood))
-    is_quoted = f"\n{quote}" in text
-    return Layout(
-        delimiter, escape, rows[:at], rows[at], list(filter(_is_filled, rows[at + 1 :])), is_quoted
-    )
+    below = list(filter(_is_filled, rows[at + 1 :]))
+    return Layout(delimiter, escape, rows[:at], rows[at], below, f"\n{quote}" in text)
 
 
 def _is_filled(row: Row) -> bool:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import product
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -27,9 +29,10 @@ TABLE_LOGS = {
     "metadata/*.metadata.json": "iceberg",
 }
 _HADOOP_CODECS = ("deflate", "snappy", "lz4")
+_HIDDEN = re.compile(r"^\.|^_[^=]*$|\._COPYING_$")
 _UNREADABLE = ("xlsx", "xls", "ods", "zip", "feather", "arrow", "pkl")
-# Whether a folder has a file that matches a pattern.
-HasLog = Callable[[str, str], bool]
+# The files in a folder that match `TABLE_LOGS`.
+Logs = Callable[[str], list[str]]
 
 
 @dataclass(frozen=True)
@@ -49,25 +52,17 @@ class Listing:
     def local(cls, source: Source) -> Listing:
         roots = sorted({root for path in source.input for root in local_roots(path)})
         files = {file: root for root in roots for file in _walk(root) if os.path.getsize(file)}
-        return cls.of(
-            source, files, lambda folder, log: bool(glob.glob(f"{glob.escape(folder)}/{log}")), True
-        )
+        return cls.of(source, files, _local_logs, True)
 
     @classmethod
-    def of(
-        cls,
-        source: Source,
-        roots: dict[str, str],
-        has_log: HasLog,
-        is_local: bool,
-    ) -> Listing:
+    def of(cls, source: Source, roots: dict[str, str], logs_in: Logs, is_local: bool) -> Listing:
         """`roots` gives, for each file, the path through which `input` reached it."""
         if not roots:
             raise InputError(
                 f"The input {', '.join(source.input)} is empty, or holds no data files. In a "
                 "folder, names that start with _ or a dot are skipped."
             )
-        _refuse_table_formats(list(roots), has_log, is_local)
+        _refuse_table_formats(list(roots), logs_in, is_local)
         keys = _partition_keys(source, roots)
         files = sorted(keys)
         file_format = source.input_format or _format_of(files)
@@ -84,13 +79,7 @@ def why_spark_must_list(source: Source) -> str | None:
         if name.lower() not in OUR_READER_OPTIONS:
             return f"the reader option {name!r}"
     if not source.input or source.input_format not in (None, *FILE_FORMATS):
-        return (
-            "`table`"
-            if source.table
-            else "`sql`"
-            if source.sql
-            else f"the format {source.input_format}"
-        )
+        return f"`{next(n for n in ('table', 'sql', 'input_format') if getattr(source, n))}`"
     if any(re.match(r"\w\w+:/", local_path(path)) for path in source.input):
         return "a remote path"
     for root in (root for path in source.input for root in local_roots(path, must_exist=False)):
@@ -109,11 +98,9 @@ def local_path(path: str) -> str:
 def local_roots(path: str, must_exist: bool = True) -> list[str]:
     """`scores [final].csv` is a file's name if there is such a file, and otherwise a pattern."""
     plain = local_path(path)
-    exact = [
-        name for name in (plain, plain != path and unquote(plain)) if name and os.path.exists(name)
-    ]
+    exact = list(filter(os.path.exists, [plain, unquote(plain)] if plain != path else [plain]))
     matches = (found for pattern in without_braces(plain) for found in glob.glob(pattern))
-    roots = exact[:1] or [root for root in matches if not _is_hidden(os.path.basename(root))]
+    roots = exact[:1] or [root for root in matches if not _HIDDEN.search(os.path.basename(root))]
     if must_exist and not roots:
         raise InputError(f"The input {path} does not exist.")
     return list(map(os.path.abspath, roots))
@@ -135,31 +122,25 @@ def escaped(path: str) -> str:
     return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
 
 
-def _is_hidden(name: str) -> bool:
-    return (
-        name.startswith(".")
-        or (name.startswith("_") and "=" not in name)
-        or name.endswith("._COPYING_")
-    )
-
-
 def _walk(path: str) -> Iterator[str]:
     if not os.path.isdir(path):
-        yield path
+        yield path.replace(os.sep, "/")
         return
     for name in sorted(os.listdir(path)):
-        yield from () if _is_hidden(name) else _walk(os.path.join(path, name))
+        yield from () if _HIDDEN.search(name) else _walk(os.path.join(path, name))
 
 
-def _refuse_table_formats(files: list[str], has_log: HasLog, is_local: bool) -> None:
+def _local_logs(folder: str) -> list[str]:
+    return [file for log in TABLE_LOGS for file in glob.glob(f"{glob.escape(folder)}/{log}")[:1]]
+
+
+def _refuse_table_formats(files: list[str], logs_in: Logs, is_local: bool) -> None:
     folders = set(map(os.path.dirname, files if is_local else (files[0], files[-1])))
     folders |= set(map(os.path.realpath, folders)) if is_local else set()
     above = {f[: end.start()] for f in folders for end in re.finditer(r"(?<=[^/:])(/|$)", f)}
-    for folder in sorted(
-        (f for f in above if is_local or "=" not in os.path.basename(f)), reverse=True
-    ):
-        for log, name in TABLE_LOGS.items():
-            if (name != "iceberg" or f"{folder}/data" in above) and has_log(folder, log):
+    for folder in sorted(f for f in above if is_local or "=" not in os.path.basename(f)):
+        for file, (log, name) in product(logs_in(folder), TABLE_LOGS.items()):
+            if fnmatch(file, f"*/{log}") and (name != "iceberg" or f"{folder}/data" in above):
                 raise InputError(
                     f"{folder} is a table in the {name} format, whose files hold deleted rows too. "
                     f"Give that folder, set `input_format` to {name}, and add its jars to Spark. "

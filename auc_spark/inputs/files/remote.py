@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cache
 from itertools import groupby, pairwise, takewhile
 from urllib.parse import unquote
 
@@ -29,39 +28,29 @@ def list_for(spark: SparkSession, source: Source) -> Listing | None:
     if _shares_our_disk(spark) and not listings.why_spark_must_list(source):
         listing = Listing.local(source)
     else:
-        reader = _reader(spark, source, "text").option("recursiveFileLookup", True)
-        files = sorted(
-            map(plain_path, reader.schema("line string").load(paths_of(source)).inputFiles())
-        )
-        patterns = [p for path in source.input for p in listings.without_braces(path)]
-
-        settings = {name: value for name, value in source.reader_options.items() if "." in name}
-
-        @cache
-        def logs_in(folder: str) -> list[str]:
-            # A folder above the input may be forbidden, and each store says so its own way.
-            with suppress(Exception):
-                logs = f"{escaped(_url(folder))}/{{{','.join(listings.TABLE_LOGS)}}}"
-                return spark.read.format("binaryFile").options(**settings).load(logs).inputFiles()
-            return []
-
-        def has_log(folder: str, log: str) -> bool:
-            return any(fnmatchcase(file, f"*/{log}") for file in logs_in(folder))
-
-        listing = Listing.of(
-            source, {file: _root_of(file, patterns) for file in files}, has_log, False
-        )
+        listing = _listed_by(spark, source)
     return replace(listing, spark=spark) if listing.format != "avro" else None
+
+
+def _listed_by(spark: SparkSession, source: Source) -> Listing:
+    paths = [escaped(path) if os.path.exists(path) else path for path in source.input]
+    reader = spark.read.options(**source.reader_options).option("recursiveFileLookup", True)
+    files = sorted(map(plain_path, reader.schema("line string").text(paths).inputFiles()))
+    patterns = [pattern for path in source.input for pattern in listings.without_braces(path)]
+    settings = {name: value for name, value in source.reader_options.items() if "." in name}
+
+    def logs_in(folder: str) -> list[str]:
+        # A folder above the input may be forbidden, and each store says so its own way.
+        with suppress(Exception):
+            logs = f"{escaped(_url(folder))}/{{{','.join(listings.TABLE_LOGS)}}}"
+            return spark.read.format("binaryFile").options(**settings).load(logs).inputFiles()
+        return []
+
+    return Listing.of(source, {file: _root_of(file, patterns) for file in files}, logs_in, False)
 
 
 def plain_path(url: str) -> str:
     return local_path(unquote(url))
-
-
-def paths_of(source: Source) -> list[str]:
-    return [
-        escaped(path) if os.sep == "/" and os.path.exists(path) else path for path in source.input
-    ]
 
 
 def load(listing: Listing, reader: DataFrameReader, files: list[str] | None = None) -> DataFrame:
@@ -72,7 +61,7 @@ def load(listing: Listing, reader: DataFrameReader, files: list[str] | None = No
 
 def reader_of(listing: Listing, file_format: str) -> DataFrameReader:
     assert listing.spark
-    return _reader(listing.spark, listing.source, file_format)
+    return listing.spark.read.format(file_format).options(**listing.source.reader_options)
 
 
 def bytes_of(listing: Listing, files: list[str] | None, whole: bool) -> DataFrame:
@@ -80,10 +69,8 @@ def bytes_of(listing: Listing, files: list[str] | None, whole: bool) -> DataFram
     if whole:
         frame = load(listing, reader_of(listing, "binaryFile"), files)
         return frame.selectExpr("content AS bytes", "_metadata.file_path AS file", "0L AS start")
-    lines = load(
-        listing, reader_of(listing, "text").option("lineSep", "\n").schema("__line string"), files
-    )
-    return lines.selectExpr(
+    reader = reader_of(listing, "text").option("lineSep", "\n").schema("__line string")
+    return load(listing, reader, files).selectExpr(
         "concat(binary(__line), X'0A') AS bytes",
         "_metadata.file_path AS file",
         "_metadata.file_block_start AS start",
@@ -127,10 +114,6 @@ def tail_of(listing: Listing, file: str | None) -> pa.BufferReader | None:
     return pa.BufferReader(bytes(rows[0][0])) if rows else None
 
 
-def _reader(spark: SparkSession, source: Source, file_format: str) -> DataFrameReader:
-    return spark.read.format(file_format).options(**source.reader_options)
-
-
 def _url(path: str) -> str:
     return path if re.match(r"\w\w+:/", path) else f"file:{path}"
 
@@ -153,9 +136,7 @@ def _root_of(file: str, patterns: list[str]) -> str:
         wanted = [part for part in os.path.normpath(path).split("/") if part not in ("", ".", "..")]
         top = 3 if re.match(r"\w+://", file) else 1
         for at in [top] if path.startswith("/") else range(top, len(parts)):
-            found = parts[at : at + len(wanted)]
-            if len(found) == len(wanted) and all(
-                a == b or fnmatchcase(a, b) for a, b in zip(found, wanted, strict=True)
-            ):
+            found = "/".join(parts[at : at + len(wanted)])
+            if found == "/".join(wanted) or fnmatchcase(found, "/".join(wanted)):
                 return "/".join(parts[: at + len(wanted)])
     return file

@@ -45,17 +45,13 @@ def can_scan(listing: Listing, table: FileTable, positions: Sequence[int]) -> bo
     stored = {
         (key, f.fields[key].type) for f in table.footers.values() for key in used if key in f.fields
     }
-    odd_name = re.compile("^[_.]|:")
+    has_one_root = len(listing.roots) == 1 or listing.source.reader_option("basePath")
     return not (
         any(_NOT_IN_SPARK.search(str(kind)) for _, kind in stored)
         or len({(key, spark_type(kind)) for key, kind in stored}) > len(used)
         or any((name, 1) in keys or name in map(str.lower, listing.partitions) for name, _ in used)
-        or any(odd_name.search(os.path.basename(file)) for file in listing.files)
-        or (
-            listing.partitions
-            and len(listing.roots) > 1
-            and not listing.source.reader_option("basePath")
-        )
+        or any(re.search("^[_.]|:", os.path.basename(file)) for file in listing.files)
+        or (listing.partitions and not has_one_root)
     )
 
 
@@ -65,17 +61,10 @@ def scan(listing: Listing, table: FileTable, positions: Sequence[int]) -> DataFr
     fields = [*own, *map(pa.field, listing.partitions, listing.partitions.values())]
     schema = spark_schema(pa.schema((field.name, spark_type(field.type)) for field in fields))
     # Only Spark's own note in the footer tells an ML vector from a struct.
-    noted = json.loads(next(iter(table.footers.values())).spark_schema or '{"fields": []}')[
-        "fields"
-    ]
-    kept = {
-        field["name"]: field
-        for field in noted
-        if '"udt"' in json.dumps(field["type"]) or field["metadata"]
-    }
-    schema = T.StructType(
-        [T.StructField.fromJson(kept[f.name]) if f.name in kept else f for f in schema]
-    )
+    noted = json.loads(next(iter(table.footers.values())).spark_schema or '{"fields": []}')
+    kept = {f["name"]: f for f in noted["fields"] if '"udt"' in json.dumps(f) or f["metadata"]}
+    fields = [T.StructField.fromJson(kept[f.name]) if f.name in kept else f for f in schema]
+    schema = T.StructType(fields)
     frame = remote.load(listing, remote.reader_of(listing, listing.format).schema(schema))
     file, columns, values = _file_path(schema.names), table.columns, []
     for at in positions:
@@ -101,26 +90,17 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
     last = listing.files[-1]
     footer = _footer(listing, None if merges or listing.format == "orc" else last)
     known = {name for name, _ in footer.fields} | set(map(str.lower, listing.partitions))
-    if (
-        wanted
-        and len(listing.files) > 1
-        and not {n.lower() for _, n in wanted.columns if n not in wanted.derive} <= known
-    ):
+    named = {n.lower() for _, n in wanted.columns if n not in wanted.derive} if wanted else set()
+    if len(listing.files) > 1 and not named <= known:
         footer = _footer(listing, None)
     footer = _with_zones(listing, footer, wanted)
     table = FileTable.of_footers(listing, wanted, {last: footer})
     names = [column.name for column in table.columns]
     positions = wanted.needed(names) if wanted else range(len(names))
-    fields = [
-        f
-        for at, f in enumerate(footer.fields.values())
-        if at in positions and (wanted or not types.is_nested(f.type))
-    ]
-    fields = [
-        f
-        for f in fields
-        if not _NOT_IN_SPARK.search(str(f.type)) and f.name not in listing.partitions
-    ]
+    used = [f for at, f in enumerate(footer.fields.values()) if at in positions]
+    used = [f for f in used if f.name not in listing.partitions]
+    fields = [f for f in used if not _NOT_IN_SPARK.search(str(f.type))]
+    fields = fields if wanted else [f for f in fields if not types.is_nested(f.type)]
     if merges or len(listing.files) == 1 or not fields:
         return table
     schema, tests = spark_schema(pa.schema((f.name, spark_type(f.type)) for f in fields)), []
@@ -130,9 +110,8 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
         tests.append(f"{sql.quoted(field.name)} <=> {default or 'NULL'}")
     frame = remote.load(listing, remote.reader_of(listing, listing.format).schema(schema))
     file = _file_path(frame.columns)
-    suspects = [
-        row[0] for row in frame.where(" OR ".join(tests)).selectExpr(file).distinct().collect()
-    ]
+    suspected = frame.where(" OR ".join(tests)).selectExpr(file).distinct()
+    suspects = [row[0] for row in suspected.collect()]
     if not suspects:
         return table
     throughout = F.expr(" OR ".join(f"every({test})" for test in tests))
@@ -144,17 +123,13 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
 def _with_zones(listing: Listing, footer: Footer, wanted: Wanted | None) -> Footer:
     """Spark does not tell the time zone that Arrow noted in a Parquet file."""
     used = wanted.keys | wanted.in_sql if wanted and listing.format == "parquet" else ()
-    timed = [
-        k
-        for k, f in footer.fields.items()
-        if folded(f.name) in used and getattr(f.type, "tz", None)
-    ]
+    timed = {
+        k for k, f in footer.fields.items() if getattr(f.type, "tz", 0) and folded(k[0]) in used
+    }
     if not timed or not (tail := remote.tail_of(listing, None)):
         return footer
-    noted = columnar.footer_of(tail, "parquet").fields
-    return replace(
-        footer, fields=footer.fields | {key: noted[key] for key in timed if key in noted}
-    )
+    noted = {k: f for k, f in columnar.footer_of(tail, "parquet").fields.items() if k in timed}
+    return replace(footer, fields=footer.fields | noted)
 
 
 def _footer(listing: Listing, file: str | None) -> Footer:

@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 
 import pyarrow as pa
 
@@ -36,9 +36,7 @@ def has_wide_newlines(encoding: str | None) -> bool:
 def chunks_of(file: str, span: Span = None) -> Iterator[bytes]:
     with open(file, "rb") as raw:
         if span is None:
-            stream = (
-                pa.CompressedInputStream(pa.OSFile(file), codec_of(file)) if codec_of(file) else raw
-            )
+            stream = pa.input_stream(file, codec_of(file))
             try:
                 yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
             except OSError as error:
@@ -93,7 +91,7 @@ def columns_of(
         # Nothing hangs on the kind of the others, and a table may have hundreds.
         matters = not wanted or wanted.explore or names.folded(name) in wanted.in_sql | wanted.keys
         kind = declared.get(position) or spelling.kind_of(
-            sample if matters else set(list(sample)[:20])
+            sample if matters else {*islice(sample, 20)}
         )
         columns.append(Column(name, kind, source.decimal or mark, is_in_text=True))
     return columns
