@@ -14,9 +14,11 @@ from benchmarks import (
     cold,
     formats,
     headline,
+    limits,
     local,
     scale,
     simulation,
+    slices,
     small,
     verdicts,
     wide,
@@ -29,18 +31,26 @@ SUITES = {
     "local": local.run,
     "arrays": local.arrays,
     "analyses": analyses.run,
+    "slices": slices.run,
     "formats": formats.run,
     "small": small.run,
     "wide": wide.run,
     "scale": scale.past_memory,
     "billion": scale.billion,
     "few-scores": scale.few_scores,
+    "limits": limits.run,
     "cold": cold.run,
     "cluster": scale.cluster,
     "simulation": simulation.run,
     "verdicts": verdicts.run,
+    "planted-slices": slices.simulation,
 }
-WITHOUT_SPARK = ("local", "arrays", "analyses", "simulation", "verdicts", "cluster", "cold")
+WITHOUT_SPARK = (
+    *("local", "arrays", "analyses"),
+    *("simulation", "verdicts", "planted-slices"),
+    # These start their own.
+    *("cluster", "cold", "limits"),
+)
 
 
 def main() -> None:
