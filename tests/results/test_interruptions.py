@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from auc_spark.results import NoResultError, destination, lease, load, saving
+from auc_spark.results import NoResultError, destination, lease, load, staging
 from auc_spark.results.layout import Slot
 from auc_spark.results.storage import open_storage
 from tests.results.samples import contents, sample
@@ -22,7 +22,7 @@ OLD, NEW, NEXT = 2, 3, 4
 @pytest.fixture(autouse=True)
 def short_report(monkeypatch):
     """These tests save hundreds of times, and what the report says does not matter to them."""
-    monkeypatch.setattr(saving, "render_page", lambda result, context: repr(result.info))
+    monkeypatch.setattr(staging, "render_page", lambda result, context: repr(result.info))
 
 
 def which(output):

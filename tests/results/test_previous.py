@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from auc_spark.results import saving
+from auc_spark.results import staging
 from auc_spark.results.gates import judge
 from tests.results.samples import sample
 from tests.results.typed_in import OPTIONS, outcome, result_of, row
@@ -14,7 +14,7 @@ GATE = {"max_drop_vs_previous": 0.02, "allow_first_date": True}
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr(saving, "render_page", lambda result, context: "")
+    monkeypatch.setattr(staging, "render_page", lambda result, context: "")
 
 
 @pytest.fixture
