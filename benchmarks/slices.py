@@ -6,16 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import auc_spark
-
-if TYPE_CHECKING:
-    from benchmarks.contest import Bench
+from benchmarks.contest import Bench
 
 COLUMNS, ROWS, RUNS = 40, 1_000_000, 40
 FEATURES = [f"f{i}" for i in range(COLUMNS)]
@@ -24,7 +21,7 @@ _EXPLORE = {"label": "y", "scores": "s", "explore": "f*"}
 _SEGMENTS = {"label": "y", "scores": "s", "segments": [f"band{i}" for i in range(COLUMNS)]}
 
 
-def run(bench: "Bench") -> None:
+def run(bench: Bench) -> None:
     print(f"\n`explore` on {COLUMNS} columns, and the same in five bands each as plain segments")
     small, large = (_folder(bench, files) for files in (1, 10))
     for engine in ("local", "spark") if bench.spark else ("local",):
@@ -45,10 +42,15 @@ def run(bench: "Bench") -> None:
         )
 
 
-def simulation(bench: "Bench") -> None:
+def simulation(bench: Bench) -> None:
     """The model's AUC is 0.8, and 0.5 in a planted slice. Each run has new labels and scores."""
     features = _features(np.random.default_rng(0))
     print(f"\n`explore` on {COLUMNS} columns of {ROWS:,} rows, {RUNS} runs each")
+    _power(features)
+    _false_alarms(features)
+
+
+def _power(features: dict) -> None:
     overlaps, started = [], time.process_time()
     for seed in range(RUNS):
         random = np.random.default_rng([1, seed])
@@ -69,6 +71,8 @@ def simulation(bench: "Bench") -> None:
     first = _slices(_scored(features, np.random.default_rng(2), planted))[0]
     print(f"  f17 > 1 AND f23 < 0 is found as {first['condition']}", flush=True)
 
+
+def _false_alarms(features: dict) -> None:
     alarms, started = 0, time.process_time()
     for seed in range(RUNS):
         found = _slices(_scored(features, np.random.default_rng([3, seed]), False))
@@ -115,7 +119,7 @@ def _rows_of(condition: str, features: dict) -> np.ndarray:
     )
 
 
-def _folder(bench: "Bench", files: int) -> str:
+def _folder(bench: Bench, files: int) -> str:
     folder = bench.root / f"features-{files * ROWS}"
     if not (folder / "_SUCCESS").exists():
         folder.mkdir(parents=True, exist_ok=True)
