@@ -77,7 +77,7 @@ def explored(scores: Scores, options: Options, until: ExitStack) -> Explored:
     slices = {f"segment_{first + i}": winner.slice for i, winner in enumerate(winners)}
     segments = (*options.segments, *((mark.segmentation,) for mark in marks))
     return Explored(
-        runtime.marked(scores, slices),
+        runtime.marked(scores, local.Marker(slices, scores.check)),
         replace(options, segments=segments),
         marks,
         {**scores.unexplored, **skipped},

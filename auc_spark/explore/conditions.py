@@ -125,8 +125,8 @@ def _name(name: str) -> str:
 
 def _literal(value: Any, kind: pa.DataType) -> str:
     if types.is_string(kind):
-        parts = enumerate(_SPECIAL.split(value))
-        return " || ".join(f"chr({ord(p)})" if i % 2 else f"'{p}'" for i, p in parts if p) or "''"
+        parts = ((i, part) for i, part in enumerate(_SPECIAL.split(value)) if part or not i)
+        return " || ".join(f"chr({ord(part)})" if i % 2 else f"'{part}'" for i, part in parts)
     if types.is_date(kind):
         return f"DATE '{np.datetime64(value, 'D')}'"
     if types.is_timestamp(kind):

@@ -84,3 +84,17 @@ def test_spark_finds_the_same_slices_and_computes_its_source_once(spark, monkeyp
     first = result.to_arrow("slices").to_pylist()[0]
     assert first["condition"].endswith("AND `the name` = 'O' || chr(39) || 'Brien'")
     assert auc_spark.roc_auc(frame, "y", "s", where=first["condition"]) == first["auc"]
+
+
+def test_a_text_file_has_the_same_slices_in_both_engines(spark, tmp_path):
+    columns = features(4000, 1) | {"day": np.datetime64("2026-01-25") + np.arange(4000) % 14}
+    broken = (columns["f0"] < 0) & (columns["day"] >= np.datetime64("2026-02-01"))
+    pd.DataFrame(scored(columns, broken)).to_csv(file := tmp_path / "a.csv", sep=";", decimal=",")
+    ours, theirs = (
+        auc_spark.evaluate(file, label="y", scores="s", explore=["f0", "day"], engine=engine)
+        for engine in ("spark", "local")
+    )
+    pd.testing.assert_frame_equal(ours.to_pandas("slices"), theirs.to_pandas("slices"))
+    first = ours.to_arrow("slices").to_pylist()[0]
+    assert first["condition"].endswith("AND day >= DATE '2026-02-01'")
+    assert auc_spark.roc_auc(file, "y", "s", where=first["condition"]) == first["auc"]
