@@ -129,6 +129,7 @@ class Sampler:
         options = replace(self.reader.options, segments=(), protected=(), amount=None, unit="at")
         reader = replace(self.reader, options=options, check=lambda checked: checked)
         parts: dict[str, list[Columns]] = {}
+        table = table.drop_columns(["hash", "copies"])
         table = table.select([name for name in table.column_names if role_of(name) != "explore"])
         for chunk in reader.chunks([table.append_column("unit", [np.arange(len(table))])]):
             for ranking, key in chunk.keys.items():
