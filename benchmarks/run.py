@@ -43,11 +43,11 @@ SUITES = {
     "cluster": scale.cluster,
     "simulation": simulation.run,
     "verdicts": verdicts.run,
-    "planted-slices": slices.simulation,
+    "slices-simulation": slices.simulation,
 }
 WITHOUT_SPARK = (
     *("local", "arrays", "analyses"),
-    *("simulation", "verdicts", "planted-slices"),
+    *("simulation", "verdicts", "slices-simulation"),
     # These start their own.
     *("cluster", "cold", "limits"),
 )

@@ -50,3 +50,15 @@ def test_classes_their_pairs_and_their_means_are_checked(spark):
     assert [check.segment for check in checks if not check.agrees] == [
         f"{segment}: hand_till_auc" for segment in ("overall", "g=false", "g=true")
     ]
+
+
+def test_a_slice_is_checked_on_the_rows_of_its_condition(spark):
+    random = np.random.default_rng(0)
+    feature, labels = random.normal(size=3000), random.random(3000) < 0.4
+    scores = random.normal(size=3000) + 2 * labels * (feature < 1)
+    table = pa.table({"y": labels, "f": pa.array(feature, mask=feature < -2), "s": scores})
+    result = auc_spark.evaluate(table, label="y", scores="s", explore="f", engine="local")
+    checks = verify(table, result)
+    assert [check.segment for check in checks] == result.to_arrow("metrics")["segment"].to_pylist()
+    assert len(checks) > 1
+    assert all(check.agrees and check.from_pairs is not None for check in checks)

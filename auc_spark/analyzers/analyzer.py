@@ -169,10 +169,14 @@ class Summary(NamedTuple):
         )
 
     def adjusted(self, p_values: Array) -> Array:
-        """Holm's adjustment within each model and segmentation, of values segment by segment."""
-        by_segment = p_values.reshape(self.segmentations.ends[-1], -1)
-        families = np.split(by_segment, self.segmentations.ends[:-1])
-        return np.vstack([np.apply_along_axis(holm, 0, family) for family in families]).ravel()
+        """Holm's adjustment within each model and segmentation, over its segments and classes."""
+        adjusted = p_values.reshape(self.segmentations.ends[-1], -1).copy()
+        classes = len(self.rankings.classes) or 1
+        for segmentation in np.split(adjusted, self.segmentations.ends[:-1]):
+            for first in range(0, adjusted.shape[1], classes):
+                family = segmentation[:, first : first + classes]
+                family[:] = holm(family.ravel()).reshape(family.shape)
+        return adjusted.ravel()
 
 
 class Analyzer:

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -79,7 +79,7 @@ class Check:
 
 def verify(table: Any, result: Result) -> list[Check]:
     """A check for every model, class and segment that the result or the table has."""
-    options = result.info.options
+    options, slices = _with_slices_as_segments(result)
     tolerance = _WEIGHTED_TOLERANCE if options.weight else 0
     reported = {
         (row["model"], row["segment"], row.get("class"), row.get("other_class")): row["auc"]
@@ -91,7 +91,10 @@ def verify(table: Any, result: Result) -> list[Check]:
         for model, name, rows in rankings(table, options, result.info.models, caches):
             for cross in options.crosses:
                 for segment, other, sums in _recompute(rows, cross, options):
-                    found[model, segment, name, other] = sums
+                    if cross not in slices:
+                        found[model, segment, name, other] = sums
+                    elif segment.endswith("=true"):
+                        found[model, slices[cross], name, other] = sums
     checks = {
         key: Check(
             key[0], _place(*key[1:]), reported.get(key), **found.get(key, {}), tolerance=tolerance
@@ -100,6 +103,16 @@ def verify(table: Any, result: Result) -> list[Check]:
     }
     means = _means(result.to_arrow("multiclass"), checks) if options.is_multiclass else []
     return [*checks.values(), *means]
+
+
+def _with_slices_as_segments(result: Result) -> tuple[Options, dict[tuple[str, ...], str]]:
+    """Derives a column from each slice's condition, and returns the conditions by their cross."""
+    options = result.info.options
+    found = result.to_arrow("slices")["condition"].unique().to_pylist() if options.explore else []
+    columns = {f"__auc_slice_{number}": condition for number, condition in enumerate(found)}
+    slices: dict[tuple[str, ...], str] = {(name,): each for name, each in columns.items()}
+    derive, crosses = {**options.derive, **columns}, (*options.segments, *slices)
+    return replace(options, explore=(), derive=derive, segments=crosses), slices
 
 
 def _place(segment: str, name: str | None, other: str | None) -> str:

@@ -27,7 +27,7 @@ def rankings(
     table: Any, options: Options, models: tuple[str, ...], caches: ExitStack
 ) -> Iterator[tuple[str, str | None, DataFrame]]:
     """For each model and class: the usable rows, with `SCORE` rising, `positive` and `MASS`."""
-    scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark", explore=()))
+    scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
     frame = _classified(scores, options)
     # Every check reads these rows several times.
     with suppress(PySparkException):

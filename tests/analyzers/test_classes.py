@@ -100,7 +100,7 @@ def test_they_agree_with_scikit_learn_where_a_segment_lacks_a_class(seed, digits
 
 def assert_same_rows(found, expected, name):
     found, expected = (pd.DataFrame(rows).drop(columns="model") for rows in (found, expected))
-    shared = [column for column in expected if column != "baseline"]
+    shared = [column for column in expected if column != "baseline" and "adjusted" not in column]
     pd.testing.assert_frame_equal(found[shared], expected[shared], obj=name, rtol=1e-9)
 
 
@@ -121,6 +121,15 @@ def test_every_table_holds_each_class_against_the_rest():
     for name, expected in alone.items():
         found = rows_of(together[name], model="b", **{"class": "1"})
         assert_same_rows(found, rows_of(expected, model="b1"), name)
+
+
+def test_a_models_classes_are_one_family_of_tests():
+    tables = in_process(table_of(0, 9, size=2000), **CLASSES, baseline="a")
+    for segmentation, tests in (("overall", 4), ("g", 7)):
+        rows = pd.DataFrame(rows_of(tables["comparisons"], segmentation=segmentation))
+        best = rows.loc[rows.p_value.idxmin()]
+        assert best.p_adjusted == pytest.approx(min(1, tests * best.p_value))
+        assert best.p_value < best.p_adjusted
 
 
 def test_a_long_table_of_vectors_gives_each_model_its_means():
