@@ -55,7 +55,7 @@ def refuse_repeats(read: Callable[[], Iterable[pa.Table]], check: Check) -> None
     hashes = np.concatenate([np.empty(0, np.int64), *(unit(some, column) for some in ids())])
     hashes.sort()
     if len(twice := hashes[1:][hashes[1:] == hashes[:-1]][:_SUSPECTS]):
-        suspects = (some.filter(np.isin(unit(some, column), twice)) for some in ids())
+        suspects = (some.filter(pa.array(np.isin(unit(some, column), twice))) for some in ids())
         for found in pc.value_counts(pa.chunked_array(suspects)).to_pylist():
             if found["counts"] > 1:
                 raise repeated(found["values"], found["counts"], column)
