@@ -1,4 +1,4 @@
-"""Peak memory at and past the stated limits. Each case has a stock JVM of its own."""
+"""Peak memory at and past the stated limits. Each case has a JVM of its own."""
 
 import multiprocessing
 import os
@@ -20,7 +20,7 @@ from benchmarks.scale import _descendants
 
 
 def run(bench: Bench) -> None:
-    print("\nPeak memory in local Spark with a 1 GB heap")
+    print("\nPeak memory in local Spark with a 2 GB heap")
     for case in CASES:
         process = multiprocessing.get_context("spawn").Process(
             target=measure, args=(case, bench.root)
@@ -64,7 +64,13 @@ def unique_text(table: Callable[..., DataFrame]) -> Callable[[], object]:
     return lambda: evaluated(frame, scores="v1", segments="text")
 
 
-CASES = (many_segmentations, through_connect, long_values, unique_text)
+def unique_text_in_files(table: Callable[..., DataFrame]) -> Callable[[], object]:
+    """The same as a path, which pyarrow reads in the tasks"""
+    files = table(2_000_000, text="repeat(md5(string(id)), 31)").inputFiles()
+    return lambda: evaluated(files, scores="v1", segments="text")
+
+
+CASES = (many_segmentations, through_connect, long_values, unique_text, unique_text_in_files)
 
 
 def measure(case: Callable[..., Callable[[], object]], root: Path) -> None:
@@ -76,7 +82,7 @@ def measure(case: Callable[..., Callable[[], object]], root: Path) -> None:
         frame = spark.range(0, rows, 1, 4).selectExpr(*(f"{v} AS {k}" for k, v in columns.items()))
         if not written:
             return frame
-        folder = str(root / f"limits-{case.__name__}")
+        folder = str(root / f"limits-{rows}")
         frame.write.mode("ignore").parquet(folder)
         return spark.read.parquet(folder)
 
@@ -93,8 +99,13 @@ def measure(case: Callable[..., Callable[[], object]], root: Path) -> None:
 
 def _start(is_remote: bool) -> SparkSession:
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    builder = SparkSession.builder.config("spark.ui.enabled", "false")
-    builder = builder.config("spark.connect.grpc.binding.address", "127.0.0.1")
+    settings = {
+        "spark.driver.memory": "2g",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+    }
+    builder = SparkSession.builder.config(map=settings)
     with jvm_kept_quiet():
         return (builder.remote if is_remote else builder.master)("local[2]").getOrCreate()
 

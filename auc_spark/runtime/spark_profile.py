@@ -4,6 +4,8 @@ import re
 from functools import reduce
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -13,6 +15,8 @@ from auc_spark.plan import segments
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.profile import Profile
 from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
+
+_SHORT_BYTES = 64
 
 
 def profile_of(frame: DataFrame, reader: Reader) -> Profile:
@@ -37,16 +41,8 @@ def _add_models_and_segments(profile: Profile, frame: DataFrame, reader: Reader)
     wanted |= {} if reader.models else {0: ["model"]}
     if not wanted:
         return
-    queries = (
-        frame.groupBy(columns).agg(F.expr("count(*) AS rows"), F.lit(number).alias("number"))
-        for number, columns in wanted.items()
-    )
-    union = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), queries)
-    most = limits.MAX_SEGMENTS + limits.MAX_MODELS
-    found = to_arrow(union.limit(most + 1))
+    found = _distinct(frame, wanted, profile, reader)
     numbers = found["number"].to_numpy()
-    if len(found) > most:
-        profile.check_limits({number: int((numbers == number).sum()) for number in crosses})
     for number, columns in wanted.items():
         own = found.filter(numbers == number)
         checked = reader.check(own.select(columns))
@@ -57,6 +53,40 @@ def _add_models_and_segments(profile: Profile, frame: DataFrame, reader: Reader)
         elif len(own):
             codes, seen = segments.crossed(crosses[number], encoded)
             profile.add_segments(number, seen, codes, own["rows"].to_numpy())
+
+
+def _distinct(
+    frame: DataFrame, wanted: dict[int, list[str]], profile: Profile, reader: Reader
+) -> pa.Table:
+    """Long texts are counted by their hashes, and fetched only if they are within the limits."""
+
+    def counted(rows: DataFrame) -> pa.Table:
+        queries = (
+            rows.groupBy(columns).agg(F.expr("count(*) AS rows"), F.lit(number).alias("number"))
+            for number, columns in wanted.items()
+        )
+        union = reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), queries)
+        found = to_arrow(union.limit(limits.MAX_SEGMENTS + limits.MAX_MODELS + 1))
+        numbers = found["number"].to_numpy()
+        profile.check_limits({number: int((numbers == number).sum()) for number in wanted})
+        return found
+
+    names = {name for columns in wanted.values() for name in columns}
+    texts = {n: kind for n, kind in frame.dtypes if n in names and kind in ("string", "binary")}
+    shortened = {
+        name: F.expr(
+            f"if(octet_length({name}) > {_SHORT_BYTES}, concat(substring({name}, 1, "
+            f"{_SHORT_BYTES}), CAST(string(xxhash64({name})) AS {kind})), {name})"
+        )
+        for name, kind in texts.items()
+    }
+    found = counted(frame.withColumns(shortened) if texts else frame)
+    long = [n for n in texts if (pc.max(pc.binary_length(found[n])).as_py() or 0) > _SHORT_BYTES]
+    if not long:
+        return found
+    is_too_long = " OR ".join(f"length({name}) > {limits.MAX_NAME_LENGTH}" for name in long)
+    reader.check(to_arrow(frame.select(long).where(is_too_long).limit(1)))
+    return counted(frame)
 
 
 def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> None:
