@@ -23,8 +23,13 @@ from auc_spark.shipping import ship_package
 
 # No task, nor the driver, merges more profiles than this.
 PROFILES_AT_ONCE = 32
+_MOST_NAME_BYTES = 2**26
 
 ChunkStep = Callable[[Iterable[Chunk]], Iterable[Record]]
+
+
+class _LeftToSpark(Exception):
+    """Spark can count many long segment values without holding them all."""
 
 
 class SparkRuntime(Runtime):
@@ -118,7 +123,13 @@ def _of_pieces(
 
 
 def _profiled(reader: Reader, chunks: Iterable[Chunk]) -> Iterator[Record]:
-    yield _report(0, lambda: reader.profile(chunks))
+    yield _report(0, lambda: reader.profile(map(_with_short_names, chunks)))
+
+
+def _with_short_names(chunk: Chunk) -> Chunk:
+    if sum(seen.nbytes for seen in chunk.segments.values()) > _MOST_NAME_BYTES:
+        raise _LeftToSpark
+    return chunk
 
 
 def _merged(reader: Reader, records: list[Record]) -> Iterator[Record]:
@@ -136,6 +147,6 @@ def _report(destination: int, look: Callable[[], object]) -> Record:
         found = look()
     except AucSparkError as refusal:
         found = refusal
-    except OSError:
+    except (OSError, _LeftToSpark):
         found = None
     return Record(destination, "profile", {"found": boxed(found)})
