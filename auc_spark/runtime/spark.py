@@ -9,15 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.errors import AucSparkError
+from auc_spark.inputs.in_memory import slices
 from auc_spark.inputs.scores import Piece, Scores
 from auc_spark.metrics.columns import boxed
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
 from auc_spark.runtime import guest
 from auc_spark.runtime.flow import Flow, Record, Runtime
-from auc_spark.runtime.local import dealt, tables_of
+from auc_spark.runtime.gathering import gathered
+from auc_spark.runtime.local import LocalRuntime, dealt, tables_of
 from auc_spark.runtime.spark_flow import SparkFlow, cached_on_disk
-from auc_spark.runtime.spark_profile import profile_of
+from auc_spark.runtime.spark_profile import profile_of, sample_of
 from auc_spark.runtime.tasks import Tasks
 from auc_spark.shipping import ship_package
 
@@ -44,6 +46,7 @@ class SparkRuntime(Runtime):
         )
         self.reader, self._until = reader, until
         self._is_cached = False
+        self._on_the_driver: LocalRuntime | None = None
         ship_package(self._spark)
 
     @property
@@ -65,7 +68,11 @@ class SparkRuntime(Runtime):
         if not is_cheap and (copy := cached_on_disk(guest.told_apart(self._frame))):
             self._until.callback(copy.unpersist)
             self._frame, self._is_cached, is_cheap = copy, True, True
-        profile = profile_of(self._frame, self.reader)
+        sample = sample_of(self._frame, self.reader)
+        if rows := gathered(self._frame, sample, self.reader):
+            self._on_the_driver = LocalRuntime(slices(rows), self.reader)
+            return self._on_the_driver.profile()
+        profile = profile_of(self._frame, sample, self.reader)
         self._until.enter_context(guest.quick_batches(self._spark, plan))
         tasks = self._tasks
         if is_cheap and tasks.cores:
@@ -75,6 +82,8 @@ class SparkRuntime(Runtime):
         return profile
 
     def read(self, step: ChunkStep) -> Flow:
+        if self._on_the_driver:
+            return self._on_the_driver.read(step)
         tasks = self._tasks
         if self._pieces:
             return self._read_pieces(self._shares(tasks), step, tasks)

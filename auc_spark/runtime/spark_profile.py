@@ -19,12 +19,15 @@ from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
 _SHORT_BYTES = 64
 
 
-def profile_of(frame: DataFrame, reader: Reader) -> Profile:
-    profile, stride = Profile(reader.options), reader.sizes.sample_stride
-    # This one scan fills any copy of the source. Several at once could each compute it.
+def sample_of(frame: DataFrame, reader: Reader) -> pa.Table:
+    """This one scan fills any copy of the source. Several at once could each compute it."""
     wanted = [name for name in frame.columns if re.fullmatch(r"score(_\d+)+|unit|model", name)]
-    sample = reader.check(to_arrow(frame.select(wanted).sample(fraction=1 / stride, seed=0)))
-    profile.rows = len(sample) * stride
+    share = 1 / reader.sizes.sample_stride
+    return reader.check(to_arrow(frame.select(wanted).sample(fraction=share, seed=0)))
+
+
+def profile_of(frame: DataFrame, sample: pa.Table, reader: Reader) -> Profile:
+    profile = Profile(reader.options, rows=len(sample) * reader.sizes.sample_stride)
     for models, rows in reader.by_model(sample):
         units = reader.units(rows) if reader.options.unit else None
         profile.add_sample(reader.keys(rows, models), units)

@@ -110,7 +110,7 @@ def test_threads_and_errors_leave_no_setting_or_copy(spark, rows, monkeypatch, l
         return profile_of(*arguments)
 
     monkeypatch.setattr(runtime, "profile_of", in_step)
-    with ThreadPoolExecutor(3) as pool:
+    with spark_settings(spark, {"spark.auc.bucketRows": 1000}), ThreadPoolExecutor(3) as pool:
         good = [pool.submit(auc_spark.roc_auc, shuffled, "y", "s") for _ in range(2)]
         bad = pool.submit(auc_spark.roc_auc, shuffled, "y", "s", positive=7)
     assert [run.result() for run in good] == [0.501, 0.501]

@@ -5,6 +5,7 @@ import pytest
 import auc_spark
 from auc_spark import limits
 from auc_spark.runtime import spark_profile
+from tests.engines import spark_settings
 from tests.runtime.support import spy
 
 pytestmark = pytest.mark.core
@@ -12,7 +13,8 @@ pytestmark = pytest.mark.core
 
 def by_text(spark, text):
     rows = spark.range(0, 40, 1, 2).selectExpr("id % 2 AS y", "double(id) AS s", f"{text} AS g")
-    return auc_spark.evaluate(rows, label="y", scores="s", segments="g")
+    with spark_settings(spark, {"spark.auc.bucketRows": 100}):
+        return auc_spark.evaluate(rows, label="y", scores="s", segments="g")
 
 
 def test_values_that_differ_only_at_their_end_are_segments_of_their_own(spark):

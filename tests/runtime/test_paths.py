@@ -6,6 +6,7 @@ import pytest
 
 import auc_spark
 from auc_spark.api import evaluate_with
+from auc_spark.arrow import to_arrow
 from auc_spark.inputs.scores import open_scores
 from auc_spark.options import Options
 from auc_spark.ranking import engine
@@ -90,6 +91,32 @@ def test_pieces_that_a_task_cannot_open_are_left_to_spark(opened, taken, tmp_pat
     *found, last = opened.pieces
     pieces = [*found, replace(last, file=str(tmp_path / "only-on-the-driver.parquet"))]
     assert taken(replace(opened, pieces=pieces), IN_SPARK) == {"frame", "finished in Spark"}
+
+
+@pytest.mark.core
+def test_a_small_frame_is_ranked_on_the_driver(spark, files, monkeypatch):
+    gathered = spy(monkeypatch, runtime, "gathered")
+    result = auc_spark.evaluate(spark.read.parquet(files).repartition(3), **EVERYTHING)
+    assert len(gathered[0][-1]) == len(awkward())
+    assert_same_tables(result, locally())
+
+
+@pytest.mark.core
+@pytest.mark.parametrize(("segments", "fits"), [(2, True), (97, False)])
+def test_spark_counts_the_copies_of_few_values(spark, monkeypatch, segments, fits):
+    frame = spark.range(0, 30_000, 1, 2).selectExpr(
+        "nullif(pmod(hash(id), 3), 2) AS y",
+        "double(nullif(id % 5, 4)) AS a",
+        "if(id % 7 = 0, double('NaN'), pmod(hash(id), 6) % 4) AS b",
+        f"id % {segments} AS g",
+    )
+    options = {"label": "y", "scores": ["a", "b"], "baseline": "a", "segments": "g"}
+    gathered = spy(monkeypatch, runtime, "gathered")
+    with spark_settings(spark, {"spark.auc.bucketRows": 4000}):
+        result = auc_spark.evaluate(frame, **options)
+    assert (gathered[0][-1] is not None) == fits
+    assert_same_tables(result, auc_spark.evaluate(to_arrow(frame), **options, engine="local"))
+    result.unpersist()
 
 
 @pytest.mark.slow
