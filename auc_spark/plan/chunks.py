@@ -22,6 +22,7 @@ OUTCOMES = ("negatives", "positives", "zero_weight", "missing_score", "missing_l
 NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, ABSENT = range(len(OUTCOMES))
 # Any value would do, but a real unit must not have it.
 NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
+_CHUNK_BYTES = 2**27
 # Without the option `count`, a runtime may hand over equal rows as one, with their number in this.
 COPIES = "copies"
 
@@ -220,14 +221,15 @@ def _check_probabilities(scores: pa.ChunkedArray, model: str) -> None:
 def _resized(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
     """Tables of about `size` rows. Those of other types, as from other files, are not joined."""
     waiting: list[pa.Table] = []
-    rows = 0
+    rows = held = 0
     for table in tables:
         for start in range(0, len(table), size):
             part = table.slice(start, size)
-            if waiting and (rows + len(part) > size or part.schema != waiting[0].schema):
+            is_full = rows + len(part) > size or held + part.nbytes > _CHUNK_BYTES
+            if waiting and (is_full or part.schema != waiting[0].schema):
                 yield pa.concat_tables(waiting)
-                waiting, rows = [], 0
+                waiting, rows, held = [], 0, 0
             waiting.append(part)
-            rows += len(part)
+            rows, held = rows + len(part), held + part.nbytes
     if waiting:
         yield pa.concat_tables(waiting)

@@ -65,7 +65,13 @@ def make_plan(
     rankings = Rankings.of(models, profile.narrower, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
     # A bucket reports on each segment that it holds, so very many segments call for fewer buckets.
-    widening = min(4, 1 + len(segments.names) // 25_000)
+    widening: float = min(4, 1 + len(segments.names) // 25_000)
+    # But it sends every point of a short stretch, so many segmentations call for smaller ones.
+    while widening * per_bucket >= 8:
+        share = min(1, widening * sizes.bucket_rows / max(segments.rows[0], 1))
+        if np.minimum(segments.rows * share, 2 * options.bins).sum() <= 4 * sizes.bucket_rows:
+            break
+        widening /= 2
     splits, has_copies = {}, {}
     for own in rankings.each[: rankings.shown]:
         sample = profile.sample_of(own)

@@ -14,6 +14,7 @@ from auc_spark.inputs.files.text import CORRUPT
 from auc_spark.inputs.values import plain, plain_type
 
 _BATCH_ROWS = 2**20
+_BATCH_BYTES = 2**26
 _SORTS = [
     getattr(types, f"is_{sort}")
     for sort in ("integer", "floating", "decimal", "timestamp", "nested")
@@ -129,7 +130,9 @@ class Columnar:
                     if f.name.lower() in self.dictionaries and plain_type(f.type) == pa.string()
                 ]
                 opened = _parquet(file, metadata=opened.metadata, read_dictionary=few)
-                batches = opened.iter_batches(_BATCH_ROWS, groups, names, use_threads)
+                batches = opened.iter_batches(
+                    _batch_rows(opened.metadata, groups, names), groups, names, use_threads
+                )
             for batch in batches:
                 found = dict(zip(by_key(batch.schema), batch.columns, strict=True))
                 columns = [
@@ -137,6 +140,16 @@ class Columnar:
                     for key, field in map(expected.__getitem__, positions)
                 ]
                 yield pa.table(columns, list(map(str, positions)))
+
+
+def _batch_rows(metadata: Any, groups: Sequence[int] | None, names: Sequence[str]) -> int:
+    """Fewer where the rows are wide, as the first row group tells."""
+    if not metadata.num_row_groups:
+        return _BATCH_ROWS
+    group = metadata.row_group(groups[0] if groups else 0)
+    columns = map(group.column, range(group.num_columns))
+    size = sum(each.total_uncompressed_size for each in columns if each.path_in_schema in names)
+    return min(_BATCH_ROWS, 1 + _BATCH_BYTES * max(group.num_rows, 1) // max(size, 1))
 
 
 def _as(column: pa.Array | None, kind: pa.DataType, rows: int) -> pa.Array:
