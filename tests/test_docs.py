@@ -46,9 +46,9 @@ def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, tmp_path):
         printed += (done.stdout + done.stderr).splitlines()
 
     def is_among(quoted, line):
-        """A guide may leave columns out."""
-        words = iter(line.split())
-        return all(word in words for word in quoted.split())
+        """A guide may leave columns out. A score's last digits depend on the processor."""
+        words = (word[:14] for word in line.split())
+        return all(word[:14] in words for word in quoted.split())
 
     quotes = "".join(blocks(guide, "text")).splitlines()
     assert quotes

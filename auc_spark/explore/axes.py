@@ -19,6 +19,7 @@ from auc_spark.explore.conditions import (
 )
 from auc_spark.explore.cuts import Cut, cuts_of, is_short
 from auc_spark.metrics.columns import Array, narrow
+from auc_spark.secrets import is_secret_name
 
 # Pairs of columns are screened with cuts near these shares, or with this many values.
 _COARSE_SHARES = np.array([0.03, *np.arange(1, 8) / 8, 0.97])
@@ -92,6 +93,9 @@ def axis_of(column: str, name: str, values: pa.Array, rows: Array, table_rows: f
     missing = pc.is_null(values, nan_is_null=True).to_numpy(False)
     if missing.all():
         raise Unsearchable("it is empty")
+    # A condition would show its values.
+    if pa.types.is_string(values.type) and is_secret_name(name):
+        raise Unsearchable("its name suggests a secret")
     if is_ordered(values.type):
         axis = _of_ranges(column, name, values, missing, rows, table_rows)
     else:

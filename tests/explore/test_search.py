@@ -97,6 +97,7 @@ def test_columns_that_cannot_be_searched_are_named():
         "userId": RANDOM.integers(0, 5000, ROWS),
         "note": [f"free text {i} " * 30 for i in range(ROWS)],
         "tags": [[1]] * ROWS,
+        "api_key": np.where(CORNER, "k-1234", "k-5678"),
         "day": [datetime.date(2026, 1, 1)] * ROWS,
         "nothing": pa.nulls(ROWS),
     }
