@@ -11,6 +11,7 @@ import re
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 from uuid import uuid4
@@ -26,6 +27,7 @@ import auc_spark
 from auc_spark.arrow import to_arrow
 from auc_spark.errors import SourceChangedError
 from auc_spark.runtime import spark_flow
+from auc_spark.runtime.spark import SparkRuntime
 from tests.platforms.support import kill_executor
 from tests.runtime.support import (
     EVERYTHING,
@@ -35,7 +37,7 @@ from tests.runtime.support import (
     is_finished_in_spark,
 )
 
-OPTIONS = {"label": "y", "scores": ["v1", "v2"], "baseline": "v1", "segments": ["part"]}
+OPTIONS = {"label": "y", "scores": ["v1", "v2"], "baseline": "v1", "segments": ["part"], "bins": 10}
 PARTS = 6
 
 
@@ -56,36 +58,26 @@ def source(spark, folder):
     return shuffled.mapInArrow(draw, "part long, y boolean, v1 double, v2 double")
 
 
-def tasks_done(spark, group):
-    tracker = spark.sparkContext.statusTracker()
-    jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
-    stages = map(tracker.getStageInfo, {stage for job in jobs for stage in job.stageIds})
-    return sum(stage.numCompletedTasks for stage in stages if stage)
-
-
-def evaluate(spark, folder):
-    spark.sparkContext.setJobGroup(folder.name, "")
+def evaluate_changing(spark, name):
+    folder = Path(name).resolve()
+    folder.mkdir()
     try:
-        result = auc_spark.evaluate(source(spark, str(folder)), **OPTIONS)
-        spark.sparkContext.setJobGroup("saving", "")
-        result.save(folder / "out")
+        auc_spark.evaluate(source(spark, str(folder)), **OPTIONS).save(folder / "out")
     except SourceChangedError as error:
         (folder / "refused.txt").write_text(str(error))
 
 
-def one_round(spark, name, worker=None, after_tasks=None):
-    """Returns the number of tasks that it took."""
-    folder = Path(name).resolve()
-    folder.mkdir()
+def lose_part_of_the_copy(spark, worker, work):
+    """After the profile was taken from it."""
+    read = SparkRuntime.read
+
+    def late(*arguments):
+        kill_executor(worker)
+        return read(*arguments)
+
     wait_for_executors(spark)
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(evaluate, spark, folder)
-        if worker:
-            while tasks_done(spark, name) < after_tasks and not running.done():
-                time.sleep(0.02)
-            kill_executor(worker)
-        running.result()
-    return tasks_done(spark, name)
+    with patch.object(SparkRuntime, "read", late):
+        work()
 
 
 def wait_for_executors(spark):
@@ -100,7 +92,7 @@ def joined(spark):
     return rows.sortWithinPartitions(F.expr("java_method('java.lang.Math', 'random')"))
 
 
-def lose_the_last_task(spark, workers):
+def lose_the_last_task(spark, workers, work):
     """Its executor dies when the other results have reached the driver."""
     stalled = Path("stalled").resolve()
 
@@ -116,15 +108,16 @@ def lose_the_last_task(spark, workers):
     wait_for_executors(spark)
     tracker = spark.sparkContext.statusTracker()
     with ThreadPoolExecutor() as pool, patch.object(spark_flow, "to_arrow", collect):
-        running = pool.submit(auc_spark.evaluate, joined(spark), **EVERYTHING | ON_THE_DRIVER)
+        running = pool.submit(work)
         while not running.done():
             stages = map(tracker.getStageInfo, tracker.getActiveStageIds())
             if stalled.exists() and any(stage.numCompletedTasks for stage in stages):
                 kill_executor(workers[int(re.search(r"worker-(\d)", os.readlink(stalled))[1])])
                 break
             time.sleep(0.1)
-        running.result().save("join-last-task")
-    assert stalled.is_symlink()
+        result = running.result()
+    stalled.unlink()
+    return result
 
 
 def lose_the_cached_curves(spark, worker):
@@ -154,14 +147,13 @@ def start_with_no_executors(master):
 if __name__ == "__main__":
     url, *workers = sys.argv[1], *map(int, sys.argv[2:])
     session = SparkSession.builder.master(url).getOrCreate()
-    whole = one_round(session, "round-undisturbed")
-    # While the rows are sent, and while they are ranked.
-    for left in (8, 3):
-        one_round(session, f"round-{left}", workers[1], whole - left)
+    lose_part_of_the_copy(session, workers[1], lambda: evaluate_changing(session, "round-copy"))
+    lose_the_last_task(session, workers, lambda: evaluate_changing(session, "round-last-task"))
     for setting in SMALL_BUCKETS.items():
         session.conf.set(*setting)
     session.conf.set("spark.sql.adaptive.coalescePartitions.enabled", "false")
-    lose_the_last_task(session, workers)
+    join = partial(auc_spark.evaluate, joined(session), **EVERYTHING | ON_THE_DRIVER)
+    lose_the_last_task(session, workers, join).save("join-last-task")
     lose_the_cached_curves(session, workers[0])
     session.stop()
     start_with_no_executors(url)

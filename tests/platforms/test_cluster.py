@@ -185,7 +185,7 @@ def test_a_cluster_that_starts_with_no_executors_gets_tasks_by_the_rows(disturbe
 
 def test_a_changing_source_and_a_lost_executor_never_give_a_wrong_result(disturbed):
     rounds = list(disturbed.glob("round-*"))
-    assert (disturbed / "round-undisturbed/out").exists()
+    assert (disturbed / "round-copy/out").exists()
     assert any(len(list(folder.glob("draw-*"))) > lost_executors.PARTS for folder in rounds)
     for folder in rounds:
         if not (folder / "refused.txt").exists():
