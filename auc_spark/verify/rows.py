@@ -1,13 +1,11 @@
 """The rows that each of a result's AUCs ranks."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -18,6 +16,8 @@ from auc_spark.inputs.scores import Scores, open_scores
 from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
 from auc_spark.ranking.row_ranks import MASS, SCORE
+from auc_spark.runtime import guest
+from auc_spark.runtime.spark_flow import cached_on_disk
 
 # With more than two classes: the class that a row's ranking stands against, or null for the rest.
 OTHER = "other_class"
@@ -28,10 +28,12 @@ def rankings(
 ) -> Iterator[tuple[str, str | None, DataFrame]]:
     """For each model and class: the usable rows, with `SCORE` rising, `positive` and `MASS`."""
     scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
+    assert scores.frame is not None
     frame = _classified(scores, options)
+    caches.enter_context(guest.quick_batches(frame.sparkSession, guest.plan_of(scores.frame)))
     # Every check reads these rows several times.
-    with suppress(PySparkException):
-        caches.callback(frame.persist(StorageLevel.DISK_ONLY).unpersist)
+    if copy := cached_on_disk(frame):
+        caches.callback(copy.unpersist)
     for model in models:
         number = scores.models.index(model) if scores.models else 0
         label = label_column(options, options.label_of(model))
