@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
 from auc_spark.inputs.labels import Labels
@@ -210,8 +209,9 @@ def mass_of(rows: Columns) -> Array | None:
 
 
 def _check_probabilities(scores: pa.ChunkedArray, model: str) -> None:
-    for end in pc.min_max(scores).as_py().values():
-        if end is not None and (end < 0 or end > 1):
+    values = scores.to_numpy()
+    for end in (float(extreme.reduce(values)) for extreme in (np.fmin, np.fmax)):
+        if end < 0 or end > 1:
             raise InputError(
                 f"`probabilities` names {model!r}, but one of its scores is {end!r}, outside 0 to "
                 "1. Leave it out of `probabilities`, or convert it with `derive`."

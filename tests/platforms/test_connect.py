@@ -20,9 +20,11 @@ spark.conf.set("spark.auc.bucketRows", 2000)
 
 
 def look(batches):
-    import importlib.util, pyarrow
+    import pyarrow, subprocess
 
-    yield pyarrow.record_batch([[importlib.util.find_spec("auc_spark") is None]], ["lacking"])
+    # In a new process, since this worker may have served another test's client.
+    tried = subprocess.run([sys.executable, "-I", "-c", "import auc_spark"], capture_output=True)
+    yield pyarrow.record_batch([[b"ModuleNotFoundError" in tried.stderr]], ["lacking"])
 
 
 assert spark.range(1).coalesce(1).mapInArrow(look, "lacking boolean").first().lacking
