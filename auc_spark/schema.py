@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from auc_spark.analyzers import analyzers_for
 from auc_spark.analyzers.analyzer import Column, Kind, declare
+from auc_spark.analyzers.slices import SLICE
 from auc_spark.options import Options
 from auc_spark.plan.segments import OVERALL
 
@@ -11,6 +12,7 @@ __all__ = [
     "KEYS",
     "LEFT_OUT",
     "OVERALL",
+    "SLICE",
     "TABLES",
     "arrow_type",
     "keys_of",

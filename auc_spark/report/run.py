@@ -16,12 +16,10 @@ from auc_spark.report.gates import Verdict, failures_of
 from auc_spark.report.grid import Grid
 from auc_spark.report.measure import Measure, measure
 from auc_spark.report.series import by_series, series_of
-from auc_spark.schema import OVERALL
+from auc_spark.schema import OVERALL, SLICE
 
 OVERALL_ROW = 0
 MOST_EARLIER_SEGMENTS = 500
-# The segmentation of what `explore` finds.
-SLICE = "slice"
 
 
 class Run:

@@ -15,9 +15,10 @@ from auc_spark.report.charts.looks import as_plotly_text, looks_of
 from auc_spark.report.charts.rows import read_rows
 from auc_spark.report.fetch import Rows
 from auc_spark.report.figures import figures_of
-from auc_spark.report.run import OVERALL_ROW, SLICE, Run
+from auc_spark.report.run import OVERALL_ROW, Run
 from auc_spark.report.trend import Trend
 from auc_spark.report.wording import fixed, listed
+from auc_spark.schema import SLICE
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

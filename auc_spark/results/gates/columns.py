@@ -27,8 +27,6 @@ _WIDENING: dict[str, Any] = {
 # The tables that a gate can judge, in the order in which a metric is looked for.
 PLAIN_TABLES = ("metrics", "multiclass", "disparities", "stability", "slices")
 POINT_TABLES = ("operating_points", "disparities")
-# The segmentation of the slices that `explore` finds.
-SLICE = "slice"
 # The columns of `disparities` that belong to a deployed threshold, and the rules of those.
 AT_A_THRESHOLD = {"selection_ratio", "tpr_gap", "fpr_gap"}
 DEPLOYED = ("overall_fpr", "threshold")

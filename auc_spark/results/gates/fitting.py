@@ -7,7 +7,7 @@ from auc_spark.errors import did_you_mean
 from auc_spark.options import Options
 from auc_spark.results.gates import columns
 from auc_spark.results.gates.gate import OWN_METRIC, Gate, LossGate
-from auc_spark.schema import OVERALL
+from auc_spark.schema import OVERALL, SLICE
 
 
 def fitted(gate: Gate, options: Options) -> Gate:
@@ -50,7 +50,7 @@ def _check_scope(gate: Gate, options: Options) -> None:
     crosses = [OVERALL, *(",".join(cross) for cross in options.segments)]
     if gate.table == "disparities":
         crosses = list(options.protected)
-    crosses += [columns.SLICE] * bool(options.explore)
+    crosses += [SLICE] * bool(options.explore)
     _refuse_unknown(gate, "segmentation", gate.segmentations, crosses)
     if not options.model:
         _refuse_unknown(gate, "model", gate.models, list(options.scores))

@@ -12,7 +12,7 @@ from auc_spark.options import Options
 from auc_spark.results.gates import columns
 from auc_spark.results.gates.gate import Gate
 from auc_spark.results.tables import Tables, as_arrow
-from auc_spark.schema import KEYS
+from auc_spark.schema import KEYS, SLICE
 
 _COUNTS = ["rows", "missing_label", "missing_score"]
 
@@ -90,7 +90,7 @@ def _rows_of_gate(result: Tables, gate: Gate) -> pa.Table:
         return result.to_arrow("metrics").select(KEYS).slice(0, 0)
     if gate.table == "slices":
         slices = as_arrow(table)
-        slices = slices.append_column("segmentation", pa.repeat(columns.SLICE, len(slices)))
+        slices = slices.append_column("segmentation", pa.repeat(SLICE, len(slices)))
         return slices.append_column("segment", slices["condition"])
     if gate.point is None:
         return as_arrow(table)
@@ -115,7 +115,7 @@ def _chosen(rows: pd.DataFrame, gate: Gate, options: Options) -> pd.DataFrame:
         ]
     # Slices are picked for being bad, and differ from day to day.
     if options.explore and gate.table != "slices":
-        return rows[rows["segmentation"] != columns.SLICE]
+        return rows[rows["segmentation"] != SLICE]
     return rows
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from auc_spark.results.gates.columns import SLICE, baselines_of
+from auc_spark.results.gates.columns import baselines_of
 from auc_spark.results.gates.fitting import fitted
 from auc_spark.results.gates.gate import Gate
 from auc_spark.results.gates.previous import Previous, subject_of
@@ -13,6 +13,7 @@ from auc_spark.results.gates.reading import checked_gates
 from auc_spark.results.gates.saved import Verdict, by_segment
 from auc_spark.results.gates.wording import cause
 from auc_spark.results.tables import Tables
+from auc_spark.schema import SLICE
 
 if TYPE_CHECKING:
     import pandas as pd
