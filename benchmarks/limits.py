@@ -3,12 +3,9 @@
 import multiprocessing
 import os
 import sys
-import threading
 import time
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
@@ -16,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 import auc_spark
 from auc_spark.session import jvm_kept_quiet
 from benchmarks.contest import Bench, consume, evaluated
-from benchmarks.scale import _descendants
+from benchmarks.memory import peak_memory
 
 
 def run(bench: Bench) -> None:
@@ -87,7 +84,7 @@ def measure(case: Callable[..., Callable[[], object]], root: Path) -> None:
         return spark.read.parquet(folder)
 
     work, outcome, started = case(table), "done", time.perf_counter()
-    with _peaks() as peaks:
+    with peak_memory(every=0.05) as peaks:
         try:
             work()
         except auc_spark.LimitError:
@@ -108,27 +105,3 @@ def _start(is_remote: bool) -> SparkSession:
     builder = SparkSession.builder.config(map=settings)
     with jvm_kept_quiet():
         return (builder.remote if is_remote else builder.master)("local[2]").getOrCreate()
-
-
-@contextmanager
-def _peaks() -> Iterator[Counter[str]]:
-    """The most resident bytes seen in one process of each kind."""
-    peaks: Counter[str] = Counter()
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            for process in (os.getpid(), *_descendants(os.getpid())):
-                with suppress(OSError):
-                    is_worker = b"pyspark.daemon" in Path(f"/proc/{process}/cmdline").read_bytes()
-                    kind = "driver" if process == os.getpid() else "worker" if is_worker else "JVM"
-                    pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-                    peaks[kind] = max(peaks[kind], pages * os.sysconf("SC_PAGE_SIZE"))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield peaks
-    finally:
-        done.set()
-        watcher.join()

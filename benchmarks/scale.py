@@ -1,13 +1,11 @@
 """Tables far larger than the heap, and a real cluster."""
 
 import json
-import os
 import re
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -18,6 +16,7 @@ from benchmarks import peers
 from benchmarks.cluster import standalone_cluster
 from benchmarks.contest import Bench, evaluated, start_spark
 from benchmarks.headline import ARROW, WINDOW, A, B
+from benchmarks.memory import peak_memory
 
 CAPPED = {"spark.executor.memory": "2g"}
 WORKER_CAP_BYTES = 2**30
@@ -65,7 +64,7 @@ def past_memory(bench: Bench) -> None:
                 cause = re.search(r"OutOfMemory\w*", str(error))
                 outcome = (
                     "its worker passed 1 GB"
-                    if peak[0] > WORKER_CAP_BYTES
+                    if peak["worker"] > WORKER_CAP_BYTES
                     else f"failed ({cause[0] if cause else type(error).__name__})"
                 )
         print(f"  {name} on {10 * bench.rows:,} rows: {outcome}", flush=True)
@@ -156,37 +155,13 @@ def _task_milliseconds(log: Path, since: float) -> list[int]:
     ]
 
 
-def _shown(peak: list[int]) -> str:
-    return f"largest Python worker {peak[0] >> 20} MB"
+def _shown(peak: Counter[str]) -> str:
+    return f"largest Python worker {peak['worker'] >> 20} MB"
 
 
-@contextmanager
-def _worker_memory(on_excess=lambda: None) -> Iterator[list[int]]:
-    """Yields a list that holds the most resident bytes seen in one of our Python workers."""
-    peak, done = [0], threading.Event()
+def _worker_memory(on_excess=lambda: None) -> AbstractContextManager[Counter[str]]:
+    def check(peak: Counter[str]) -> None:
+        if peak["worker"] > WORKER_CAP_BYTES:
+            on_excess()
 
-    def watch() -> None:
-        while not done.wait(0.1):
-            for process in _descendants(os.getpid()):
-                with suppress(OSError):
-                    if b"pyspark.daemon" in Path(f"/proc/{process}/cmdline").read_bytes():
-                        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-                        peak[0] = max(peak[0], pages * os.sysconf("SC_PAGE_SIZE"))
-            if peak[0] > WORKER_CAP_BYTES:
-                on_excess()
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield peak
-    finally:
-        done.set()
-        watcher.join()
-
-
-def _descendants(process: int) -> Iterator[int]:
-    with suppress(OSError):
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            for child in map(int, children.read_text().split()):
-                yield child
-                yield from _descendants(child)
+    return peak_memory(0.1, check)
