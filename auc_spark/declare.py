@@ -103,6 +103,7 @@ def number(accepts: Callable[[float], bool], expected: str) -> Reader:
 
 
 rate = number(lambda x: 0 <= x <= 1, "a rate from 0 to 1")
+share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
 
 
 def whole(least: int, most: int) -> Reader:
@@ -133,7 +134,8 @@ def named(read: Reader, *, ignore_case: bool = True) -> Reader:
         pairs = list(value.items()) if isinstance(value, Mapping) else name_value_pairs(value)
         first: dict[str, tuple[str, Any]] = {}
         for name, given in pairs:
-            item, key = read(given), text(name).lower() if ignore_case else text(name)
+            item = read(given)
+            key = text(name).lower() if ignore_case else text(name)
             if first.setdefault(key, (name, item))[1] != item:
                 raise ValueError(f"{name!r} is given twice, with different values. Give it once")
         return dict(first.values())

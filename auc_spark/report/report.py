@@ -9,7 +9,6 @@ import pyarrow as pa
 from auc_spark.report import page
 from auc_spark.report.attention import FLAGS, Attention
 from auc_spark.report.charts.figure import figure
-from auc_spark.report.facts import RunFacts
 from auc_spark.report.fetch import Table
 from auc_spark.report.findings import Finding, findings_of
 from auc_spark.report.gates import Verdict
@@ -17,6 +16,7 @@ from auc_spark.report.run import Run
 from auc_spark.report.selection import DEFAULT_BUDGET, Budget
 from auc_spark.report.series import name_of
 from auc_spark.report.trend import Trend
+from auc_spark.run_info import RunInfo
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -26,7 +26,7 @@ class Report:
     def __init__(
         self,
         tables: Mapping[str, Table],
-        info: RunFacts,
+        info: RunInfo,
         *,
         gates: Sequence[Verdict] = (),
         history: pa.Table | None = None,
@@ -66,7 +66,7 @@ class Report:
 
 
 def render_html(
-    tables: Mapping[str, Table], info: RunFacts, *, budget: Budget = DEFAULT_BUDGET, **context: Any
+    tables: Mapping[str, Table], info: RunInfo, *, budget: Budget = DEFAULT_BUDGET, **context: Any
 ) -> str:
     """The whole page. `context` is the keywords of `Report`."""
     return Report(tables, info, **context).html(budget)

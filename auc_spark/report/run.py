@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.metrics.columns import ratio
-from auc_spark.report.facts import RunFacts
 from auc_spark.report.fetch import Table, collect
 from auc_spark.report.gates import Verdict, failures_of
 from auc_spark.report.grid import Grid
 from auc_spark.report.measure import Measure, measure
 from auc_spark.report.series import by_series, series_of
+from auc_spark.run_info import RunInfo
 from auc_spark.schema import OVERALL, SLICE
 
 OVERALL_ROW = 0
@@ -26,7 +26,7 @@ class Run:
     def __init__(
         self,
         tables: Mapping[str, Table],
-        info: RunFacts,
+        info: RunInfo,
         gates: Sequence[Verdict] = (),
         history: pa.Table | None = None,
         date: str | None = None,

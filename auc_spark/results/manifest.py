@@ -16,7 +16,7 @@ from auc_spark.options import Options
 from auc_spark.results.errors import OutputError
 from auc_spark.results.layout import MANIFEST
 from auc_spark.results.storage import Storage
-from auc_spark.results.tables import RunInfo
+from auc_spark.run_info import RunInfo
 from auc_spark.version import VERSION
 
 NEWEST_FORMAT = 2

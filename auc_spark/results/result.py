@@ -15,13 +15,12 @@ from auc_spark.results.gates import Gate, Verdict
 from auc_spark.results.layout import Day
 from auc_spark.results.page import Context, render_page, report_of
 from auc_spark.results.storage import Location
-from auc_spark.results.tables import RunInfo, Tables
+from auc_spark.results.tables import Tables
+from auc_spark.run_info import RunInfo
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
     from pyspark.sql import DataFrame, SparkSession
-
-__all__ = ["Result", "RunInfo"]
 
 
 class _Table:

@@ -2,43 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from auc_spark.errors import OptionError, did_you_mean, run_failures_explained
-from auc_spark.options import Options
-from auc_spark.secrets import redacted_options, without_named_secrets
+from auc_spark.run_info import RunInfo
 from auc_spark.session import get_session, pandas_warning_hidden
 
 if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
-
-
-@dataclass(frozen=True)
-class RunInfo:
-    """What a reader needs to know beside the tables."""
-
-    options: Options
-    models: tuple[str, ...]
-    positive: str
-    positive_rate: float
-    input_rows: int
-    seconds: Mapping[str, float] = field(default_factory=dict)
-    engine: str = "spark"
-    # The options of `read`, where the table came from files, a catalog or a query.
-    source: Mapping[str, Any] = field(default_factory=dict)
-    computed_at: str | None = None
-    # The columns that `explore` skipped, each with the reason.
-    unexplored: Mapping[str, str] = field(default_factory=dict)
-
-    def without_secrets(self) -> RunInfo:
-        options = dataclasses.replace(self.options, **without_named_secrets(vars(self.options)))
-        return dataclasses.replace(self, options=options, source=redacted_options(self.source))
 
 
 class Tables:

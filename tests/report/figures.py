@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from auc_spark.options import Options
 from auc_spark.report import Report
-from auc_spark.results.tables import RunInfo
+from auc_spark.run_info import RunInfo
 
 HEALTHY = {
     "auc": 0.8,

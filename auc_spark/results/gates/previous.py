@@ -15,7 +15,7 @@ from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.past import UNREADABLE
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
-from auc_spark.results.tables import RunInfo
+from auc_spark.run_info import RunInfo
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from auc_spark import limits
 from auc_spark.declare import Reader, named, number, rate, read_option, several, text
 
 rates = several(rate, limits.MAX_TARGETS)
-share = number(lambda x: 0 < x <= 1, "a share above 0 and at most 1")
 cost = number(lambda x: 0 <= x < math.inf, "a cost of 0 or more")
 scores = several(number(lambda x: not math.isnan(x), "a score"), limits.MAX_TARGETS)
 

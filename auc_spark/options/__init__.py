@@ -1,0 +1,100 @@
+"""What to evaluate: the options of `evaluate`, which the job file and the flags share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from auc_spark.errors import OptionError
+from auc_spark.options import checks, spellings
+from auc_spark.options.declared import Declared
+
+
+@dataclass(frozen=True)
+class Options(Declared):
+    """The fields of `Declared`, and what follows from them."""
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """`lower_is_positive` may be true for all the score columns, or false."""
+        given = spellings.with_class_columns(given)
+        if isinstance(for_all := given.get("lower_is_positive"), bool):
+            if for_all and given.get("model") is not None:
+                raise OptionError("In a long table, `lower_is_positive` lists the models' names.")
+            given = {**given, "lower_is_positive": given.get("scores") if for_all else None}
+        options = super().of(given)
+        # A protected column is a segmentation too.
+        more = [(name,) for name in options.protected if (name,) not in options.segments]
+        return replace(options, segments=(*options.segments, *more)) if more else options
+
+    @property
+    def is_multiclass(self) -> bool:
+        return len(self.classes) > 2
+
+    @property
+    def rankings_of_a_model(self) -> int:
+        return len(self.classes) if self.is_multiclass else 1
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The label columns."""
+        if isinstance(self.label, Mapping):
+            return tuple(dict.fromkeys(self.label.values()))
+        return (self.label,) if self.label else ()
+
+    def label_of(self, model: str) -> str | None:
+        return self.label[model] if isinstance(self.label, Mapping) else self.label
+
+    def baseline_of(self, model: str) -> str | None:
+        """The model that this one is compared with, if any."""
+        baseline = self.baseline.get(model) if isinstance(self.baseline, Mapping) else self.baseline
+        if baseline is None or baseline == model or self.label_of(baseline) != self.label_of(model):
+            return None
+        return baseline
+
+    @property
+    def crosses(self) -> tuple[tuple[str, ...], ...]:
+        """The columns of each segmentation. Number 0, with none, is the whole table."""
+        return ((), *self.segments)
+
+    @property
+    def segment_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for cross in self.segments for column in cross))
+
+    @property
+    def pairs_rows(self) -> bool:
+        return self.baseline is not None and self.paired
+
+    @property
+    def has_reference(self) -> bool:
+        return bool(self.reference or self.reference_where)
+
+    def on_reference_rows(self) -> Self:
+        """For the rows of `reference_where`, with only what a reference needs."""
+        unneeded = ("reference_where", "baseline", "thresholds", "probabilities", "amount")
+        # A reference is read from its curves and gains, which the defaults make fine enough.
+        defaults = {name: getattr(Options(), name) for name in (*unneeded, "bins", "top_shares")}
+        return replace(self._narrowed(f"({self.reference_where}\n)"), **defaults)
+
+    def on_evaluated_rows(self) -> Self:
+        if not self.reference_where:
+            return self
+        return self._narrowed(f"({self.reference_where}\n) IS NOT TRUE")
+
+    def _narrowed(self, condition: str) -> Self:
+        # The line ends close any comment.
+        return replace(self, where=f"({self.where}\n) AND {condition}" if self.where else condition)
+
+    def thresholds_of(self, model: str) -> tuple[float, ...]:
+        given = self.thresholds
+        return given.get(model, ()) if isinstance(given, Mapping) else given
+
+    def check(self) -> None:
+        checks.check_columns(self)
+        checks.check_classes(self)
+        checks.check_analyses(self)
+        if not self.model:
+            self.check_models(tuple(self.scores))
+
+    def check_models(self, models: tuple[str, ...]) -> None:
+        """A long table names its models in the data, so there this check waits for the scan."""
+        checks.check_models(self, models)
