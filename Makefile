@@ -16,7 +16,7 @@ demo: .venv/.run ## Generate a synthetic score table and run the main job on it
 	@echo "spark-submit jobs/compute_auc.py --config conf/demo.toml  (Spark's log: $(DEMO_LOG))"
 	@PATH="$(CURDIR)/$(BIN):$$PATH" PYSPARK_PYTHON="$(CURDIR)/$(BIN)/python" $(JAVA) spark-submit \
 		--properties-file conf/local.properties jobs/compute_auc.py --config conf/demo.toml \
-		2>$(DEMO_LOG) || { code=$$?; [ $$code = 3 ] || { tail -n 5 $(DEMO_LOG); exit $$code; }; }
+		--replace 2>$(DEMO_LOG) || { code=$$?; [ $$code = 3 ] || { tail -n 5 $(DEMO_LOG); exit $$code; }; }
 
 test: .venv/.dev chromium ## Run the tests, less the slow ones; ARGS go to pytest
 	$(PYTEST) -m "not slow" $(ARGS)

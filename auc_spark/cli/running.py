@@ -56,7 +56,7 @@ def _check_destination(output: str, delivery: Delivery, source: Source, options:
     # Reaching the folder may start Spark, and Hive cannot be turned on later.
     spark = get_session(hive=True) if source.table or source.sql else None
     place = Destination.of(output, delivery.date, delivery.catalog, delivery.replace, spark)
-    known = None if options.model else Job.of(options, options.scores)
+    known = None if options.model else Job.of(vars(options), options.scores, source=vars(source))
     place.check(known, source.input, table_schemas(options))
 
 

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField
@@ -22,7 +22,7 @@ from auc_spark.session import setting
 
 # The table property that tells our tables from someone else's of the same name.
 _MARK = "auc_spark.format"
-# The property of `metrics` that says which labels its figures are about.
+# The property of `metrics` that says which labels and rows its figures are about.
 _JOB = "auc_spark.job"
 
 
@@ -43,8 +43,7 @@ def check_catalog(
 
 
 def write_catalog(result: Tables, database: str, date: str) -> None:
-    spark, info = result.spark, result.info
-    job = Job.of(info.options, info.models, info.positive)
+    spark = result.spark
     with _refusals_explained(database):
         present = _tables_in(spark, database)
         for name in result.held:
@@ -59,17 +58,15 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
         for name in sorted(present & others):
             if _MARK in _properties(spark, database, name):
                 _replace_date(spark, _quoted(database, name), spark.range(0).select(), date)
-        _record_job(spark, database, job)
+        _record_job(spark, database, Job.of_run(result.info))
 
 
 @contextmanager
 def _refusals_explained(database: str) -> Iterator[None]:
     try:
         yield
-    except AnalysisException as error:
-        raise OutputError(f"Cannot use the database {database!r}: {cause_of(error)}") from None
     except PySparkException as error:
-        if "PERMISSION" not in str(error).upper():
+        if not isinstance(error, AnalysisException) and "PERMISSION" not in str(error).upper():
             raise
         raise OutputError(f"Cannot use the database {database!r}: {cause_of(error)}") from None
 
@@ -96,9 +93,17 @@ def _recorded_job(spark: SparkSession, database: str) -> Job | None:
     return Job(**json.loads(bytes.fromhex(recorded))) if recorded else None
 
 
+def _as_record(job: Job) -> Job:
+    """What holds for all dates, so that the table is altered rarely.
+
+    A date's models are in its rows, so here each label stands in for its models.
+    """
+    labels = {label: label for label in sorted(job.labels.values())}
+    return dataclasses.replace(job.on_any_date(), labels=labels)
+
+
 def _record_job(spark: SparkSession, database: str, job: Job) -> None:
-    """Only the labels: the models of a date are in its rows, and the table is altered rarely."""
-    record = Job({label: label for label in sorted(job.labels.values())}, job.positive)
+    record = _as_record(job)
     if _recorded_job(spark, database) != record:
         # In hexadecimal, which no quote or parser setting can affect.
         text = json.dumps(dataclasses.asdict(record)).encode().hex()
@@ -107,15 +112,11 @@ def _record_job(spark: SparkSession, database: str, job: Job) -> None:
 
 
 def _refuse_other_job(spark: SparkSession, database: str, date: str, job: Job) -> None:
-    recorded = _recorded_job(spark, database)
-    own = Job({label: label for label in job.labels.values()}, job.positive)
-    if recorded and not (
-        own.compares_with(recorded) and recorded.labels.keys() <= own.labels.keys()
-    ):
-        label = ", ".join(recorded.labels) + f" = {recorded.positive}" * bool(recorded.positive)
+    recorded, own = _recorded_job(spark, database), _as_record(job)
+    if recorded and not own.covers(recorded):
         raise OutputError(
-            f"The database {database} holds the results of another job (label {label}). Give each "
-            "job a `catalog` of its own, or set `replace` (--replace)."
+            f"The database {database} holds the results of another job ({recorded.summary}). Give "
+            "each job a `catalog` of its own, or set `replace` (--replace)."
         )
     metrics = spark.table(_quoted(database, "metrics")).where(f"`date` = '{date}'")
     models = sorted(row.model for row in metrics.select("model").distinct().collect())
@@ -151,14 +152,12 @@ def _add_columns(spark: SparkSession, target: str, fields: list[StructField]) ->
 
 def _replace_date(spark: SparkSession, target: str, frame: DataFrame, date: str) -> None:
     given = frame.columns
-    rows = frame.select(
-        [
-            (F.col(field.name) if field.name in given else F.lit(None))
-            .cast(field.dataType)
-            .alias(field.name)
-            for field in spark.table(target).drop("date").schema.fields
-        ]
-    )
+
+    def column(field: StructField) -> Column:
+        values = F.col(field.name) if field.name in given else F.lit(None)
+        return values.cast(field.dataType).alias(field.name)
+
+    rows = frame.select([column(field) for field in spark.table(target).drop("date").schema])
     view = f"auc_spark_{uuid4().hex}"
     rows.createTempView(view)
     try:

@@ -45,7 +45,8 @@ class Destination:
         replace: bool = False,
         spark: SparkSession | None = None,
     ) -> Self:
-        slot, replace = Slot(iso_date(date)), read_option("replace", switch, replace)
+        slot = Slot(iso_date(date))
+        replace = read_option("replace", switch, replace)
         if catalog is not None:
             if slot.date is None:
                 raise OptionError("`catalog` needs `date`: its tables are partitioned by date.")
@@ -81,16 +82,23 @@ class Destination:
         self._refuse_other_job(job, tables)
 
     def _refuse_other_job(self, job: Job | None, tables: Iterable[str]) -> None:
-        storage, slot, job = self.storage, self.slot, None if self.replace else job
-        if job:
-            folders = [slot.folder, *slot.kept(storage.entries())]
-            manifests = (read_manifest(storage, folder) for folder in folders)
-            if earlier := next(filter(None, manifests), None):
-                job.refuse_to_erase(Job.saved(earlier), storage.path(slot.folder))
+        storage, slot = self.storage, self.slot
+        job = None if self.replace else job
+        if job and (earlier := self._saved_job()):
+            if not slot.date:
+                # The runs that replace each other in `latest/` may be of any dates.
+                job, earlier = job.on_any_date(), earlier.on_any_date()
+            job.refuse_to_erase(earlier, storage.path(slot.folder))
         if self.catalog is not None and self.spark and slot.date:
             from auc_spark.results.catalog import check_catalog
 
             check_catalog(self.spark, self.catalog, slot.date, tables, job)
+
+    def _saved_job(self) -> Job | None:
+        for folder in self.slot.folders(self.storage.entries()):
+            if manifest := read_manifest(self.storage, folder):
+                return Job.saved(manifest)
+        return None
 
 
 def _unwritable(storage: Storage, error: OSError) -> OutputError:
@@ -103,8 +111,9 @@ def _unwritable(storage: Storage, error: OSError) -> OutputError:
 
 def _overlap(pattern: str, folder: str) -> bool:
     """Whether the input, which may be a glob, lies in the folder or takes the folder in."""
-    given, own = (
-        (os.path.realpath(path) if path.startswith("/") else path).split("/")
-        for path in (pattern, folder)
-    )
-    return all(a == b or fnmatchcase(b, a) for a, b in zip(given, own, strict=False))
+    steps = zip(_steps(pattern), _steps(folder), strict=False)
+    return all(given == own or fnmatchcase(own, given) for given, own in steps)
+
+
+def _steps(path: str) -> list[str]:
+    return (os.path.realpath(path) if path.startswith("/") else path).split("/")

@@ -61,6 +61,10 @@ class Slot:
         numbers = self.tokens("kept", names)
         return sorted(numbers, key=lambda name: -int(numbers[name]))
 
+    def folders(self, names: Iterable[str]) -> list[str]:
+        """Where a whole result may be, newest first."""
+        return [self.folder, *self.kept(names)]
+
     def next_kept(self, names: Iterable[str]) -> str:
         numbers = map(int, self.tokens("kept", names).values())
         return self.beside("kept", max(numbers, default=0) + 1)

@@ -49,7 +49,8 @@ def history(output: Location, table: str = "metrics") -> DataFrame:
     small: list[pa.Table] = []
     frames: list[DataFrame] = []
     names: set[str] = set()
-    room, latest = DRIVER_BYTES, None
+    room = DRIVER_BYTES
+    latest: Job | None = None
 
     def read(run: StoredRun) -> tuple[StoredRun, pa.Table | DataFrame | None]:
         return run, _hold(run, table, room) if table in run.tables else None
@@ -58,7 +59,7 @@ def history(output: Location, table: str = "metrics") -> DataFrame:
         names.update(run.tables)
         job = Job.saved(run.manifest)
         latest = latest or job
-        if latest.labels.keys() & job.labels.keys() and not latest.compares_with(job):
+        if latest.labels.keys() & job.labels.keys() and not latest.has_labels_of(job):
             log.warning("%s is left out of the history: it is another job's (%s).", date, job)
         elif isinstance(rows, pa.Table):
             small.append(with_date(rows, datetime.date.fromisoformat(date)))

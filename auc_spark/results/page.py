@@ -30,11 +30,10 @@ def render_page(result: Tables, context: Context) -> str:
 
 def report_of(result: Tables, context: Context) -> Report:
     storage, date = context.storage, context.date
-    job = Job.of(result.info.options, result.info.models, result.info.positive)
     return Report(
         tables=result.held,
         info=result.info,
         gates=list(context.verdicts),
-        history=trend(storage, date, job) if storage and date else None,
+        history=trend(storage, date, Job.of_run(result.info)) if storage and date else None,
         date=date,
     )

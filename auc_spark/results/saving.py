@@ -45,18 +45,18 @@ def save(
     catalog: str | None,
     run_id: str | None,
     source: Mapping[str, Any] | None,
-    replace: bool = False,
+    replace: bool,
 ) -> Saved:
     checked = checked_gates(gates, result.info.options)
     info = dataclasses.replace(result.info, source=source or result.info.source)
     result = Tables(result.session, result.held, info)
-    job = Job.of(info.options, info.models, info.positive)
+    job = Job.of_run(info)
     place = Destination.of(output, date, catalog, replace, result.session)
     place.check(job, info.source.get("input"), result.held)
     storage, slot = place.storage, place.slot
 
-    staged, is_swapping = slot.beside("staged", new_token()), False
-    folder = storage.path(slot.folder)
+    staged, folder = slot.beside("staged", new_token()), storage.path(slot.folder)
+    is_swapping = False
     try:
         with _write_failures_explained(storage):
             # From here on, what was written is read, so Spark computes no table twice.

@@ -92,19 +92,15 @@ def read_run(
                 return read(run)
         listing = storage.entries()
         # By names and sizes: S3A gives the present moment as the time of every folder.
-        now = {folder: storage.files(folder) for folder in _folders(slot, listing)}
+        now = {folder: storage.files(folder) for folder in slot.folders(listing)}
         if now == before:
             raise NoResultError(_why_not(storage, slot, listing))
         before = now
     raise StorageError(f"{storage.path(slot.folder)} keeps changing while it is read.")
 
 
-def _folders(slot: Slot, listing: Mapping[str, Entry]) -> list[str]:
-    return [slot.folder, *slot.kept(listing)]
-
-
 def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredRun | None:
-    folders = _folders(slot, listing)
+    folders = slot.folders(listing)
     places: dict[tuple[str, int], str] = {}
     manifests = [found for folder in folders if (found := read_manifest(storage, folder))]
     # A rename that was cut short on an object store leaves one run's files in two folders.

@@ -19,6 +19,7 @@ output = "{folder}/out"
 label = "y"
 scores = "s"
 min_class_size = 1
+engine = "local"
 
 [[gates]]
 max_drop_vs_previous = 0.1
@@ -66,10 +67,11 @@ def test_a_damaged_date_is_a_warning_and_no_pass_and_its_report_is_one_line(
 
 def test_another_job_is_refused_before_it_reads_its_input(config, tmp_path, capfd):
     assert main(["run", config, "--date=2027-01-01"]) == 0
-    other = ["run", config, "--date=2027-01-01", "--label=z", f"--input={tmp_path}/z.csv"]
+    assert main(["run", config, "--date=2027-01-01", "--bins=5"]) == 0
+    other = ["run", config, "--date=2027-01-01", f"--input={tmp_path}/z.csv"]
     assert main(other) == 2
     assert "another job" in capfd.readouterr().err
-    (tmp_path / "z.csv").write_text(GOOD.replace("y", "z"))
+    (tmp_path / "z.csv").write_text(GOOD)
     assert main([*other, "--replace"]) == 0
 
 

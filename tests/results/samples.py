@@ -33,11 +33,13 @@ def with_every_analysis():
     return evaluated(table, **plain, **further, reference=evaluated(table, **plain))
 
 
-def of_job(label="y", models=("v1", "v2"), positive="1"):
+def of_job(label="y", models=("v1", "v2"), positive="1", source=None, **filters):
     """The tables of `sample(3)`, as another job's."""
     base = sample(3)
-    options = replace(base.info.options, label=label, scores=models, baseline=None)
-    info = replace(base.info, options=options, models=models, positive=positive)
+    options = replace(base.info.options, label=label, scores=models, baseline=None, **filters)
+    info = replace(
+        base.info, options=options, models=models, positive=positive, source=source or {}
+    )
     return Result(None, base.held, info)
 
 

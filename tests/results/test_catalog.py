@@ -70,7 +70,7 @@ def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
         "2027-01-01",
     )
 
-    for other in (of_job(label="bought"), of_job(models=("v1",))):
+    for other in (of_job(label="bought"), of_job(models=("v1",)), of_job(where="is_new")):
         with pytest.raises(OutputError, match=r"another job.*--replace"):
             other.save(tmp_path, date="2027-01-01", catalog=database)
     assert not list(tmp_path.iterdir())

@@ -31,7 +31,7 @@ class Previous:
 def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate) -> Previous:
     if date is None:
         return Previous()
-    job, listing = Job.of(info.options, info.models, info.positive), storage.entries()
+    job, listing = Job.of_run(info), storage.entries()
     earlier = [day for day in dates_among(listing) if (gate.since or "") <= day < date]
     chosen, other_job, day = None, None, date
     try:
@@ -57,7 +57,9 @@ def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate)
     # `since` is how a user accepts a new level, so that date has nothing to keep up with.
     is_excused = gate.allow_first_date or date == gate.since
     since = f" since {gate.since}" if gate.since else ""
-    return Previous(None, None, f"there is no earlier date{since} to compare with", is_excused)
+    return Previous(
+        why_none=f"there is no earlier date{since} to compare with", is_excused=is_excused
+    )
 
 
 def _tables(gate: Gate, run: StoredRun) -> dict[str, pa.Table]:
