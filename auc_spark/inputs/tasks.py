@@ -21,7 +21,8 @@ def map_tables(frame: DataFrame, step: Step, schema: pa.Schema | StructType) -> 
     """Calls `step` once in each task. `explained_failures` finds its refusals again."""
     ship_package(frame.sparkSession)
 
-    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    # The runtime knows this name: a plan whose only Python is ours may have quick batches.
+    def auc_spark_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         try:
             for table in step(pa.Table.from_batches([batch]) for batch in batches):
                 columns = list(map(for_spark, table.columns, table.column_names))
@@ -31,7 +32,7 @@ def map_tables(frame: DataFrame, step: Step, schema: pa.Schema | StructType) -> 
 
     if isinstance(schema, pa.Schema):
         schema = spark_schema(pa.schema((field.name, spark_type(field.type)) for field in schema))
-    return frame.mapInArrow(task, schema)
+    return frame.mapInArrow(auc_spark_task, schema)
 
 
 def no_rows_of(frame: DataFrame) -> pa.Table:
