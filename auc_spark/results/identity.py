@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from auc_spark.results.errors import OutputError
+from auc_spark.results.storage import resolve
 from auc_spark.run_info import RunInfo
 from auc_spark.secrets import without_named_secrets
 
@@ -126,10 +127,8 @@ def _filter_of(options: Mapping[str, Any], model: str) -> str:
 def _origin_of(source: Mapping[str, Any]) -> str:
     paths = source.get("input") or ()
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    plain = sorted(os.fspath(path).rstrip("/") for path in paths)
-    return _named(
-        {"input": " and ".join(plain), "table": source.get("table"), "sql": source.get("sql")}
-    )
+    places = " and ".join(sorted(resolve(os.fspath(path), None) for path in paths))
+    return _named({"input": places, "table": source.get("table"), "sql": source.get("sql")})
 
 
 def _named(texts: Mapping[str, str | None]) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from auc_spark.results import OutputError, history, load
+from auc_spark.results.gates import read_verdicts
 from auc_spark.results.identity import Job
 from auc_spark.results.past import trend
 from auc_spark.results.storage import open_storage
@@ -74,6 +75,15 @@ def test_a_rerun_may_add_a_model_or_spell_its_options_otherwise():
         rerun = Job.of(options, ["v1", "v2"], "true", source)
         assert rerun.covers(saved)
         assert rerun.compares_with(saved)
+
+
+@pytest.mark.parametrize("spelling", ["./in", "in//", "~/in", "{home}/in", "file://{home}/in"])
+def test_a_rerun_may_spell_the_path_of_its_input_otherwise(tmp_path, monkeypatch, spelling):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    of_job(source={"input": spelling.format(home=tmp_path)}).save("out", date="2027-01-01")
+    of_job(source={"input": ("in",)}).save("out", date="2027-01-01", run_id="rerun")
+    assert read_verdicts("out", "2027-01-01", run_id="rerun") == []
 
 
 def test_the_trend_and_the_history_leave_out_another_label(spark, tmp_path, caplog):
