@@ -44,7 +44,7 @@ def select(run: Run, flagged: Sequence[int], named: Sequence[int], budget: Budge
     listed = order[: max(1, budget.listed_rows // models)]
 
     points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
-    thresholds = max(len(options.thresholds_of(model)) for model in run.models)
+    thresholds = max(len(options.thresholds_of(model)) for model in run.info.models)
     targets = 2 * len(options.fpr_targets) + len(options.tpr_targets) + len(options.top_shares)
     targets += len(options.top_counts) + len(options.precision_targets)
     charted = min(

@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
 from auc_spark.cli.printing import print_table
+from auc_spark.report.selection import Budget, select
 from tests.engines import evaluated
 from tests.report.support import columns, html_of, link, traces
 
@@ -55,6 +57,15 @@ def test_a_model_of_several_classes_has_one_card_and_a_map_of_its_pairs(open_htm
     assert len(traces(page, "class_pairs")[0]["text"]) == 6
 
 
+def test_a_card_leads_to_the_classes_that_it_has_no_room_for(open_html):
+    truth = np.arange(700) % 7
+    rows = {"y": truth} | {f"p{at}": (truth == at) + np.arange(700) / 500 for at in range(7)}
+    scores = {"m": [f"p{at}" for at in range(7)]}
+    page = open_html(html_of(evaluated(rows, label="y", classes=range(7), scores=scores)))
+    page.get_by_text("1 more under Curves").click()
+    expect(page.locator("#detail-title")).to_be_focused()
+
+
 def test_classes_reach_the_findings_the_plots_the_flat_keys_and_the_terminal(animals, capfd):
     result, truth, chances = animals
     texts = {finding.kind: finding.text for finding in result.findings}
@@ -96,3 +107,12 @@ def test_each_model_is_shown_with_its_own_label_and_baseline(open_html):
     )
     assert f"rare ({100 * bought.mean():.1f}% for bought)" in page.text_content("#findings")
     assert "cvr2 is worse than cvr1 overall" in page.inner_text("#findings")
+
+
+def test_the_thresholds_of_a_model_count_against_the_budget_for_each_of_its_classes():
+    truth = np.arange(300) % 3
+    rows = {"y": truth, "g": np.arange(300) // 30} | {f"p{at}": truth == at for at in range(3)}
+    given = {"label": "y", "classes": range(3), "scores": {"m": ["p0", "p1", "p2"]}}
+    for thresholds in (range(100), {"m": range(100)}):
+        run = evaluated(rows, **given, segments="g", thresholds=thresholds).report.run
+        assert select(run, [], [], Budget(table_rows=1_000)).charted == 2
