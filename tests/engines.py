@@ -52,7 +52,10 @@ def spark_settings(spark, settings):
         yield
     finally:
         for name, value in before.items():
-            spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+            if value is None:
+                spark.conf.unset(name)
+            else:
+                spark.conf.set(name, value)
 
 
 def labelled(positives, negatives, **columns):

@@ -56,10 +56,7 @@ def test_flags_override_the_job_file_and_a_failed_gate_exits_3(flags, tmp_path, 
         "[[gates]]\nmin = 0.9\n"
     )
     dated = ["--date", "2027-01-02"]
-    assert (
-        main(["run", "--config", str(job), *flags, *dated, "--output", out, "--format", "json"])
-        == 3
-    )
+    assert main(["run", f"--config={job}", *flags, *dated, "--output", out, "--format=json"]) == 3
     assert json.loads(capfd.readouterr().out)[0]["auc"] == 0.75
     assert main(["gate", out, *dated]) == 3
     assert "FAIL" in capfd.readouterr().err
@@ -109,18 +106,8 @@ def test_verify_counts_no_pairs_past_its_budget(flags, monkeypatch, capfd):
 
 
 def test_rank_writes_the_table_with_its_ranks_and_replaces_nothing(flags, tmp_path, capfd):
-    command = [
-        "rank",
-        *flags[:2],
-        "--score",
-        "s",
-        "--by",
-        "g",
-        "--where",
-        "t < 7",
-        "--output",
-        str(tmp_path / "ranks"),
-    ]
+    command = ["rank", *flags[:2], "--score=s", "--by=g", "--where=t < 7"]
+    command += ["--output", str(tmp_path / "ranks")]
     assert main(command) == 0
     ranked = pd.read_parquet(tmp_path / "ranks").sort_values("t")
     assert list(ranked) == [*SCORES.split("\n")[0].split(","), "rank"]

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tests import engines
 from tests.engines import evaluated
 from tests.report.support import html_of
 
@@ -58,7 +59,7 @@ def result(scores):
 
 @pytest.fixture(scope="session")
 def tables(result):
-    return {name: result.to_arrow(name) for name in result.held}
+    return result.held
 
 
 @pytest.fixture(scope="session")
@@ -134,11 +135,7 @@ def open_report(open_html, result):
 
 @pytest.fixture(scope="session")
 def rows_of(tables):
-    def rows_of(name, **keys):
-        rows = tables[name].to_pylist()
-        return [row for row in rows if all(row[key] == value for key, value in keys.items())]
-
-    return rows_of
+    return lambda name, **keys: engines.rows_of(tables[name], **keys)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.report.figures import BETTER, TINY, WORSE, about, findings, named, report, row
+from tests.report.typed_in import BETTER, TINY, WORSE, about, findings, named, report, row
 
 
 @pytest.mark.parametrize(

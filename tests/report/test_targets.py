@@ -99,8 +99,10 @@ def test_each_model_is_shown_with_its_own_label_and_baseline(open_html):
     )
     page = open_html(html_of(result))
     _, better, _, worse = page.locator(".card").all_inner_texts()
-    assert ("Predicts clicked" in better, "Better than ctr1" in better) == (True, True)
-    assert ("Predicts bought" in worse, "Worse than cvr1" in worse) == (True, True)
+    assert "Predicts clicked" in better
+    assert "Better than ctr1" in better
+    assert "Predicts bought" in worse
+    assert "Worse than cvr1" in worse
     table = columns(page, "segment-table")
     assert (table["clicked"][0], table["bought"][0]) == tuple(
         f"{100 * label.mean():.1f}%" for label in (clicked, bought)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.engines import evaluated
-from tests.report.figures import BETTER, WORSE, findings, named, report, row
+from tests.report.typed_in import BETTER, WORSE, findings, named, report, row
 
 GAUC_BETTER = {
     "gauc_difference": 0.02,

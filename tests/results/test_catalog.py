@@ -5,7 +5,8 @@ import pytest
 
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result
-from auc_spark.results.catalog import write_catalog
+from auc_spark.results.catalog import check_catalog, write_catalog
+from auc_spark.results.identity import Job
 from tests.results.samples import of_job, sample, with_every_analysis
 
 
@@ -14,6 +15,11 @@ def database(spark):
     name = f"d{uuid4().hex}"
     yield name
     spark.sql(f"DROP DATABASE IF EXISTS {name} CASCADE")
+
+
+def write_only(spark, database, result, *tables):
+    held = {name: result.held[name] for name in tables}
+    write_catalog(Result(spark, held, result.info), database, "2027-01-01")
 
 
 def rows_by_date(spark, table):
@@ -51,30 +57,31 @@ def test_the_catalog_gains_tables_and_columns_and_keeps_no_stale_rows(spark, dat
 def test_the_tables_of_further_analyses_reach_the_catalog_and_leave_with_a_rerun(spark, database):
     result = with_every_analysis()
     further = ("metrics", "calibration", "stability", "stability_bands")
-    write_catalog(
-        Result(spark, {n: result.held[n] for n in further}, result.info), database, "2027-01-01"
-    )
+    write_only(spark, database, result, *further)
     for name in further:
         assert rows_by_date(spark, f"{database}.{name}") == {"2027-01-01": len(result.held[name])}
 
-    write_catalog(
-        Result(spark, {"metrics": result.held["metrics"]}, result.info), database, "2027-01-01"
-    )
+    write_only(spark, database, result, "metrics")
     assert rows_by_date(spark, f"{database}.stability") == {}
 
 
 def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
-    write_catalog(
-        Result(spark, {"metrics": sample(2).held["metrics"]}, sample(2).info),
-        database,
-        "2027-01-01",
-    )
+    write_only(spark, database, sample(2), "metrics")
 
     for other in (of_job(label="bought"), of_job(models=("v1",)), of_job(where="is_new")):
         with pytest.raises(OutputError, match=r"another job.*--replace"):
             other.save(tmp_path, date="2027-01-01", catalog=database)
     assert not list(tmp_path.iterdir())
     assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 6}
+
+
+def test_a_filter_that_holds_the_date_is_one_job_on_every_date(spark, database, tmp_path):
+    for date in ("2027-01-01", "2027-01-02", "2027-01-01"):
+        job = of_job(where=f"day = '{date}'", source={"input": f"in/{date}"})
+        only_metrics = Result(spark, {"metrics": job.held["metrics"]}, job.info)
+        check_catalog(spark, database, date, ["metrics"], Job.of_run(job.info))
+        write_catalog(only_metrics, database, date)
+    assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 8, "2027-01-02": 8}
 
 
 def test_gates_and_the_catalog_compute_no_table_a_second_time(spark, database, tmp_path):

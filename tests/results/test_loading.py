@@ -34,7 +34,10 @@ def test_a_newer_format_of_another_date_does_not_stop_a_save(tmp_path):
 def test_a_damaged_result_is_refused_and_a_rerun_mends_it(tmp_path, damage):
     sample(2).save(tmp_path)
     (part,) = tmp_path.glob("latest/curves/*.parquet")
-    part.unlink() if damage == "unlink" else part.write_bytes(part.read_bytes()[:-1])
+    if damage == "unlink":
+        part.unlink()
+    else:
+        part.write_bytes(part.read_bytes()[:-1])
 
     with pytest.raises(NoResultError, match=f"does not match.*{part.name}"):
         load(tmp_path)

@@ -40,7 +40,8 @@ def test_a_lasting_regression_fails_until_it_is_mended(day, change):
 
 
 def test_since_accepts_a_new_level_and_guards_it(day):
-    day(1, 0.86), day(2, 0.69)
+    day(1, 0.86)
+    day(2, 0.69)
     gate = {"max_drop_vs_previous": 0.02, "since": "2027-01-02"}
 
     assert day(3, 0.69, gate)["passed"]
@@ -56,13 +57,15 @@ def test_a_first_date_that_failed_for_being_first_is_the_level_to_keep(day):
 
 
 def test_a_date_that_could_not_be_judged_hides_no_regression(day):
-    day(1, 0.86), day(2, 0.5, small_sample=True)
+    day(1, 0.86)
+    day(2, 0.5, small_sample=True)
     assert day(3, 0.69)["failures"][0]["value"] == pytest.approx(0.17)
 
 
 @pytest.mark.parametrize("lost", ["run.json", "metrics/*.parquet"])
 def test_a_damaged_previous_date_is_no_pass(day, tmp_path, lost):
-    day(1, 0.7), day(2, 0.9)
+    day(1, 0.7)
+    day(2, 0.9)
     next(tmp_path.glob(f"date=2027-01-02/{lost}")).unlink()
 
     verdict = day(3, 0.7)

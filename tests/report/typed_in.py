@@ -1,4 +1,4 @@
-"""Findings from tables that are written by hand."""
+"""Findings from tables whose figures are typed in."""
 
 from dataclasses import replace
 
