@@ -2,7 +2,6 @@
 
 // A notebook's frame has no address of its own: a link there would load the notebook itself.
 const hasAddress = location.protocol !== "about:";
-const CONTROLS = ["search", "segmentation", "show"];
 // The segment as the address names it, and the section that the reader went to.
 const place = { segment: "", at: "" };
 

@@ -72,7 +72,7 @@ function rowsOf(table, segment, model) {
   return rows;
 }
 
-const allRowsOf = (table) => Array.from(table.segment, (_, index) => rowAt(table, index));
+const allRowsOf = (table) => Array.from(Object.values(table)[0], (_, index) => rowAt(table, index));
 
 const failuresBySegment = new Map();
 for (const failure of allRowsOf(tables.failures)) {

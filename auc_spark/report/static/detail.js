@@ -1,8 +1,9 @@
 // Everything about the chosen segment.
 
 // Classes stand beside their own baselines already.
-const baselineFirst = new Set([...(classModels.length ? [] : settings.baselines.filter((at) => at !== null)), ...models]);
-const detail = { segment: undefined, hidden: new Set([...baselineFirst].slice(MOST_MODELS_DRAWN)), remark: "" };
+const tickedFirst = classModels.length ? [] : settings.baselines.filter((at) => at !== null);
+const unticked = [...new Set([...tickedFirst, ...models])].slice(MOST_MODELS_DRAWN);
+const detail = { segment: undefined, hidden: new Set(unticked), remark: "" };
 const shownModels = () => models.filter((model) => !detail.hidden.has(model));
 const classesOf = (model) => models.filter((series) => series % classModels.length === model);
 
@@ -10,7 +11,8 @@ function modelSwitch(model) {
   const box = element("input", { type: "checkbox" });
   box.checked = !detail.hidden.has(model);
   box.addEventListener("input", () => {
-    detail.hidden[box.checked ? "delete" : "add"](model);
+    if (box.checked) detail.hidden.delete(model);
+    else detail.hidden.add(model);
     drawSegmentCharts();
   });
   return element("label", { title: "Show in the charts" }, box, modelName(model));

@@ -2,13 +2,17 @@
 
 const MOST_GROUP_ROWS = 60;
 const GROUP_FIGURES = ["bpsn_auc", "bnsp_auc", "selection_ratio", "tpr_gap", "fpr_gap"];
-const disparities = Array.from(tables.disparities.slot, (slot, index) => ({
-  ...rowAt(tables.disparities, index),
-  segment: Math.floor(slot / models.length),
-  model: slot % models.length,
+const disparities = allRowsOf(tables.disparities).map((row) => ({
+  ...row,
+  segment: Math.floor(row.slot / models.length),
+  model: row.slot % models.length,
 }));
-const thresholdOf = ({ rule, target }) =>
-  rule < 0 ? "No threshold is deployed" : settings.rules[rule].name === "threshold" ? `Your threshold ${target}` : ruleLabel({ rule, target });
+
+function thresholdOf({ rule, target }) {
+  if (rule < 0) return "No threshold is deployed";
+  return settings.rules[rule].name === "threshold" ? `Your threshold ${target}` : ruleLabel({ rule, target });
+}
+
 const isUnequal = (row) => GROUP_FIGURES.some((name) => row[`proven_${name}`]);
 
 function drawGroups() {

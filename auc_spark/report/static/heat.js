@@ -1,6 +1,8 @@
 // The heat map of a two-column cross. It is a table, so every cell is a link and can be read aloud.
 
 const HEAT_MOST = { rows: 30, columns: 20 };
+// A difference in AUC that gets the strongest colour.
+const CHANGE_REACH = 0.15;
 // The cells that are shown, as the rows of the chart "heat".
 const heatState = { cells: [] };
 
@@ -21,7 +23,7 @@ const heatMeasures = [
     label: `${settings.models[model]} − ${baselineOf(model)}`,
     model,
     value: (segment) => comparisonOf(segment, model).difference,
-    tone: (segment) => toneOf(comparisonOf(segment, model).change, comparisonOf(segment, model).difference, 0.15),
+    tone: (segment) => toneOf(comparisonOf(segment, model).change, comparisonOf(segment, model).difference, CHANGE_REACH),
     format: signed,
     meaning: ["significantly worse", "significantly better"],
   })),
@@ -29,13 +31,16 @@ const heatMeasures = [
     label: `Change in AUC of ${settings.models[model]} since the reference`,
     model,
     value: (segment) => tables.stability.change[slotOf(segment, model)],
-    tone: (segment) => toneOf(...["moved", "change"].map((name) => tables.stability[name][slotOf(segment, model)]), 0.15),
+    tone: (segment) => {
+      const { moved, change } = rowAt(tables.stability, slotOf(segment, model));
+      return toneOf(moved, change, CHANGE_REACH);
+    },
     format: effect,
     meaning: ["clearly lower than before", "clearly higher"],
   })),
   ...models.filter((model) => isKnown(metricsOf(OVERALL, model).calibration_ratio)).map((model) => {
     const ratio = (segment) => tables.metrics.calibration_ratio[slotOf(segment, model)];
-    const sign = (segment) => hasFlag(segment, "miscalibrated", [model]) && -1;
+    const sign = (segment) => (hasFlag(segment, "miscalibrated", [model]) ? -1 : 0);
     return {
       label: `Calibration of ${settings.models[model]}`,
       model,

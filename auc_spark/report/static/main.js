@@ -19,7 +19,14 @@ function startPrinting() {
 document.body.classList.add("live");
 startSegmentTable();
 showTableOf(viewIn(location.hash));
-for (const start of [startHeatMap, startGroups, startReadout, startTrend, startDetail, startPictures, startLinks, startPrinting]) start();
+startHeatMap();
+startGroups();
+startReadout();
+startTrend();
+startDetail();
+startPictures();
+startLinks();
+startPrinting();
 performance.mark("usable");
 await new Promise((painted) => setTimeout(painted, 30));
 showView(viewIn(location.hash));

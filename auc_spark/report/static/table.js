@@ -1,5 +1,6 @@
 // The table of segments: what it shows, in which order, and which page.
 
+const CONTROLS = ["search", "segmentation", "show"];
 const PAGE_SIZE = 12;
 const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / segmentColumns.length)));
 // `sort` is a column's key, after a minus sign if it descends.
@@ -17,6 +18,7 @@ const SHOWN = new Map([
 
 const sortColumn = () => segmentColumns.find(({ key }) => key === tableState.sort.replace("-", ""));
 const isDescending = () => tableState.sort.startsWith("-");
+const direction = () => (isDescending() ? "descending" : "ascending");
 
 function segmentRow(segment, axis) {
   const cells = segmentColumns.map(({ cell }) => cell(segment));
@@ -26,6 +28,13 @@ function segmentRow(segment, axis) {
   row.cells[PLOT_COLUMN].before(intervalPlot(segment, axis));
   row.classList.toggle("overall", segment === OVERALL);
   return row;
+}
+
+function orderInWords() {
+  const sorted = sortColumn();
+  if (sorted) return `by ${sorted.header.textContent}, ${direction()}`;
+  if (byId("search").value.trim()) return "the nearest match first";
+  return settings.flagged ? "flagged first, then by size" : "by size";
 }
 
 function drawSegmentTable() {
@@ -40,16 +49,10 @@ function drawSegmentTable() {
   );
   const sorted = sortColumn();
   for (const column of segmentColumns) {
-    const order = column !== sorted ? "none" : isDescending() ? "descending" : "ascending";
-    column.header.setAttribute("aria-sort", order);
+    column.header.setAttribute("aria-sort", column === sorted ? direction() : "none");
   }
-  const order = sorted
-    ? `by ${sorted.header.textContent}, ${isDescending() ? "descending" : "ascending"}`
-    : byId("search").value.trim()
-      ? "the nearest match first"
-      : `${settings.flagged ? "flagged first, then " : ""}by size`;
   byId("page-status").textContent = shown.length
-    ? `${whole(first + 1)} to ${whole(first + shown.length)} of ${whole(matches.length)}, ${order}`
+    ? `${whole(first + 1)} to ${whole(first + shown.length)} of ${whole(matches.length)}, ${orderInWords()}`
     : "No segment matches.";
   byId("previous-page").disabled = page === 0;
   byId("next-page").disabled = first + PAGE_SIZE >= matches.length;
@@ -70,9 +73,9 @@ function drawFilterNotice(count) {
 
 /** Undefined figures go last in either direction. */
 function sortedBy(segments, { value, compare }, descending) {
-  const direction = descending ? -1 : 1;
-  if (compare) return segments.sort((a, b) => direction * compare(a, b));
-  const keys = new Map(segments.map((segment) => [segment, direction * value(segment)]));
+  const sign = descending ? -1 : 1;
+  if (compare) return segments.sort((a, b) => sign * compare(a, b));
+  const keys = new Map(segments.map((segment) => [segment, sign * value(segment)]));
   const missing = (segment) => Number.isNaN(keys.get(segment));
   return segments.sort((a, b) => missing(a) - missing(b) || keys.get(a) - keys.get(b) || 0);
 }
@@ -112,7 +115,7 @@ function startSegmentTable() {
   for (const [value, [label, isShown]] of SHOWN) {
     if (!value || parts.some(isShown)) byId("show").append(new Option(label, value));
   }
-  for (const id of ["search", "segmentation", "show"]) {
+  for (const id of CONTROLS) {
     byId(id).addEventListener("input", () => {
       refreshSegmentTable();
       keepAddress();

@@ -47,12 +47,13 @@ function drawOperatingPoints({ segment, model, marked }) {
 
 function drawGainsTable({ segment, model, figures: { positive_mass, negative_mass } }) {
   const total = positive_mass + negative_mass;
-  let [flagged, caught] = [0, 0];
-  const bands = rowsOf(tables.gains, segment, model).map((band) => ({
-    ...band,
-    share: (flagged += band.rows) / total,
-    caught: (caught += band.positives) / positive_mass,
-  }));
+  let flagged = 0;
+  let caught = 0;
+  const bands = rowsOf(tables.gains, segment, model).map((band) => {
+    flagged += band.rows;
+    caught += band.positives;
+    return { ...band, share: flagged / total, caught: caught / positive_mass };
+  });
   fillTable(byId("gains-table"), bands, [
     ["Up to the top", (band) => percent(band.share)],
     ["Score from", (band) => score(band.score_from)],

@@ -16,11 +16,8 @@ function showFalls(date) {
   const shown = falls.filter((fall) => fall.date === date);
   byId("falls-list").replaceChildren(...shown.map(fallItem));
   const more = settings.fallen[date] - shown.filter(({ segment }) => segment !== OVERALL).length;
-  byId("falls-note").textContent = !settings.fallen[date]
-    ? "No single segment fell by more than noise explains."
-    : more > 0
-      ? `And ${whole(more)} more, by less.`
-      : "";
+  const others = more > 0 ? `And ${whole(more)} more, by less.` : "";
+  byId("falls-note").textContent = settings.fallen[date] ? others : "No single segment fell by more than noise explains.";
 }
 
 function startTrend() {
