@@ -47,9 +47,8 @@ def auc(table: pa.Table, options: Options) -> float | None:
     rare, common = sorted((positives, negatives), key=len)
     below = common.searchsorted(rare)
     tied = np.flatnonzero(common.take(below, mode="clip") == rare)
-    twice_wins = 2 * int(below.sum()) + int(
-        (common.searchsorted(rare[tied], "right") - below[tied]).sum()
-    )
+    ties = common.searchsorted(rare[tied], "right") - below[tied]
+    twice_wins = 2 * int(below.sum()) + int(ties.sum())
     if (rare is positives) == bool(options.lower_is_positive):
         twice_wins = 2 * pairs - twice_wins
     return twice_wins / (2 * pairs)
@@ -64,11 +63,8 @@ def _sorted(scores: Array) -> Array:
 def _column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    if (
-        isinstance(values, str | Mapping)
-        or not hasattr(values, "__len__")
-        or hasattr(values, "columns")
-    ):
+    is_table = isinstance(values, Mapping) or hasattr(values, "columns")
+    if is_table or isinstance(values, str) or not hasattr(values, "__len__"):
         raise InputError(
             f"`roc_auc` takes a table with `label` and `score`, or two arrays; {name} is a "
             f"{type(values).__name__}."
@@ -79,14 +75,11 @@ def _column(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
         if not isinstance(values, list | tuple) and not hasattr(values, "isna"):
             values = np.asanyarray(values)
         if getattr(values, "ndim", 1) == 2:
-            rows = pa.array(values.ravel())
-            return (
-                rows
-                if values.shape[1] == 1
-                else pa.FixedSizeListArray.from_arrays(rows, values.shape[1])
-            )
-        return pa.array(
-            values, from_pandas=getattr(values, "dtype", None) not in (float, np.float32)
-        )
+            cells = pa.array(values.ravel())
+            width = values.shape[1]
+            return cells if width == 1 else pa.FixedSizeListArray.from_arrays(cells, width)
+        # An array of floats keeps its NaNs, which are missing too, and so is not copied.
+        is_floats = getattr(values, "dtype", None) in (float, np.float32)
+        return pa.array(values, from_pandas=not is_floats)
     except pa.ArrowException as error:
         raise InputError(f"Cannot read {name} as one column: {error}.") from None

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from auc_spark.errors import run_failures_explained
 from auc_spark.session import pandas_warning_hidden
 
 if TYPE_CHECKING:
@@ -43,6 +45,14 @@ def to_arrow(frame: DataFrame) -> pa.Table:
     return pa.Table.from_batches(batches) if batches else arrow_schema(frame.schema).empty_table()
 
 
+def collect(table: pa.Table | DataFrame) -> pa.Table:
+    """The table on the driver, wherever it is held."""
+    if isinstance(table, pa.Table):
+        return table
+    with run_failures_explained():
+        return to_arrow(table)
+
+
 @pandas_warning_hidden()
 def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
     from pyspark.sql import DataFrame
@@ -58,12 +68,12 @@ def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_batch(batch)
         streams.append((bytearray(sink.getvalue()),))
-    return spark.createDataFrame(streams, "stream binary").mapInArrow(
-        lambda batches: (
-            batch
-            for packed in batches
-            for stream in packed.column(0)
-            for batch in pa.ipc.open_stream(stream.as_buffer())
-        ),
-        spark_schema(table.schema),
-    )
+    packed = spark.createDataFrame(streams, "stream binary")
+
+    # Defined here, so that it travels by value to workers that may lack auc-spark.
+    def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for stream in batch.column(0):
+                yield from pa.ipc.open_stream(stream.as_buffer())
+
+    return packed.mapInArrow(unpack, spark_schema(table.schema))

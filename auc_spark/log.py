@@ -6,7 +6,8 @@ from auc_spark.secrets import redact
 
 
 def _hide_secrets(record: logging.LogRecord) -> bool:
-    record.msg, record.args = redact(record.getMessage()), ()
+    record.msg = redact(record.getMessage())
+    record.args = ()
     return True
 
 

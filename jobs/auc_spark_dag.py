@@ -64,11 +64,12 @@ class Settings:
 def read_settings(name: str, table: dict[str, Any]) -> Settings:
     where = f"{SETTINGS_FILE}, [dags.{name}]"
     known = [setting.name for setting in fields(Settings)]
-    for key in table.keys() - set(known):
+    if unknown := table.keys() - set(known):
+        key = min(unknown)
         near = difflib.get_close_matches(key, known) or known
         raise ValueError(f"{where}: unknown key {key!r}. Did you mean {' or '.join(near)}?")
-    for key in {"config", "output", "start_date"} - table.keys():
-        raise ValueError(f"{where}: `{key}` is missing.")
+    if missing := {"config", "output", "start_date"} - table.keys():
+        raise ValueError(f"{where}: `{min(missing)}` is missing.")
     settings = Settings(**table)
     if type(settings.lag_days) is not int or settings.lag_days < 0:
         raise ValueError(f"{where}: `lag_days` must be a whole number of 0 or more.")
@@ -102,9 +103,12 @@ class Step(SparkSubmitOperator):
         )
         self.settings = settings
 
+    def connection(self) -> Any:
+        """Fails if it is missing, where the provider would fall back to YARN."""
+        return SparkSubmitHook.get_connection(self.settings.conn_id)
+
     def runs_on_cluster(self) -> bool:
-        """Fails if the connection is missing, where the provider would fall back to YARN."""
-        extra = SparkSubmitHook.get_connection(self.settings.conn_id).extra_dejson
+        extra = self.connection().extra_dejson
         return (self.settings.submit.get("deploy_mode") or extra.get("deploy-mode")) == "cluster"
 
 
@@ -135,7 +139,8 @@ class Compute(Step):
 
     def job_file_for_driver(self) -> str:
         """Ships it only if it is on this machine and the driver is not."""
-        config, on_cluster = located(self.settings.config), self.runs_on_cluster()
+        config = located(self.settings.config)
+        on_cluster = self.runs_on_cluster()
         # As for spark-submit, `local:` means the driver's own disk or image.
         if config.startswith("local:"):
             return "/" + config.removeprefix("local:").lstrip("/")
@@ -149,7 +154,7 @@ class CheckGates(Step):
     """Reads the verdict through Spark, which has the credentials for the output folder."""
 
     def execute(self, context: Any) -> None:
-        self.runs_on_cluster()
+        self.connection()
         run = context["ti"].xcom_pull(task_ids="compute")
         if not run:
             raise RuntimeError("`compute` saved no result in this run, so there is no verdict.")

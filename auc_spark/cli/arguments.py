@@ -4,7 +4,7 @@ import argparse
 import csv
 import dataclasses
 import difflib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from auc_spark.cli.job import Delivery
@@ -61,33 +61,47 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
     )
     parser.add_argument("--version", action="version", version=f"auc-spark {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for add in (_add_run, _add_verify, _add_rank, _add_gate, _add_report):
+        add(commands)
 
-    def command(name: str, summary: str, **settings: Any) -> argparse.ArgumentParser:
-        usage = f"auc-spark {name} {settings.pop('takes', '[--config FILE] [FLAGS]')}"
-        return commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            usage=usage,
-            prog=f"auc-spark {name}",
-            **settings,
-        )
+    given, unknown = parser.parse_known_args(argv)
+    chosen = commands.choices[given.command]
+    known = list(chosen._option_string_actions)
+    if mistakes := _not_glues([word.partition("=")[0] for word in unknown], known):
+        chosen.error(f"Unknown flag {mistakes[0]}.{did_you_mean(mistakes[0], known)}")
+    return vars(given)
 
-    run = command("run", "compute the result tables, print one, and save them", epilog=_EXAMPLES)
+
+def _command(
+    commands: Any, name: str, summary: str, takes: str = "[--config FILE] [FLAGS]"
+) -> argparse.ArgumentParser:
+    program = f"auc-spark {name}"
+    return commands.add_parser(
+        name, help=summary, description=summary, usage=f"{program} {takes}", prog=program
+    )
+
+
+def _add_run(commands: Any) -> None:
+    run = _command(commands, "run", "compute the result tables, print one, and save them")
+    run.epilog = _EXAMPLES
     _add_job_flags(run, Options.names(), Delivery.names())
     dates = run.add_argument_group("several dates, each as --date would run it")
     dates.add_argument("--from", metavar="YYYY-MM-DD", help="the first")
     dates.add_argument("--to", metavar="YYYY-MM-DD", help="the last")
 
-    verify = command(
-        "verify", "recompute every AUC from row ranks and from pairs; exit 1 on a mismatch"
-    )
+
+def _add_verify(commands: Any) -> None:
+    summary = "recompute every AUC from row ranks and from pairs; exit 1 on a mismatch"
+    verify = _command(commands, "verify", summary)
     verify.add_argument(
         "--saved", action="store_true", help="check the result saved in --output, not a new one"
     )
     _add_job_flags(verify, Options.names(), ["date", "output"])
 
-    rank = command("rank", "write the table to Parquet with each row's global average rank")
+
+def _add_rank(commands: Any) -> None:
+    summary = "write the table to Parquet with each row's global average rank"
+    rank = _command(commands, "rank", summary)
     _add_job_flags(rank, ["scores", "derive", "where"], ["date"])
     rank.add_argument("--by", action="append", metavar="COLUMN", help="rank within these groups")
     rank.add_argument("--name", metavar="COLUMN", help="name of the new column (default: rank)")
@@ -95,26 +109,22 @@ def parse(argv: Sequence[str]) -> dict[str, Any]:
         "--output", dest="folder", metavar="FOLDER", required=True, help="a new folder"
     )
 
-    gate = command(
-        "gate", "print a saved result's gate verdicts; exit 3 if one failed", takes="OUT [FLAGS]"
-    )
-    report = command("report", "build the HTML report of a saved result", takes="OUT [FLAGS]")
-    for reader, names in ((gate, ["date", "run_id"]), (report, ["date"])):
-        reader.add_argument("output", metavar="OUT", help="the folder that `run` saved to")
-        _add_flags(reader, "which result", Delivery, names)
+
+def _add_gate(commands: Any) -> None:
+    summary = "print a saved result's gate verdicts; exit 3 if one failed"
+    gate = _command(commands, "gate", summary, "OUT [FLAGS]")
+    _add_saved_flags(gate, ["date", "run_id"])
     gate.add_argument(
         "--format", dest="form", choices=["text", "json"], help="json prints them for a program"
     )
+
+
+def _add_report(commands: Any) -> None:
+    report = _command(commands, "report", "build the HTML report of a saved result", "OUT [FLAGS]")
+    _add_saved_flags(report, ["date"])
     report.add_argument(
         "--to", dest="file", metavar="FILE", help="where to write it (default: report.html)"
     )
-
-    given, unknown = parser.parse_known_args(argv)
-    chosen = commands.choices[given.command]
-    known = list(chosen._option_string_actions)
-    for flag in _not_glues([word.partition("=")[0] for word in unknown], known):
-        chosen.error(f"Unknown flag {flag}.{did_you_mean(flag, known)}")
-    return vars(given)
 
 
 def _not_glues(unknown: list[str], known: list[str]) -> list[str]:
@@ -134,20 +144,20 @@ def _add_job_flags(
     _add_flags(parser, "the result", Delivery, delivery)
 
 
+def _add_saved_flags(parser: argparse.ArgumentParser, delivery: Collection[str]) -> None:
+    parser.add_argument("output", metavar="OUT", help="the folder that `run` saved to")
+    _add_flags(parser, "which result", Delivery, delivery)
+
+
 def _add_flags(
     parser: argparse.ArgumentParser, title: str, group: type[OptionGroup], names: Collection[str]
 ) -> None:
-    section, defaults = parser.add_argument_group(title), group()
+    section = parser.add_argument_group(title)
+    defaults = group()
     for field in dataclasses.fields(group):
         if field.name not in names:
             continue
-        declared, default = field.metadata, getattr(defaults, field.name)
-        notes = ["repeatable"] * bool(declared["flag"])
-        if default:
-            shown = (
-                " ".join(map(str, default)) if isinstance(default, tuple) else str(default).lower()
-            )
-            notes.append(f"default: {shown}")
+        declared = field.metadata
         # `--replace` alone means `--replace true`.
         bare: dict[str, Any] = {"nargs": "?", "const": "true"} if declared["read"] is switch else {}
         section.add_argument(
@@ -157,8 +167,17 @@ def _add_flags(
             **bare,
             type=_cross if field.name == "segments" else str,
             metavar=declared["value"] or "VALUE",
-            help=declared["help"].replace("%", "%%") + (f" ({'; '.join(notes)})" if notes else ""),
+            help=_help(declared, getattr(defaults, field.name)),
         )
+
+
+def _help(declared: Mapping[str, Any], default: Any) -> str:
+    notes = ["repeatable"] if declared["flag"] else []
+    if default:
+        values = default if isinstance(default, tuple) else [default]
+        notes.append(f"default: {' '.join(map(str, values)).lower()}")
+    text = declared["help"].replace("%", "%%")
+    return f"{text} ({'; '.join(notes)})" if notes else text
 
 
 def _cross(columns: str) -> list[str]:

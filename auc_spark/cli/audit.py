@@ -12,22 +12,8 @@ def print_checks(checks: list[Check], options: Options) -> None:
     for check in checks:
         if check.rows and check.from_ranks is not None:
             _print_working(check, options)
-    print_grid(
-        ["segment", "model", "reported", "from ranks", "from pairs", "verdict"],
-        (
-            [
-                check.segment,
-                check.model,
-                *(
-                    "-" if auc is None else repr(auc)
-                    for auc in (check.reported, check.from_ranks, check.from_pairs)
-                ),
-                "ok" if check.agrees else "MISMATCH",
-            ]
-            for check in checks
-        ),
-        [True] * 6,
-    )
+    header = ["segment", "model", "reported", "from ranks", "from pairs", "verdict"]
+    print_grid(header, map(_cells, checks), left=[True] * len(header))
     wrong = sum(not check.agrees for check in checks)
     if wrong:
         terminal.say_error(f"{wrong:,} of {len(checks):,} AUCs do not match.")
@@ -38,23 +24,25 @@ def print_checks(checks: list[Check], options: Options) -> None:
         )
 
 
+def _cells(check: Check) -> list[str]:
+    aucs = (check.reported, check.from_ranks, check.from_pairs)
+    figures = ["-" if auc is None else repr(auc) for auc in aucs]
+    return [check.segment, check.model, *figures, "ok" if check.agrees else "MISMATCH"]
+
+
 def _print_working(check: Check, options: Options) -> None:
     sign = -1 if check.model in options.lower_is_positive else 1
-    shown = slice(4 if options.weight or options.count else 3)
+    header = ["score", "class", "rank"]
+    if options.weight or options.count:
+        header.append("counts as")
+    rows = []
+    for score, positive, mass, rank in check.rows:
+        # Adding 0.0 turns -0.0 into 0.0.
+        given = repr(sign * score + 0.0)
+        cells = [given, "positive" if positive else "negative", _plain(rank), _plain(mass)]
+        rows.append(cells[: len(header)])
     print(f"{terminal.printable(check.model)}, ranked from the least positive score:", flush=True)
-    print_grid(
-        ["score", "class", "rank", "counts as"][shown],
-        (
-            [
-                repr(sign * score + 0.0),
-                "positive" if positive else "negative",
-                _plain(rank),
-                _plain(mass),
-            ][shown]
-            for score, positive, mass, rank in check.rows
-        ),
-        [False, True, False, False][shown],
-    )
+    print_grid(header, rows, left=[name == "class" for name in header])
     m, n, rank_sum = map(_plain, (check.positives, check.negatives, check.rank_sum))
     concordant, tied = _plain(check.concordant or 0), _plain(check.tied or 0)
     least_sum = _plain(check.positives * (check.positives + 1) / 2)

@@ -33,7 +33,8 @@ def verify(flags: dict[str, Any]) -> int:
 
     from_saved = flags.pop("saved", False)
     given = job.with_dates_filled(job.merged(flags))
-    source, delivery = Source.among(given), Delivery.among(given)
+    source = Source.among(given)
+    delivery = Delivery.among(given)
     if from_saved and not delivery.output:
         raise OptionError("--saved needs --output, the folder that holds the result.")
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
@@ -56,9 +57,12 @@ def rank(flags: dict[str, Any]) -> int:
     from auc_spark.inputs.failures import explained_failures
     from auc_spark.inputs.ranked import table_to_rank
 
-    folder, by, name = flags.pop("folder"), flags.pop("by", []), flags.pop("name", "rank")
+    folder = flags.pop("folder")
+    by = flags.pop("by", [])
+    name = flags.pop("name", "rank")
     given = job.with_dates_filled(job.merged(flags))
-    source, scores = Source.among(given), several(text)(given.get("scores", ()))
+    source = Source.among(given)
+    scores = several(text)(given.get("scores", ()))
     if len(scores) != 1:
         raise OptionError("`rank` ranks one column: give --score once.")
     (score,) = scores
@@ -79,7 +83,8 @@ def rank(flags: dict[str, Any]) -> int:
 
 
 def gate(flags: dict[str, Any]) -> int:
-    as_json, delivery = flags.pop("form", "text") == "json", Delivery.of(flags)
+    as_json = flags.pop("form", "text") == "json"
+    delivery = Delivery.of(flags)
     verdicts = read_verdicts(flags["output"], delivery.date, delivery.run_id)
     if as_json:
         sys.stdout.write(encode(verdicts).decode())

@@ -15,7 +15,11 @@ from auc_spark.log import log
 from auc_spark.secrets import redact
 from auc_spark.session import is_connect, running_session
 
-DONE, FAILED, BAD_INPUT, GATE_FAILED, INTERRUPTED = 0, 1, 2, 3, 130
+DONE = 0
+FAILED = 1
+BAD_INPUT = 2
+GATE_FAILED = 3
+INTERRUPTED = 130
 
 _interrupted = threading.Event()
 
@@ -70,7 +74,10 @@ def _cancel_spark_jobs(ended: threading.Event) -> None:
     """PySpark waits for its job on the way out. The main thread may be inside a call to Java."""
     with suppress(Exception):
         while not ended.wait(0.1) and (spark := running_session()):
-            (spark.interruptAll if is_connect(spark) else spark.sparkContext.cancelAllJobs)()
+            if is_connect(spark):
+                spark.interruptAll()
+            else:
+                spark.sparkContext.cancelAllJobs()
 
 
 @contextmanager
@@ -80,7 +87,8 @@ def only_our_warnings() -> Iterator[None]:
     They log a failed query, with its stack trace, before they raise its error. Their loggers and
     handlers are made only then, so the records are muted where they are created.
     """
-    usual, handler = logging.getLogRecordFactory(), _Warnings(logging.WARNING)
+    usual = logging.getLogRecordFactory()
+    handler = _Warnings(logging.WARNING)
 
     def record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
         made = usual(*arguments, **keywords)

@@ -47,7 +47,7 @@ class Delivery(OptionGroup):
         None,
         iso_date,
         "the day that was scored: names the saved folder, and fills in {date}, {date-N} and "
-        "{date+N} in input, sql, where and derive",
+        f"{{date+N}} in {', '.join(_DATED)}",
         value="YYYY-MM-DD",
     )
     output: str | None = option(None, text, "folder to save the result in", value="FOLDER")

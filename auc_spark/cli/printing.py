@@ -12,8 +12,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from auc_spark.arrow import collect
 from auc_spark.cli import terminal
-from auc_spark.report.fetch import collect, keep
+from auc_spark.report.fetch import keep
 from auc_spark.report.wording import counted
 from auc_spark.results import Result
 from auc_spark.results.spreadsheet import to_csv
@@ -46,11 +47,11 @@ def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: Seque
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
     def joined(line: list[str]) -> str:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = zip(line, gaps, left, strict=True)
-        return "  ".join(
-            cell + gap if is_left else gap + cell for cell, gap, is_left in cells
-        ).rstrip()
+        cells = []
+        for cell, width, is_left in zip(line, widths, left, strict=True):
+            gap = " " * (width - cell_len(cell))
+            cells.append(cell + gap if is_left else gap + cell)
+        return "  ".join(cells).rstrip()
 
     Console(soft_wrap=True).print(Text(joined(lines[0]), "bold"))
     print(*map(joined, lines[1:]), sep="\n", flush=True)
@@ -58,11 +59,11 @@ def print_grid(header: Sequence[str], rows: Iterable[Sequence[str]], left: Seque
 
 def _print_what_matters(result: Result) -> None:
     if "multiclass" in result.held:
-        _print_rows(
-            collect(keep(result.held["multiclass"], "segment", [OVERALL])).to_pylist(), "multiclass"
-        )
+        means = collect(keep(result.held["multiclass"], "segment", [OVERALL]))
+        _print_rows(means.to_pylist(), "multiclass")
         print()
-    metrics, models = result.to_arrow("metrics"), len(result.report.run.models)
+    metrics = result.to_arrow("metrics")
+    models = len(result.report.run.models)
     if len(metrics) <= max(_ROWS_AT_A_GLANCE, models):
         _print_readably(result, "metrics")
         return
@@ -107,7 +108,7 @@ def _digest(result: Result, row: dict[str, Any]) -> dict[str, Any]:
     """The columns of `metrics` that fit a terminal."""
     level = f"{100 * result.info.options.confidence:g}% interval"
     interval = None if row["auc_low"] is None else f"{row['auc_low']:.4f}-{row['auc_high']:.4f}"
-    notes = [row["undefined_reason"] or "small sample" * row["small_sample"]]
+    notes = [row["undefined_reason"] or ("small sample" if row["small_sample"] else None)]
     notes += result.report.flags_of(row["segment"], row["model"], row.get("class"))
     optional = {"expected_auc": "expected", "gauc": "gauc", "calibration_ratio": "calibration"}
     return (
@@ -135,14 +136,13 @@ def _print_json(table: pa.Table) -> None:
         if isinstance(value, Decimal):
             return f"{value:f}"
         if isinstance(value, float) and math.isinf(value):
-            return (
-                "1e999" if value > 0 else "-1e999"
-            )  # JSON has no infinity, but reads this as one.
+            # JSON has no infinity, but reads this as one.
+            return "1e999" if value > 0 else "-1e999"
         return json.dumps(dict(value) if column == "segment_values" else value)
 
     print("[", end="")
     rows = (row for batch in table.to_batches(10_000) for row in batch.to_pylist())
     for number, row in enumerate(rows):
         fields = ", ".join(f'"{column}": {encoded(column, value)}' for column, value in row.items())
-        print("," * bool(number), "\n{", fields, "}", sep="", end="")
+        print(",\n{" if number else "\n{", fields, "}", sep="", end="")
     print("\n]")

@@ -30,7 +30,7 @@ def run(flags: dict[str, Any]) -> int:
     printed: list[Result] | None = None if delivery.format == "table" else []
     codes: dict[str, int] = {}
     for date, settings in jobs.items():
-        terminal.say("", "\n" * bool(codes) + date)
+        terminal.say("", mark=f"\n{date}" if codes else date)
         codes[date] = attempt(partial(_run_date, settings, printed))
     if printed:
         name = delivery.show or "metrics"
@@ -45,7 +45,8 @@ def verdict_code(verdicts: list[Verdict]) -> int:
 
 
 def _checked(given: Mapping[str, Any]) -> tuple[Source, Options, Delivery, tuple[Gate, ...]]:
-    source, delivery = Source.among(given), Delivery.among(given)
+    source = Source.among(given)
+    delivery = Delivery.among(given)
     gates = read_gates(given.get("gates", ()))
     options = with_gate_targets(Options.among(given), gates)
     delivery.check_against(options)
@@ -89,8 +90,9 @@ def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> 
     if printed is None:
         printing.print_table(shown, delivery.show, delivery.format)
     else:
-        name, day = delivery.show or "metrics", delivery.date
-        printed.append(Result(None, {name: with_date(result.to_arrow(name), day)}, result.info))
+        name = delivery.show or "metrics"
+        dated = with_date(result.to_arrow(name), delivery.date)
+        printed.append(Result(None, {name: dated}, result.info))
     terminal.say_findings(shown)
     terminal.say_verdicts(verdicts)
     if saved:

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self
 
@@ -10,7 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from auc_spark.cli import exits
-from auc_spark.results import Result
+from auc_spark.options import Options
+from auc_spark.results import Result, RunInfo
 from auc_spark.results.gates import Verdict
 from auc_spark.schema import LEFT_OUT, OVERALL
 from auc_spark.secrets import without_known_secrets
@@ -36,34 +38,49 @@ def say_error(message: str) -> None:
 
 
 def say_run(result: Result) -> None:
-    info, options = result.info, result.info.options
-    overall = result.to_arrow("metrics").filter(pc.field("segmentation") == OVERALL).to_pylist()
-    of_what = "by weight" if options.weight else "of the rows used"
-    # Models with labels or rows of their own have rates of their own too.
-    each_its_own = not options.is_multiclass and (len(options.labels) > 1 or bool(options.only))
-    positive = " Each class is held against the rest." * options.is_multiclass
-    if not options.is_multiclass and not each_its_own:
-        which = f"{options.labels[0]} = {info.positive}" if options.labels else info.positive
-        positive = f" Positive: {which} ({_percent(info.positive_rate)} {of_what})."
+    info = result.info
     engine = "Spark" if info.engine == "spark" else "local, with no JVM"
-    say(f"{info.input_rows:,} rows.{positive} Engine: {engine}.")
+    sentences = [f"{info.input_rows:,} rows.", _what_is_positive(info), f"Engine: {engine}."]
+    say(" ".join(filter(None, sentences)))
+    overall = result.to_arrow("metrics").filter(pc.field("segmentation") == OVERALL).to_pylist()
     for model, row in {row["model"]: row for row in overall}.items():
-        direction = "lower" if model in options.lower_is_positive else "higher"
-        facts = [f"{direction} scores mean positive"]
-        if each_its_own:
-            label = options.label_of(model) or options.positive_count
-            facts.append(f"{label} is positive in {_percent(row['positive_rate'])} {of_what}")
-        counts = [f"{row[name]:,} with {why}" for name, why in LEFT_OUT.items() if row.get(name)]
-        if counts:
-            facts.append(f"left out {', '.join(counts)}")
-        say(printable(f"  {model}: {'; '.join(facts)}"))
+        say(printable(f"  {model}: {'; '.join(_facts_of_model(row, info.options))}"))
     for column, reason in info.unexplored.items():
         say(printable(f"  Not explored: {column} ({reason})"))
     say("")
 
 
-def _percent(rate: float | None) -> str:
-    return "none" if rate is None else f"{100 * rate:.3g}%"
+def _what_is_positive(info: RunInfo) -> str | None:
+    options = info.options
+    if options.is_multiclass:
+        return "Each class is held against the rest."
+    if _has_rates_by_model(options):
+        return None
+    which = f"{options.labels[0]} = {info.positive}" if options.labels else info.positive
+    return f"Positive: {which} ({_share(info.positive_rate, options)})."
+
+
+def _facts_of_model(overall: dict[str, Any], options: Options) -> Iterator[str]:
+    model = overall["model"]
+    yield f"{'lower' if model in options.lower_is_positive else 'higher'} scores mean positive"
+    if _has_rates_by_model(options):
+        label = options.label_of(model) or options.positive_count
+        yield f"{label} is positive in {_share(overall['positive_rate'], options)}"
+    counts = [
+        f"{overall[name]:,} with {why}" for name, why in LEFT_OUT.items() if overall.get(name)
+    ]
+    if counts:
+        yield f"left out {', '.join(counts)}"
+
+
+def _has_rates_by_model(options: Options) -> bool:
+    """Models with labels or rows of their own have positive rates of their own too."""
+    return not options.is_multiclass and (len(options.labels) > 1 or bool(options.only))
+
+
+def _share(rate: float | None, options: Options) -> str:
+    percent = "none" if rate is None else f"{100 * rate:.3g}%"
+    return f"{percent} {'by weight' if options.weight else 'of the rows used'}"
 
 
 def say_findings(result: Result) -> None:
@@ -84,8 +101,10 @@ def say_verdicts(verdicts: list[Verdict]) -> None:
     for verdict in verdicts:
         mark, colour = ("PASS ", "green") if verdict["passed"] else ("FAIL ", "red")
         say(printable(f"{verdict['name']}: {verdict['summary']}"), mark, colour)
-        # A gate that fails with no failure judged nothing, and then the reasons matter.
-        listed = verdict["failures"] or verdict["unjudged"][1:] * (not verdict["passed"])
+        listed = verdict["failures"]
+        if not listed and not verdict["passed"]:
+            # It judged nothing, so the reasons matter. The summary has given the first.
+            listed = verdict["unjudged"][1:]
         for row in listed[:_MOST_FAILURES]:
             where = ", ".join(filter(None, (row["model"], row["segment"])))
             say(printable(f"       {where}: {row['cause']}"))
@@ -97,9 +116,8 @@ def say_dates(codes: dict[str, int]) -> None:
         exits.BAD_INPUT: "were refused",
         exits.FAILED: "failed",
     }
-    say(
-        f"\n{list(codes.values()).count(exits.DONE):,} of {len(codes):,} dates are done and passed."
-    )
+    passed = list(codes.values()).count(exits.DONE)
+    say(f"\n{passed:,} of {len(codes):,} dates are done and passed.")
     for code, outcome in words.items():
         if dates := [date for date in codes if codes[date] == code]:
             say(f"These {outcome}: {', '.join(dates)}")
@@ -142,9 +160,9 @@ class Progress:
         # Spark Connect has no tracker, and a session may stop at any time. The bar then pulses.
         while not self._done.wait(0.25):
             with suppress(Exception):
-                tracker = (spark := running_session()) and spark.sparkContext.statusTracker()
-                if not tracker:
+                if (spark := running_session()) is None:
                     continue
+                tracker = spark.sparkContext.statusTracker()
                 stages = [*filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))]
                 if stages:
                     done = sum(stage.numCompletedTasks for stage in stages)

@@ -62,7 +62,8 @@ def explored(scores: Scores, options: Options, until: ExitStack) -> Explored:
     if scores.spark:
         from auc_spark.explore import on_spark
 
-        runtime, scores = on_spark, on_spark.computed_once(scores, until)
+        runtime = on_spark
+        scores = on_spark.computed_once(scores, until)
     reader = Reader(options, Sizes(), scores.models, scores.null_is_absent, scores.check)
     sampler = Sampler(reader, Bounds())
     with explained_failures():

@@ -25,7 +25,8 @@ from auc_spark.secrets import is_secret_name
 _COARSE_SHARES = np.array([0.03, *np.arange(1, 8) / 8, 0.97])
 _COARSE_VALUES = 60
 # A text is a value to try if so many of the sample's rows, and such a share of them, have it.
-_LEAST_ROWS, _LEAST_SHARE = 5, 0.0005
+_LEAST_ROWS = 5
+_LEAST_SHARE = 0.0005
 _NAME_OF_ID = re.compile(r"(?i:(^|[\W_])(id|key|uuid))$|[a-z](Id|ID)$")
 _MANY_VALUES = 100
 # In the units of `Grid.cost`: enough to choose 1 over 0.98 where the rows cannot.
@@ -83,9 +84,12 @@ class Axis:
         elif end == start + 1 and self.values[start] is not None:
             tests.append(("=", self.values[start]))
         else:
-            tests += [self.cuts[start - 2].as_start] if start > 1 else []
-            tests += [self.cuts[end - 2].as_end] if end < self.fine.bins else []
-        return Condition(self.column, self.type, (*tests,) or ((IS_PRESENT, None),), self.has_nan)
+            if start > 1:
+                tests.append(self.cuts[start - 2].as_start)
+            if end < self.fine.bins:
+                tests.append(self.cuts[end - 2].as_end)
+        tests = tests or [(IS_PRESENT, None)]
+        return Condition(self.column, self.type, tuple(tests), self.has_nan)
 
 
 def axis_of(column: str, name: str, values: pa.Array, rows: Array, table_rows: float) -> Axis:
@@ -107,7 +111,8 @@ def axis_of(column: str, name: str, values: pa.Array, rows: Array, table_rows: f
 
 def _of_values(column: str, values: pa.Array, missing: Array, rows: Array) -> Axis:
     encoded = values.dictionary_encode()
-    codes, distinct = encoded.indices.fill_null(0).to_numpy(), encoded.dictionary
+    codes = encoded.indices.fill_null(0).to_numpy()
+    distinct = encoded.dictionary
     sizes = np.bincount(codes, rows * ~missing, len(distinct))
     is_tried = sizes >= max(_LEAST_ROWS, _LEAST_SHARE * sizes.sum())
     is_tried &= pc.utf8_length(distinct.cast(pa.string())).to_numpy() <= LONGEST_VALUE
@@ -134,7 +139,8 @@ def _of_ranges(
     order = present[found[present].argsort()]
     ascending = found[order]
     firsts = np.flatnonzero(np.append(True, ascending[1:] != ascending[:-1]))
-    distinct, sizes = ascending[firsts], np.add.reduceat(rows[order], firsts)
+    distinct = ascending[firsts]
+    sizes = np.add.reduceat(rows[order], firsts)
     if pa.types.is_integer(values.type) and len(distinct) > _MANY_VALUES:
         span = int(distinct[-1]) - int(distinct[0])
         if _NAME_OF_ID.search(name) or (len(distinct) == len(order) and span < 1.5 * table_rows):
@@ -145,7 +151,8 @@ def _of_ranges(
     # Where each bin after the missing values starts among the distinct ones, and where they end.
     above = np.array([cut.above for cut in cuts], distinct.dtype)
     places = np.array([0, *distinct.searchsorted(above), len(distinct)])
-    bins, codes = len(places), np.zeros(len(found), np.uint16)
+    bins = len(places)
+    codes = np.zeros(len(found), np.uint16)
     codes[order] = np.arange(1, bins).repeat(np.diff(np.append(firsts, len(order))[places]))
     named = [
         value if size == 1 and np.isfinite(value) and is_short(value) else None

@@ -68,7 +68,8 @@ class Condition:
             return is_missing == (self.tests[0][0] == IS_MISSING)
         if not is_ordered(column.type):
             return pc.equal(column, self.tests[0][1]).fill_null(False).to_numpy(False)
-        found, held = numbers(column), ~is_missing
+        found = numbers(column)
+        held = ~is_missing
         if found.dtype.kind == "f":
             found = np.where(np.isnan(found), np.inf, found)
         for test, value in self.tests:
@@ -132,5 +133,6 @@ def _literal(value: Any, kind: pa.DataType) -> str:
     if types.is_timestamp(kind):
         time = str(np.datetime64(value, "us")).replace("T", " ").removesuffix(".000000")
         return f"TIMESTAMP '{time}Z'" if kind.tz else f"TIMESTAMP_NTZ '{time}'"
+    text = str(value).lower()
     # Spark may round a larger integer to a float, to compare it with one.
-    return str(value).lower().removesuffix(".0" if abs(value) < 2**24 else "")
+    return text.removesuffix(".0") if abs(value) < 2**24 else text

@@ -49,7 +49,8 @@ def cuts_of(distinct: Array, rows: Array, kind: pa.DataType) -> list[Cut]:
         else:
             # Rounder values come first, so the more that fit, the rounder is the first.
             fitting = [value for value in _rounded_down(high, low, kind) if value > low] or [high]
-            value, roundness = fitting[0], min(len(fitting) - 1, _MOST_ROUND)
+            value = fitting[0]
+            roundness = min(len(fitting) - 1, _MOST_ROUND)
             above = distinct[distinct.searchsorted(value)].item()
             cuts.append(Cut(above, (">=", value), ("<", value), roundness))
     return cuts
@@ -70,7 +71,8 @@ def _rounded_down(high: Any, low: Any, kind: pa.DataType) -> Iterator[Any]:
             if (floor - 1).astype(f"M8[{own}]").astype(np.int64) > low:
                 return
         return
-    exact, width = Decimal(repr(high)), Decimal(high) - Decimal(low)
+    exact = Decimal(repr(high))
+    width = Decimal(high) - Decimal(low)
     step = Decimal(10) ** (max(abs(exact), abs(Decimal(low))).adjusted() + 2)
     while step >= width / 5:
         yield type(high)(math.floor(exact / step) * step)

@@ -31,7 +31,8 @@ def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
     assert scores.frame is not None
     spark = scores.frame.sparkSession
     rows = scores.frame.select([f"`{name}`" for name in sampler.needed(scores.frame.columns)])
-    plan, cores = guest.plan_of(rows), guest.cores_of(spark)
+    plan = guest.plan_of(rows)
+    cores = guest.cores_of(spark)
     schema = sampler.hashed(no_rows_of(rows)).schema
     # Each task sends a whole sample on, so they should be few.
     samples = map_tables(rows.coalesce(cores) if cores else rows, sampler.of_raw, schema)
@@ -44,7 +45,8 @@ def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
 
 def marked(scores: Scores, marker: local.Marker) -> Scores:
     assert scores.frame is not None
-    types, used = dict(scores.frame.dtypes), marker.used
+    types = dict(scores.frame.dtypes)
+    used = marker.used
     kept = [f"`{name}`" for name in types if role_of(name) != "explore"]
     if any(types[name] == "string" and kind != pa.string() for name, kind in used.items()):
         # A text file's numbers are text until they are checked.

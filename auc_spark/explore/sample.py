@@ -76,13 +76,17 @@ class Sampler:
             kept.append(table)
             waiting += table.num_rows * table.num_columns
             if waiting >= self.bounds.cells:
-                kept, waiting = [self._thinned(kept)], 0
-        yield from [self._thinned(kept)] if waiting else kept
+                kept = [self._thinned(kept)]
+                waiting = 0
+        if kept:
+            yield self._thinned(kept) if waiting else kept[0]
 
     def drawn(self, sample: pa.Table) -> dict[str, Drawn]:
-        found, copies = {}, sample["copies"].to_numpy()
+        found = {}
+        copies = sample["copies"].to_numpy()
         for model, rows in self._chosen(sample).items():
-            count, chance = copies[rows["at"]] * rows.get("count", np.ones(1)), rows["chance"]
+            count = copies[rows["at"]] * rows.get("count", np.ones(1))
+            chance = rows["chance"]
             weight = rows.get("weight", np.ones(1))
             weight = weight / weight.max(initial=0)
             mass = weight * count / chance
@@ -106,7 +110,8 @@ class Sampler:
 
     def _chosen(self, table: pa.Table) -> dict[str, Columns]:
         """By model: the first rows of each class by their draws, and the `chance` that each had."""
-        options, used = self.reader.options, self._used(table)
+        options = self.reader.options
+        used = self._used(table)
         row_sets = max(1, len(used) if "model" in table.column_names else len(options.labels))
         cells = 2 * (row_sets + len(options.only)) * table.num_columns
         most = min(self.bounds.rows_of_a_class, self.bounds.cells // cells)
@@ -115,7 +120,8 @@ class Sampler:
         copies = np.where(copies > _FEW_COPIES, copies, 1).astype(float)
         for model, rows in used.items():
             size = copies[rows["at"]] * rows.get("weight", 1) * rows.get("count", 1)
-            priority, last = draws[rows["at"]] / size, np.full(2, np.inf)
+            priority = draws[rows["at"]] / size
+            last = np.full(2, np.inf)
             for label in (NEGATIVE, POSITIVE):
                 if len(own := priority[rows["positive"] == label]) >= most:
                     last[label] = np.partition(own, most - 1)[most - 1]

@@ -50,7 +50,8 @@ class Rows:
 
     @classmethod
     def of(cls, drawn: Drawn, least_class: int) -> Self:
-        order, whole = drawn.key.argsort(), Groups.of_sizes(np.array([len(drawn.key)]))
+        order = drawn.key.argsort()
+        whole = Groups.of_sizes(np.array([len(drawn.key)]))
         curve, _ = trace(whole, drawn.key[order], drawn.positive[order], drawn.mass[order])
         found = bands.bands_of(curve, bands.band_ends(curve, curve.points.sizes))
         band = found["keys"][0].searchsorted(drawn.key)
@@ -168,7 +169,8 @@ class Search:
         """Moves each condition in turn to its best cuts. A lone one first gets a partner."""
         found = seed
         if len(seed.parts) == 1:
-            inside, (own,) = rows.where(self.holds(seed.parts)), seed.parts
+            (own,) = seed.parts
+            inside = rows.where(self.holds(seed.parts))
             others = (axis for axis in range(len(self.axes)) if axis != own.axis)
             found = max((self._best(inside, a, own, is_coarse=True) for a in others), default=seed)
         for step in range(_REFINEMENTS if len(found.parts) == 2 else 0):
@@ -190,6 +192,7 @@ def _in_conditions(counts: Array, grid: Grid) -> Array:
 
 def _auc(negatives: Array, beating: Array) -> tuple[Array, Array, Array]:
     """From the bands of each slice: its AUC, its negatives and its positives."""
-    negative_mass, positive_mass = np.einsum("...i->...", negatives), beating[..., -1]
+    negative_mass = np.einsum("...i->...", negatives)
+    positive_mass = beating[..., -1]
     wins = np.einsum("...i,...i->...", beating, negatives)
     return ratio(wins, negative_mass * positive_mass), negative_mass, positive_mass

@@ -15,12 +15,15 @@ from auc_spark.explore.sample import Drawn, Sampler
 from auc_spark.explore.search import Found, Rows, Search
 from auc_spark.metrics.columns import Array
 
-MOST_OF_A_MODEL, MOST_OF_ALL = 10, 40
+MOST_OF_A_MODEL = 10
+MOST_OF_ALL = 40
 # So many are ranked though the sample leaves them in doubt, since all rows may settle it.
 _LONG_SHOTS = 3
+# A long shot only echoes an earlier slice if the rows that they share add this much to its merit.
 _BORROWED = 1.0
 # Of the rows that are in either of two slices, near-copies have this share in both.
-_NEAR_COPY, _SAME_FOR_TWO_MODELS = 0.5, 0.9
+_NEAR_COPY = 0.5
+_SAME_FOR_TWO_MODELS = 0.9
 
 
 class Winner(NamedTuple):
@@ -46,19 +49,23 @@ def winners_in(
         lists = pool.map(lambda own: list(_of_model(search, own, least_class)), drawn.values())
         by_model = [[(m, found) for found in own] for m, own in zip(drawn, lists, strict=True)]
     skipped = {n: why for n, why in zip(names.values(), made, strict=True) if isinstance(why, str)}
+    return _merged(search, by_model), skipped
 
+
+def _merged(search: Search, by_model: list[list[tuple[str, Found]]]) -> list[Winner]:
+    """The models take turns, and share a slice that is much the same for them."""
+    models = len(by_model)
     winners: list[tuple[Winner, Array]] = []
     for model, found in filter(None, chain.from_iterable(zip_longest(*by_model))):
         inside = search.holds(found.parts)
         same = (w for w, theirs in winners if _overlap(inside, theirs) >= _SAME_FOR_TWO_MODELS)
-        if (winner := next(same, None)) is None:
-            if len(winners) >= max(MOST_OF_ALL, len(drawn)):
-                continue
+        if winner := next(same, None):
+            winner.choices[model] = next(iter(winner.choices.values()))
+        elif len(winners) < max(MOST_OF_ALL, models):
             conditions = (search.axes[a].condition(number) for a, number in sorted(found.parts))
-            winners.append((winner := Winner(Slice(tuple(conditions)), {}), inside))
-        own_choices = next(iter(winner.choices.values()), search.choices(found.parts) * len(drawn))
-        winner.choices[model] = own_choices
-    return [winner for winner, _ in winners], skipped
+            choices = {model: search.choices(found.parts) * models}
+            winners.append((Winner(Slice(tuple(conditions)), choices), inside))
+    return [winner for winner, _ in winners]
 
 
 def _axis(sample: pa.Table, drawn: Mapping[str, Drawn], column: str, name: str) -> Axis | str:
@@ -76,7 +83,8 @@ def _of_model(search: Search, drawn: Drawn, least_class: int) -> Iterator[Found]
     if not search.axes:
         return
     earlier: list[Array] = []
-    long_shots, rows = 0, Rows.of(drawn, least_class)
+    long_shots = 0
+    rows = Rows.of(drawn, least_class)
     for found in islice(search.weakest(rows), 2 * MOST_OF_A_MODEL):
         inside = search.holds(found.parts)[drawn.at]
         # On all rows, a long shot could pass by those that it shares with an earlier slice.

@@ -1,6 +1,5 @@
 """What an auditor needs to tell this run from any other, and to run it again."""
 
-import dataclasses
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -15,25 +14,31 @@ _ENGINES = {"spark": "Spark", "local": "in one process, with no Spark"}
 
 class About:
     def __init__(self, run: Run) -> None:
-        info, options = run.info, run.options
+        info = run.info
+        options = run.options
         self.title: str = options.title or "AUC report"
         self.grading = wording.grading(options.grades) if options.grades else None
-        origins = [_text(info.source[key]) for key in ("input", "table") if info.source.get(key)]
-        self.origin = origins[0] if origins else "a query" if info.source.get("sql") else None
+        self.origin = _origin(info.source)
         self.time = info.computed_at and _in_utc(info.computed_at)
+        source = info.source or {"source": "a table that was passed in, or not recorded"}
         self.facts = [
-            *((name, _text(value)) for name, value in info.source.items() if value),
-            *([] if info.source else [("source", "a table that was passed in, or not recorded")]),
+            *((name, _text(value)) for name, value in source.items() if value),
             ("computed", self.time or "not recorded"),
             ("engine", _ENGINES.get(info.engine, info.engine)),
         ]
         defaults = type(options)()
         self.options = [
             (name, _text(getattr(options, name)) or "none")
-            for name in (field.name for field in dataclasses.fields(options))
+            for name in options.names()
             if name in ALWAYS_STATED or getattr(options, name) != getattr(defaults, name)
             if name not in ("title", "engine")
         ]
+
+
+def _origin(source: Mapping[str, Any]) -> str | None:
+    if named := source.get("input") or source.get("table"):
+        return _text(named)
+    return "a query" if source.get("sql") else None
 
 
 def _in_utc(time: str) -> str:

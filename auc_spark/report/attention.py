@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from auc_spark.report import evidence, flags
-from auc_spark.report.disparities import disparities_of, worst_by_slot
+from auc_spark.report.disparities import AT_THRESHOLDS, disparities_of, worst_by_slot
 from auc_spark.report.run import OVERALL_ROW, Run
 
 
@@ -72,8 +72,7 @@ class Attention:
         self.run = run
         self.disparities = disparities_of(run)
         self._sizes = {flag.name: flag.find(run) for flag in FLAGS if flag.find}
-        at_thresholds = ("tpr_gap", "fpr_gap", "selection_ratio")
-        self._sizes[UNEQUAL.name], _ = worst_by_slot(run, self.disparities, *at_thresholds)
+        self._sizes[UNEQUAL.name], _ = worst_by_slot(run, self.disparities, *AT_THRESHOLDS)
 
     def __getitem__(self, flag: str) -> np.ndarray:
         return self._sizes[flag]
@@ -83,6 +82,7 @@ class Attention:
 
     @cached_property
     def by_tier(self) -> list[tuple[list[int], list[int]]]:
+        """Each tier's causes, and the segments that only echo one of them."""
         return [causes_first(self.run, self.size(tier), tier.margin) for tier in TIERS]
 
     @cached_property

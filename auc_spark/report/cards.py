@@ -61,7 +61,8 @@ def classes_cards(run: Run, cards: list[ModelCard]) -> list[ClassesCard]:
 
 
 def model_cards(run: Run, attention: Attention) -> list[ModelCard]:
-    cards, moved = [], flags.moved(run)
+    cards = []
+    moved = flags.moved(run)
     for model, series in enumerate(run.series):
         at = OVERALL_ROW, model
         measures = [run.primary] if series.baseline else []

@@ -10,10 +10,12 @@ from auc_spark.report.grid import as_floats, places_of, slots_of
 from auc_spark.report.run import OVERALL_ROW, Run
 
 FIGURES = ("auc", "bpsn_auc", "bnsp_auc", "target", "selection_ratio", "tpr_gap", "fpr_gap")
+# Those of them that belong to a deployed threshold.
+AT_THRESHOLDS = ("tpr_gap", "fpr_gap", "selection_ratio")
 # The four-fifths rule of thumb, in either direction.
 MATERIAL_RATIO = 1.25
 MATERIAL_GAP = 0.05
-_AT_THRESHOLD = ("tpr", "fpr", "tpr_low", "tpr_high", "fpr_low", "fpr_high")
+_RATES = ("tpr", "fpr", "tpr_low", "tpr_high", "fpr_low", "fpr_high")
 
 
 def disparities_of(run: Run) -> Rows:
@@ -84,8 +86,9 @@ def _operating_points(run: Run, rows: Rows) -> Rows:
     models = len(run.models)
     groups = np.unique(rows["slot"] // models)
     names = [run.segments[group] for group in groups]
-    table, rule = run.table("operating_points"), ("rule", rules.NAMES)
-    points = fetch(table, names, run.models, ["target", *_AT_THRESHOLD], rule)
+    table = run.table("operating_points")
+    rule = ("rule", rules.NAMES)
+    points = fetch(table, names, run.models, ["target", *_RATES], rule)
     points["slot"] = groups[points["slot"] // models] * models + points["slot"] % models
 
     def keys(of: Rows) -> list[tuple]:
@@ -93,14 +96,16 @@ def _operating_points(run: Run, rows: Rows) -> Rows:
 
     places = {key: place for place, key in enumerate(keys(points))}
     found = [places.get(key, -1) for key in keys(rows)]
-    return {name: np.append(points[name], np.nan)[found] for name in _AT_THRESHOLD}
+    return {name: np.append(points[name], np.nan)[found] for name in _RATES}
 
 
 def worst_by_slot(run: Run, rows: Rows, *figures: str) -> tuple[np.ndarray, np.ndarray]:
     """For each segment and model, the largest proven gap among some figures, and its row."""
-    size, places = np.zeros(run.defined.shape), np.zeros(run.defined.shape, int)
+    size = np.zeros(run.defined.shape)
+    places = np.zeros(run.defined.shape, int)
     if len(rows["slot"]):
         proven = np.maximum.reduce([rows[f"proven_{name}"] for name in figures])
         order = np.argsort(proven, kind="stable")
-        size.flat[rows["slot"][order]], places.flat[rows["slot"][order]] = proven[order], order
+        size.flat[rows["slot"][order]] = proven[order]
+        places.flat[rows["slot"][order]] = order
     return size, places

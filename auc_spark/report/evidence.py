@@ -18,8 +18,9 @@ def against_overall(run: Run, segment: int, model: int) -> str:
 
 def against_baseline(run: Run, segment: int, model: int) -> str:
     drop = difference(-run.primary.difference[segment, model], sign="")
+    words = f"is {drop} below {run.series[model].baseline}"
     shared = shared_rows(run, segment, model)
-    return f"is {drop} below {run.series[model].baseline}" + f": {shared}" * bool(shared)
+    return f"{words}: {shared}" if shared else words
 
 
 def shared_rows(run: Run, segment: int, model: int) -> str:

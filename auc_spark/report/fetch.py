@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.arrow import collect, from_arrow
 from auc_spark.metrics.columns import take
 from auc_spark.report.grid import as_floats, places_of, slots_of
 
@@ -18,15 +19,6 @@ Table: TypeAlias = "pa.Table | DataFrame"
 Rows = dict[str, np.ndarray]
 # Up to here a list of names in a filter is cheaper than a join, and reaches the Parquet reader.
 MOST_LITERALS = 100
-
-
-def collect(table: Table) -> pa.Table:
-    if isinstance(table, pa.Table):
-        return table
-    # Imported here, so that a run with no Spark does not load it.
-    from auc_spark.arrow import to_arrow
-
-    return to_arrow(table)
 
 
 def keep(table: Table, column: str, values: Sequence[str]) -> Table:
@@ -47,7 +39,7 @@ def fetch(
     `coded` names a text column and the values to keep; it comes back as positions in that list.
     """
     numbers = [name for name in numbers if name in table.schema.names]
-    columns = [*numbers, *coded[:1]] if coded else numbers
+    columns = [*numbers, coded[0]] if coded else numbers
     table = table.select(["model", "segment", *columns])
     if coded:
         table = keep(table, *coded)
@@ -71,13 +63,10 @@ def in_order(rows: Rows, *keys: np.ndarray) -> Rows:
 def _with_slots(
     table: Table, segments: Sequence[str], models: Sequence[str], columns: list[str]
 ) -> tuple[pa.Table, np.ndarray]:
-    if isinstance(table, pa.Table) or len(segments) <= MOST_LITERALS:
-        if len(segments) <= MOST_LITERALS:
-            table = keep(table, "segment", segments)
-        found = collect(table)
-        return found, slots_of(found, segments, models)
-    from auc_spark.arrow import from_arrow
-
+    if len(segments) <= MOST_LITERALS:
+        table = collect(keep(table, "segment", segments))
+    if isinstance(table, pa.Table):
+        return table, slots_of(table, segments, models)
     # The join swaps the names for a number, so that the driver receives numbers only.
     wanted = pa.table(
         {

@@ -75,7 +75,8 @@ def decayed(run: Run) -> np.ndarray:
     # The effect has no error of its own. That of the whole change is close to it.
     proven = loss - run.z * run.error_within(stability["low"], stability["high"])
     is_proven = ~np.isnan(stability["p_adjusted"]) & (proven > 0) & (loss >= MATERIAL_CHANGE)
-    return np.where(is_proven, proven, 0) * _is_news(run, is_proven, proven - loss[0], MATERIAL_GAP)
+    is_news = _is_news(run, is_proven, proven - loss[OVERALL_ROW], MATERIAL_GAP)
+    return np.where(is_proven & is_news, proven, 0)
 
 
 def shifted(run: Run) -> np.ndarray:
@@ -94,9 +95,11 @@ def shifted(run: Run) -> np.ndarray:
 
 def _effective_rows(run: Run) -> np.ndarray:
     """How many plain, independent rows a segment is worth."""
-    metrics, auc = run.metrics, run.auc.value
-    rows, (positives, negatives) = metrics["rows"], run.masses
+    metrics = run.metrics
+    rows = metrics["rows"]
     if run.options.weight:
+        auc = run.auc.value
+        positives, negatives = run.masses
         m, n = np.fmax(metrics["positives"], 1), np.fmax(metrics["negatives"], 1)
         # Kish's size for the two classes' mean weights. How uneven they are within a class shows in
         # the AUC's variance, beside that of Hanley and McNeil for plain rows.

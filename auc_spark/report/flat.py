@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from auc_spark.report.fetch import Table, collect, keep
+from auc_spark.arrow import collect
+from auc_spark.report.fetch import Table, keep
 from auc_spark.schema import OVERALL
 
 # The tables with one row for each model and segment, and what their figures' names start with.

@@ -95,11 +95,13 @@ def _flagged(run: Run, attention: Attention, segment: int) -> Flagged:
     ]
     if attention[FAILED.name][segment].any() and FAILED not in (first, *raised):
         raised.append(FAILED)
-    name, reason = run.segments[segment], first.tell(run, segment, model)
+    name = run.segments[segment]
+    reason = first.tell(run, segment, model)
     others = int(np.count_nonzero(sizes)) - 1
     if first is FAILED:
         failures = [failure for failure in run.failures if failure.segment == name]
-        reason, others = failures[0].cause, len({failure.model for failure in failures}) - 1
+        reason = failures[0].cause
+        others = len({failure.model for failure in failures}) - 1
         if failures[0].model not in run.models:
             reason = f"{failures[0].model}: {reason}"
             return Flagged(name, None, np.nan, run.sizes[segment], [first], reason, others)
@@ -111,14 +113,14 @@ def slice_list(run: Run, attention: Attention) -> list[Slice]:
     """The proven ones first, by the shortfall that remains."""
     weak = attention["weak"] + attention["inverted"]
     shortfall = np.nan_to_num(run.slices["expected_auc"] - run.slices["auc"])
-    places = [tuple(at) for at in np.argwhere(run.slices["rows"] >= 0).tolist()]
+    places = [(segment, model) for segment, model in np.argwhere(run.slices["rows"] >= 0).tolist()]
     places.sort(key=lambda at: (-weak[at], -shortfall[at]))
     return [
         Slice(
-            run.segments[at[0]],
-            at[1],
-            {name: run.slices[name][at] for name in SLICE_FIGURES.split()},
-            weak[at] > 0,
+            run.segments[segment],
+            model,
+            {name: run.slices[name][segment, model] for name in SLICE_FIGURES.split()},
+            weak[segment, model] > 0,
         )
-        for at in places[:MOST_SLICES_SHOWN]
+        for segment, model in places[:MOST_SLICES_SHOWN]
     ]

@@ -15,9 +15,10 @@ from auc_spark.metrics.columns import take
 from auc_spark.report import about, cards, overview, payload, wording
 from auc_spark.report.attention import Attention
 from auc_spark.report.charts.rows import chart_rows
+from auc_spark.report.fetch import Rows
 from auc_spark.report.findings import Finding
 from auc_spark.report.run import Run
-from auc_spark.report.selection import Budget, select
+from auc_spark.report.selection import Budget, Selection, select
 from auc_spark.report.trend import Trend
 from auc_spark.version import VERSION
 
@@ -33,28 +34,13 @@ def render(
     run: Run, attention: Attention, trend: Trend, findings: Sequence[Finding], budget: Budget
 ) -> str:
     falls, fallen = payload.worst_falls(trend)
-    grave = [finding for finding in findings if finding.severity != "note"]
-    named = [run.place_of[example.segment] for finding in grave for example in finding.examples]
-    named += np.flatnonzero(run.is_slice).tolist()
-    named += trend.missing_today()[:MOST_ABSENT_TRENDS]
-    selection = select(run, attention.ranked, [*named, *falls["segment"][::-1].tolist()], budget)
-    places = np.full(len(run.segments), -1)
-    places[selection.listed] = np.arange(len(selection.listed))
-    falls["segment"] = places[falls["segment"]]
-    trended = max(1, budget.trend_points // max(1, len(trend.dates) * len(run.models)))
-    embedded = {
-        **payload.segment_tables(run, attention, selection),
-        **chart_rows(run, selection),
-        "disparities": payload.disparities(run, attention, places),
-        "trend": trend.of(selection.listed[:trended]),
-        "falls": take(falls, falls["segment"] >= 0),
-    }
+    selection = select(run, attention.ranked, _linked(run, trend, findings, falls), budget)
+    tables = payload.packed(_embedded(run, attention, trend, falls, selection, budget))
     settings = payload.settings(run, selection) | {
         "dates": trend.dates,
         "fallen": fallen,
         "flagged": len(attention.ranked),
     }
-    tables = payload.packed(embedded)
     size = sum(len(text) for t in tables.values() for c in t.values() for text in c.values())
     plotly = _resource("package_data/plotly.min.js", "plotly")
     settings["isPlotlyDeflated"] = size > LARGE_DATA
@@ -73,6 +59,34 @@ def render(
         settings=settings,
         tables=tables,
     )
+
+
+def _linked(run: Run, trend: Trend, findings: Sequence[Finding], falls: Rows) -> list[int]:
+    """The segments that the page links to, beside the flagged ones."""
+    grave = [finding for finding in findings if finding.severity != "note"]
+    return [
+        *(run.place_of[example.segment] for finding in grave for example in finding.examples),
+        *np.flatnonzero(run.is_slice).tolist(),
+        *trend.missing_today()[:MOST_ABSENT_TRENDS],
+        *falls["segment"][::-1].tolist(),
+    ]
+
+
+def _embedded(
+    run: Run, attention: Attention, trend: Trend, falls: Rows, selection: Selection, budget: Budget
+) -> dict[str, payload.Columns]:
+    """The tables of the page, in which a segment is its place among the listed ones."""
+    places = np.full(len(run.segments), -1)
+    places[selection.listed] = np.arange(len(selection.listed))
+    falls = falls | {"segment": places[falls["segment"]]}
+    trended = max(1, budget.trend_points // max(1, len(trend.dates) * len(run.models)))
+    return {
+        **payload.segment_tables(run, attention, selection),
+        **chart_rows(run, selection),
+        "disparities": payload.disparities(run, attention, places),
+        "trend": trend.of(selection.listed[:trended]),
+        "falls": take(falls, falls["segment"] >= 0),
+    }
 
 
 def notebook_html(page: str) -> str:

@@ -22,6 +22,7 @@ from auc_spark.report.trend import Trend
 
 STABILITY = "reference_auc change low high p_adjusted mix_effect ranking_effect psi"
 MOST_FALLS = 10
+MOST_NEAR_MISSES = 3
 MOST_DISPARITIES = 20_000
 Columns = Mapping[str, np.ndarray | list]
 
@@ -90,7 +91,8 @@ def disparities(run: Run, attention: Attention, places: np.ndarray) -> Rows:
 
 def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
     """Each date's clearest falls, and the number of segments that clearly fell on it."""
-    worst, counts = [], []
+    worst = []
+    counts = []
     for date in range(len(trend.dates)):
         falls = trend.falls_on(date)
         clear = falls["proven"] > 0
@@ -98,7 +100,7 @@ def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
         # A bad day may be spread so thinly that no segment proves it: then the nearest misses.
         falls = take(falls, clear) if counts[-1] else falls
         _, first = np.unique(falls["segment"], return_index=True)
-        worst.append(take(falls, np.sort(first)[: MOST_FALLS if counts[-1] else 3]))
+        worst.append(take(falls, np.sort(first)[: MOST_FALLS if counts[-1] else MOST_NEAR_MISSES]))
     return (concat(worst) if worst else {"segment": np.zeros(0, int)}), counts
 
 
@@ -145,11 +147,10 @@ def packed(tables: Mapping[str, Columns]) -> dict[str, dict[str, dict[str, str]]
 def _pack(column: np.ndarray | list) -> dict[str, str]:
     """Numbers travel as doubles, so thresholds keep every digit, and infinity too."""
     if isinstance(column, list):
-        kind, raw = "json", json.dumps(column, separators=(",", ":")).encode()
-    else:
-        # All first bytes, then all second bytes, and so on: like bytes compress far better.
-        kind, raw = "doubles", column.astype("<f8").view(np.uint8).reshape(-1, 8).T.tobytes()
-    return {kind: deflated(raw)}
+        return {"json": deflated(json.dumps(column, separators=(",", ":")).encode())}
+    # All first bytes, then all second bytes, and so on: like bytes compress far better.
+    planes = column.astype("<f8").view(np.uint8).reshape(-1, 8).T
+    return {"doubles": deflated(planes.tobytes())}
 
 
 def deflated(raw: bytes) -> str:

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.arrow import collect
 from auc_spark.metrics.columns import ratio
-from auc_spark.report.fetch import Table, collect
+from auc_spark.report.fetch import Table
 from auc_spark.report.gates import Verdict, failures_of
 from auc_spark.report.grid import Grid
 from auc_spark.report.measure import Measure, measure
@@ -31,7 +32,9 @@ class Run:
         history: pa.Table | None = None,
         date: str | None = None,
     ) -> None:
-        self.tables, self.info, self.gates = tables, info, gates
+        self.tables = tables
+        self.info = info
+        self.gates = gates
         self.options = info.options
         self.series = series_of(info.options, info.models)
         # From here on a "model" is a series.
@@ -42,7 +45,8 @@ class Run:
         self.history = collect(by_series(history)) if history is not None and len(history) else None
         self.failures = failures_of(gates)
 
-        metrics, stability = collect(self.table("metrics")), self.small_table("stability")
+        metrics = collect(self.table("metrics"))
+        stability = self.small_table("stability")
         present = [OVERALL, *sorted(set(pc.unique(metrics["segment"]).to_pylist()) - {OVERALL})]
         # The segments that have no row today come last, so that a reader can still be led to them.
         self.segments: list[str] = [
@@ -190,5 +194,6 @@ class Run:
     @cached_property
     def digits(self) -> int:
         """Decimals of an AUC: a fourth only where it carries information."""
-        auc, error = self.metrics["auc"][OVERALL_ROW], self.metrics["auc_se"][OVERALL_ROW]
+        auc = self.metrics["auc"][OVERALL_ROW]
+        error = self.metrics["auc_se"][OVERALL_ROW]
         return 4 if np.any((auc > 0.99) | (error < 0.0005)) else 3

@@ -36,7 +36,8 @@ class Selection:
 
 def select(run: Run, flagged: Sequence[int], named: Sequence[int], budget: Budget) -> Selection:
     """`named` are the other segments that the page links to."""
-    models, options = len(run.models), run.options
+    models = len(run.models)
+    options = run.options
     wanted = dict.fromkeys([OVERALL_ROW, *flagged])
     # The rest by size, as the segments of a coarse segmentation are the large ones.
     by_size = np.argsort(-run.sizes, kind="stable").tolist()

@@ -26,7 +26,8 @@ class Trend:
     @cached_property
     def _rows(self) -> Rows:
         """By slot and date, where a slot counts through all of the run's segments."""
-        run, measure = self.run, self.run.primary
+        run = self.run
+        measure = self.run.primary
         today = {name: getattr(measure, name).ravel() for name in FIGURES}
         today["small_sample"] = run.metrics["small_sample"].ravel()
         size = measure.value.size
@@ -45,7 +46,8 @@ class Trend:
 
     def of(self, segments: Sequence[int] | np.ndarray) -> Rows:
         """Every date of some segments, with NaN where one has none, which breaks its line."""
-        models, dates = len(self.run.models), len(self.dates)
+        models = len(self.run.models)
+        dates = len(self.dates)
         if not dates:
             return {"slot": np.zeros(0)}
         places = np.full(len(self.run.segments), -1)

@@ -47,7 +47,8 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
     with _refusals_explained(database):
         present = _tables_in(spark, database)
         for name in result.held:
-            target, frame = _quoted(database, name), result.table(name)
+            target = _quoted(database, name)
+            frame = result.table(name)
             if name in present:
                 _add_columns(spark, target, frame.schema.fields)
             else:
@@ -112,7 +113,8 @@ def _record_job(spark: SparkSession, database: str, job: Job) -> None:
 
 
 def _refuse_other_job(spark: SparkSession, database: str, date: str, job: Job) -> None:
-    recorded, own = _recorded_job(spark, database), _as_record(job)
+    recorded = _recorded_job(spark, database)
+    own = _as_record(job)
     if recorded and not own.covers(recorded):
         raise OutputError(
             f"The database {database} holds the results of another job ({recorded.summary}). Give "

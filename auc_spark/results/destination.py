@@ -55,7 +55,8 @@ class Destination:
 
     def check(self, job: Job | None, inputs: Inputs = (), tables: Iterable[str] = ()) -> None:
         """`job` is None while the models of a long table are not yet known."""
-        storage, folder = self.storage, self.storage.path(self.slot.folder)
+        storage = self.storage
+        folder = self.storage.path(self.slot.folder)
         for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs or ():
             # An input that cannot be resolved is not in this folder, and its reader will say why.
             with suppress(OSError):
@@ -82,7 +83,8 @@ class Destination:
         self._refuse_other_job(job, tables)
 
     def _refuse_other_job(self, job: Job | None, tables: Iterable[str]) -> None:
-        storage, slot = self.storage, self.slot
+        storage = self.storage
+        slot = self.slot
         job = None if self.replace else job
         if job and (earlier := self._saved_job()):
             if not slot.date:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from auc_spark.arrow import from_arrow
 from auc_spark.errors import did_you_mean
 from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
@@ -20,7 +21,6 @@ from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import RERUN, StoredRun, read_run
-from auc_spark.results.tables import as_frame
 from auc_spark.session import get_session, memory_bytes, running_session
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ DRIVER_BYTES = 32 * 2**20
 
 def load(output: Location, date: Day = None) -> Result:
     """The result that was saved to `output` for this date, or without a date."""
-    slot, storage = Slot(iso_date(date)), open_storage(output)
+    slot = Slot(iso_date(date))
+    storage = open_storage(output)
 
     def read(run: StoredRun) -> Result:
         tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
@@ -67,7 +68,7 @@ def history(output: Location, table: str = "metrics") -> DataFrame:
         elif rows is not None:
             frames.append(rows.selectExpr(f"DATE '{date}' AS `date`", "*"))
     if small:
-        frames.append(as_frame(spark, stack(small[::-1])))
+        frames.append(from_arrow(spark, stack(small[::-1])))
     if not names:
         raise NoResultError(f"No result with a date is saved in {storage.root}.")
     if not frames:

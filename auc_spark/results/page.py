@@ -29,7 +29,8 @@ def render_page(result: Tables, context: Context) -> str:
 
 
 def report_of(result: Tables, context: Context) -> Report:
-    storage, date = context.storage, context.date
+    storage = context.storage
+    date = context.date
     return Report(
         tables=result.held,
         info=result.info,

@@ -47,7 +47,8 @@ def trend(storage: Storage, date: str, job: Job) -> pa.Table | None:
     def read(run: StoredRun) -> pa.Table | None:
         return run.arrow("metrics") if job.compares_with(Job.saved(run.manifest)) else None
 
-    tables, size = [], 0
+    tables = []
+    size = 0
     for day, metrics in islice(each_date(storage, read, date, UNREADABLE), TREND_DATES):
         if metrics is None:
             continue

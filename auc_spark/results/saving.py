@@ -53,9 +53,11 @@ def save(
     job = Job.of_run(info)
     place = Destination.of(output, date, catalog, replace, result.session)
     place.check(job, info.source.get("input"), result.held)
-    storage, slot = place.storage, place.slot
+    storage = place.storage
+    slot = place.slot
 
-    staged, folder = slot.beside("staged", new_token()), storage.path(slot.folder)
+    staged = slot.beside("staged", new_token())
+    folder = storage.path(slot.folder)
     is_swapping = False
     try:
         with _write_failures_explained(storage):

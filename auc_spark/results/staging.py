@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 def write_tables(result: Tables, storage: Storage, staged: str) -> tuple[Tables, dict[str, int]]:
     """The tables as written, and the number of rows of each."""
-    tables, rows = {}, {}
+    tables = {}
+    rows = {}
     for name in result.held:
         tables[name], rows[name] = _write_table(result, name, storage, staged)
     return Tables(result.session, tables, result.info), rows
@@ -60,7 +61,8 @@ def write_rest(
 
 def _write_part(table: pa.Table, storage: Storage, folder: str) -> None:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, **{"write_page_checksum": True} if HAS_CHECKSUMS else {})
+    checksums = {"write_page_checksum": True} if HAS_CHECKSUMS else {}
+    pq.write_table(table, sink, **checksums)
     storage.write(f"{folder}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
 
 

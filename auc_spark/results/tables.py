@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from auc_spark.errors import OptionError, did_you_mean, run_failures_explained
+from auc_spark.arrow import collect, from_arrow
+from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.run_info import RunInfo
-from auc_spark.session import get_session, pandas_warning_hidden
+from auc_spark.session import get_session
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,12 +40,14 @@ class Tables:
     def table(self, name: str) -> DataFrame:
         if name not in self._frames:
             held = self._held(name)
-            self._frames[name] = as_frame(self.spark, held) if isinstance(held, pa.Table) else held
+            self._frames[name] = (
+                from_arrow(self.spark, held) if isinstance(held, pa.Table) else held
+            )
         return self._frames[name]
 
     def to_arrow(self, name: str) -> pa.Table:
         """One whole table on the driver."""
-        return as_arrow(self._held(name))
+        return collect(self._held(name))
 
     def to_pandas(self, name: str) -> pd.DataFrame:
         """One whole table as a pandas DataFrame. A result that needed no JVM starts none."""
@@ -57,19 +60,3 @@ class Tables:
                 + did_you_mean(name, self.held)
             )
         return self.held[name]
-
-
-def as_arrow(table: pa.Table | DataFrame) -> pa.Table:
-    if isinstance(table, pa.Table):
-        return table
-    from auc_spark.arrow import to_arrow
-
-    with run_failures_explained(), pandas_warning_hidden():
-        return to_arrow(table)
-
-
-def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
-    from auc_spark.arrow import from_arrow
-
-    with pandas_warning_hidden():
-        return from_arrow(spark, table)

@@ -6,7 +6,11 @@ from typing import Any
 from auc_spark.report.charts.formula import Formula, column
 from auc_spark.report.run import Run
 
-INK, QUIET, FAINT, LINE, WASH = "#17202c", "#586474", "#8d97a5", "#dde2e9", "#f0f2f6"
+# As in static/base.css.
+INK = "#17202c"
+QUIET = "#586474"
+LINE = "#dde2e9"
+WASH = "#f0f2f6"
 COLOUR, SYMBOL = column("colour"), column("symbol")
 FONT = 'Inter, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 LAYOUT = {

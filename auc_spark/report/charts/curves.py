@@ -17,8 +17,11 @@ from auc_spark.report.charts.formula import backfilled, column, pick
 from auc_spark.report.run import Run
 
 TP, FP, POSITIVES, NEGATIVES = map(column, ("tp", "fp", "positive_mass", "negative_mass"))
-TPR, FPR, PRECISION = TP / POSITIVES, FP / NEGATIVES, TP / (TP + FP)
-SHARE, BASE_RATE = (TP + FP) / (POSITIVES + NEGATIVES), POSITIVES / (POSITIVES + NEGATIVES)
+TPR = TP / POSITIVES
+FPR = FP / NEGATIVES
+PRECISION = TP / (TP + FP)
+SHARE = (TP + FP) / (POSITIVES + NEGATIVES)
+BASE_RATE = POSITIVES / (POSITIVES + NEGATIVES)
 # What the page shows at a threshold.
 RATES = {
     "tpr": TPR,
@@ -91,7 +94,9 @@ def precision_recall(run: Run) -> Chart:
 
 def cost(run: Run) -> Chart:
     cost_fp, cost_fn = run.options.cost_fp, run.options.cost_fn
-    x, y, own = column("probability_cost"), column("expected_cost"), column("own_cost")
+    x = column("probability_cost")
+    y = column("expected_cost")
+    own = column("own_cost")
     figures = ("Probability cost %{x:.3f}", "Expected cost %{y:.3f}")
     yours = series(
         "points",

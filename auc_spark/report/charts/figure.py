@@ -1,7 +1,7 @@
 """Draws a chart as a Plotly figure. static/plot.js does the same in the page."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,16 @@ _NEEDS = {
 }
 
 
+class _View(NamedTuple):
+    """What a figure shows."""
+
+    about: str
+    models: list[int]
+    # By the names that the chart's layers give them.
+    rows: dict[str, Rows]
+    segment: int = OVERALL_ROW
+
+
 def figure(
     run: Run,
     attention: Attention,
@@ -49,44 +59,61 @@ def figure(
     chart = KINDS[_one_of("chart", kind, list(KINDS))](run)
     if chart is None:
         raise OptionError(f"The chart {kind!r} needs {_NEEDS[kind]}.")
-    shown = _named(run, models)
-    figures, looks, place = figures_of(run, attention), looks_of(run.models), OVERALL_ROW
+    figures = figures_of(run, attention)
     if kind == "segments":
-        about, found = segment or "", {"segments": _segment_rows(run, attention, segment)}
+        shown = _named(run, models)
+        view = _View(segment or "", shown, {"segments": _segment_rows(run, attention, segment)})
     elif kind == "heat":
-        if models and len(shown) > 1:
-            raise OptionError("A heat map shows one model: name one in `models`.")
-        shown = shown if models else [_first_challenger(run)]
-        about = f"{run.primary.label} of {run.models[shown[0]]}"
-        found = {"cells": _cell_rows(run, attention, figures["tone"], segment, shown[0])}
+        model = _model_of_heat_map(run, models)
+        cells = _cell_rows(run, attention, figures["tone"], segment, model)
+        view = _View(f"{run.primary.label} of {run.models[model]}", [model], {"cells": cells})
     else:
-        about = _one_of("segment", segment or run.segments[OVERALL_ROW], run.segments)
-        place = run.place_of[about]
-        needed = {layer.rows for layer in chart.layers if layer.rows}
-        found = {
-            n: trend.of([place]) if n == "trend" else read_rows(run, n, [place]) for n in needed
-        }
+        view = _of_segment(run, trend, chart, _named(run, models), segment)
     if kind == "class_pairs":
-        shown = [at for at in shown if run.series[at].model == run.series[shown[0]].model]
-        pairs = take(found["pairs"], np.isin(found["pairs"]["slot"], shown))
-        about, shown = f"{run.series[shown[0]].model}, {about}", shown[:1]
-        found["pairs"] = pairs | {"slot": np.full(length(pairs), shown[0])}
-    if not all(np.isin(rows["slot"], shown).any() for rows in found.values()):
-        raise OptionError(f"{about} has no {kind} chart: it lacks a class, or these figures.")
+        view = _pairs_of_first_model(run, view)
+    if not all(np.isin(rows["slot"], view.models).any() for rows in view.rows.values()):
+        raise OptionError(f"{view.about} has no {kind} chart: it lacks a class, or these figures.")
 
-    scopes = {m: {n: grid[place, m] for n, grid in figures.items()} | looks[m] for m in shown}
-    traces = [t for layer in chart.layers for t in _traces(layer, found, scopes)]
-    lines = sum(1 + looks[model]["name"].count("<br>") for model in shown)
-    first = next(iter(found.values()))
-    rows = take(first, first["slot"] == shown[0])
-    height = (
-        ALONE_EXTRA_HEIGHT
-        + chart.height
-        + chart.per_row * length(rows)
-        + chart.per_name_line * lines
-    )
-    alone = _heading(chart, about) | {"height": height, "template": "none"}
-    return Figure(traces, LAYOUT | worked_out(chart.layout, rows) | ALONE | alone)
+    looks = looks_of(run.models)
+    scopes = {
+        model: {name: grid[view.segment, model] for name, grid in figures.items()} | looks[model]
+        for model in view.models
+    }
+    traces = [trace for layer in chart.layers for trace in _traces(layer, view.rows, scopes)]
+    return Figure(traces, _layout(chart, view, looks))
+
+
+def _of_segment(
+    run: Run, trend: Trend, chart: Chart, models: list[int], segment: str | None
+) -> _View:
+    name = _one_of("segment", segment or run.segments[OVERALL_ROW], run.segments)
+    place = run.place_of[name]
+    needed = {layer.rows for layer in chart.layers if layer.rows}
+    found = {
+        rows: trend.of([place]) if rows == "trend" else read_rows(run, rows, [place])
+        for rows in needed
+    }
+    return _View(name, models, found, place)
+
+
+def _pairs_of_first_model(run: Run, view: _View) -> _View:
+    """Its classes make one trace, so their rows all get the slot of the first."""
+    first = view.models[0]
+    model = run.series[first].model
+    classes = [place for place in view.models if run.series[place].model == model]
+    pairs = take(view.rows["pairs"], np.isin(view.rows["pairs"]["slot"], classes))
+    pairs |= {"slot": np.full(length(pairs), first)}
+    return _View(f"{model}, {view.about}", [first], {"pairs": pairs}, view.segment)
+
+
+def _layout(chart: Chart, view: _View, looks: list[dict[str, Any]]) -> dict[str, Any]:
+    lines = sum(1 + looks[model]["name"].count("<br>") for model in view.models)
+    first = next(iter(view.rows.values()))
+    rows = take(first, first["slot"] == view.models[0])
+    height = ALONE_EXTRA_HEIGHT + chart.height
+    height += chart.per_row * length(rows) + chart.per_name_line * lines
+    alone = _heading(chart, view.about) | {"height": height, "template": "none"}
+    return LAYOUT | worked_out(chart.layout, rows) | ALONE | alone
 
 
 def _named(run: Run, models: str | Sequence[str] | None) -> list[int]:
@@ -127,9 +154,9 @@ def _by_importance(run: Run, attention: Attention, segmentation: str | None) -> 
     order = [at for at in dict.fromkeys(attention.ranked + by_size) if run.is_part[at, 0]]
     if segmentation is None:
         return order
-    known = [",".join(cross) for cross in run.options.segments] + [
-        SLICE
-    ] * run.is_slice.any().item()
+    known = [",".join(cross) for cross in run.options.segments]
+    if run.is_slice.any():
+        known.append(SLICE)
     within = run.metrics.equals("segmentation", _one_of("segmentation", segmentation, known))
     return [segment for segment in order if within[segment].any()]
 
@@ -169,8 +196,13 @@ def _shown(value: str | None) -> str:
     return {None: "null", "null": '"null"'}.get(value, str(value))
 
 
-def _first_challenger(run: Run) -> int:
-    return next((model for model, series in enumerate(run.series) if series.baseline), 0)
+def _model_of_heat_map(run: Run, models: str | Sequence[str] | None) -> int:
+    named = _named(run, models)
+    if not models:
+        return next((model for model, series in enumerate(run.series) if series.baseline), 0)
+    if len(named) > 1:
+        raise OptionError("A heat map shows one model: name one in `models`.")
+    return named[0]
 
 
 def _one_of(what: str, name: str, known: list[str]) -> str:

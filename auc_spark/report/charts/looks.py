@@ -66,8 +66,8 @@ def looks_of(models: Sequence[str]) -> list[dict[str, Any]]:
                 "colour": colour,
                 "dash": ",".join(f"{n}px" for n in dashes.split()) if dashes else "solid",
                 "symbol": "circle" if dashes is None else SYMBOLS[place],
-                # Its offset within a row that all models share.
-                "lane": 0.7 * ((model + 0.5) / len(models) - 0.5),
+                # Within a row that all models share.
+                "offset": 0.7 * ((model + 0.5) / len(models) - 0.5),
                 "mark": _mark(colour, dashes),
             }
         )
@@ -83,9 +83,11 @@ def as_plotly_text(text: str, width: int = 32) -> str:
 def _mark(colour: str, dashes: str | None) -> str:
     """The picture beside a model's name."""
     if dashes is None:
-        width, shape = 10, f'<circle cx="5" cy="5" r="5" fill="{colour}"/>'
+        width = 10
+        shape = f'<circle cx="5" cy="5" r="5" fill="{colour}"/>'
     else:
         stroke = f'stroke="{colour}" stroke-width="3" stroke-dasharray="{dashes or "none"}"'
-        width, shape = 30, f'<path d="M0 5h30" {stroke}/>'
+        width = 30
+        shape = f'<path d="M0 5h30" {stroke}/>'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="10">{shape}</svg>'
     return f"data:image/svg+xml,{quote(svg)}"

@@ -1,5 +1,6 @@
 """The charts of the primary metric: by date, by segment, and over a cross."""
 
+import math
 from datetime import date
 
 from auc_spark.report.charts.chart import (
@@ -30,7 +31,7 @@ def trend(run: Run) -> Chart | None:
     x = axis("", type="category", nticks=8)
     if run.date:
         days = (date.fromisoformat(dates[-1]) - date.fromisoformat(dates[0])).days
-        every = -(-days // 7) * _DAY_IN_MILLISECONDS
+        every = math.ceil(days / 7) * _DAY_IN_MILLISECONDS
         x = axis("", type="date", tickformat="%Y-%m-%d", dtick=every, tick0=run.date)
     line = series(
         "trend",
@@ -57,7 +58,7 @@ def segments(run: Run) -> Chart:
     dots = series(
         "segments",
         VALUE,
-        column("place") + column("lane"),
+        column("place") + column("offset"),
         mode="markers",
         text=column("label"),
         error_x=interval(VALUE, LOW, HIGH),

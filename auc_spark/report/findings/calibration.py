@@ -17,7 +17,8 @@ MATERIAL_IN_A_BAND = 1.2
 
 
 def off_on_average(run: Run, attention: Attention) -> Iterator[Finding]:
-    off, ratios = attention["miscalibrated"], run.metrics["calibration_ratio"]
+    off = attention["miscalibrated"]
+    ratios = run.metrics["calibration_ratio"]
     everywhere = np.flatnonzero(off[OVERALL_ROW])
     if len(everywhere):
         yield Finding(
@@ -51,7 +52,9 @@ def off_in_shape(run: Run, attention: Attention) -> Iterator[Finding]:
         return
     bands = read_rows(run, "calibration", [OVERALL_ROW])
     cases = []
-    for model in np.flatnonzero(run.judged[OVERALL_ROW] & (attention["miscalibrated"][0] == 0)):
+    for model in np.flatnonzero(
+        run.judged[OVERALL_ROW] & (attention["miscalibrated"][OVERALL_ROW] == 0)
+    ):
         own = bands["slot"] == model
         if not own.any():
             continue

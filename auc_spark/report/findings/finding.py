@@ -48,11 +48,12 @@ def across_segments(
     note: Callable[[int, np.ndarray], str],
     advice: str,
     segments: list[int] | None = None,
+    noun: str = "segment",
 ) -> Iterator[Finding]:
     """One finding for all segments with evidence, naming the strongest or the first `segments`.
 
-    `what` is its kind and severity. `headline` gets "3 segments"; `note` gets a segment and the
-    models with evidence in it.
+    `what` is its kind and severity. `headline` gets their number and `noun`, as in "3 segments".
+    `note` gets a segment and the models with evidence in it.
     """
     if segments is None:
         segments = worst_first(evidence * run.is_part)
@@ -61,7 +62,7 @@ def across_segments(
             Example(run.segments[segment], note(segment, np.flatnonzero(evidence[segment] > 0)))
             for segment in segments[:MOST_EXAMPLES]
         )
-        title = headline(counted(len(segments), "segment"))
+        title = headline(counted(len(segments), noun))
         yield Finding(*what, title, advice, examples, len(segments) - len(examples))
 
 
@@ -75,7 +76,9 @@ def told(run: Run, tell: Callable[[Run, int, int], str]) -> Callable[[int, np.nd
 
     def note(segment: int, models: np.ndarray) -> str:
         seen = [f"{run.models[model]} {tell(run, segment, model)}" for model in models[:3]]
-        return "; ".join(seen + [f"{len(models) - 3:,} more"] * (len(models) > 3))
+        if len(models) > len(seen):
+            seen.append(f"{len(models) - len(seen):,} more")
+        return "; ".join(seen)
 
     return note
 

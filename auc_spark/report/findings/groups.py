@@ -8,8 +8,8 @@ from auc_spark.report import evidence
 from auc_spark.report.attention import Attention
 from auc_spark.report.charts import rules
 from auc_spark.report.charts.rows import read_rows
-from auc_spark.report.disparities import worst_by_slot
-from auc_spark.report.findings.finding import Finding, across_segments, told
+from auc_spark.report.disparities import AT_THRESHOLDS, worst_by_slot
+from auc_spark.report.findings.finding import Finding, Severity, across_segments, told
 from auc_spark.report.run import OVERALL_ROW, Run
 from auc_spark.report.wording import fixed, listed, percent, times
 
@@ -22,9 +22,10 @@ def weak_slices(run: Run, attention: Attention) -> Iterator[Finding]:
         run,
         weak,
         ("weak_slice", "warning"),
-        lambda segments: f"The search found {segments.replace('segment', 'weak slice')}",
+        lambda slices: f"The search found {slices}",
         told(run, evidence.against_expected),
         "That holds after allowing for everything that was searched.",
+        noun="weak slice",
     )
     if not weak.any():
         yield Finding(
@@ -38,53 +39,54 @@ def weak_slices(run: Run, attention: Attention) -> Iterator[Finding]:
 
 
 def disparities(run: Run, attention: Attention) -> Iterator[Finding]:
-    rows = attention.disparities
-
-    def finding(figures: tuple[str, ...], *what: str) -> Iterator[Finding]:
-        kind, severity, headline, advice = what
-        size, places = worst_by_slot(run, rows, *figures)
-
-        def tell(run: Run, segment: int, model: int) -> str:
-            row = {name: values[places[segment, model]] for name, values in rows.items()}
-            seen = [_WORDS[name](row[name]) for name in figures if row[f"proven_{name}"] > 0]
-            at = (
-                ""
-                if figures[0].endswith("auc")
-                else f", {rules.deployed(row['rule'], row['target'])}"
-            )
-            return f"has {listed(seen)}{at}"
-
-        return across_segments(
-            run,
-            size,
-            (kind, "warning" if severity == "warning" else "note"),
-            lambda segments: headline.format(segments.replace("segment", "group")),
-            told(run, tell),
-            advice,
-        )
-
-    yield from finding(
+    yield from _across_groups(
+        run,
+        attention,
         ("tpr_gap", "fpr_gap"),
-        "unequal_errors",
-        "warning",
-        "One threshold errs differently in {} than in the other rows",
+        ("unequal_errors", "warning"),
+        lambda groups: f"One threshold errs differently in {groups} than in the other rows",
         "A gap is the group's rate less that of the others.",
     )
-    yield from finding(
+    yield from _across_groups(
+        run,
+        attention,
         ("selection_ratio",),
-        "unequal_selection",
-        "warning",
-        "The share that is flagged is outside four fifths of the others' in {}",
+        ("unequal_selection", "warning"),
+        lambda groups: (
+            f"The share that is flagged is outside four fifths of the others' in {groups}"
+        ),
         "Different positive rates can explain that, and whether they excuse it is your call.",
     )
-    yield from finding(
+    yield from _across_groups(
+        run,
+        attention,
         ("bpsn_auc", "bnsp_auc"),
-        "unequal_scores",
-        "note",
-        "The scores of {} sit apart from the others'",
+        ("unequal_scores", "note"),
+        lambda groups: f"The scores of {groups} sit apart from the others'",
         "A low BPSN means that the group's negatives score high, a low BNSP that its positives "
         "score low.",
     )
+
+
+def _across_groups(
+    run: Run,
+    attention: Attention,
+    figures: tuple[str, ...],
+    what: tuple[str, Severity],
+    headline: Callable[[str], str],
+    advice: str,
+) -> Iterator[Finding]:
+    rows = attention.disparities
+    size, places = worst_by_slot(run, rows, *figures)
+
+    def tell(run: Run, segment: int, model: int) -> str:
+        row = {name: values[places[segment, model]] for name, values in rows.items()}
+        seen = listed([_WORDS[name](row[name]) for name in figures if row[f"proven_{name}"] > 0])
+        if figures[0] not in AT_THRESHOLDS:
+            return f"has {seen}"
+        return f"has {seen}, {rules.deployed(row['rule'], row['target'])}"
+
+    return across_segments(run, size, what, headline, told(run, tell), advice, noun="group")
 
 
 def _points(gap: float) -> str:
@@ -105,7 +107,8 @@ def hardest_pairs(run: Run) -> Iterator[Finding]:
     cases: dict[str, str] = {}
     for row in np.argsort(pairs.get("auc", []), kind="stable"):
         if pairs["is_judged"][row]:
-            series, other = run.series[pairs["slot"][row]], pairs["other_class"][row]
+            series = run.series[pairs["slot"][row]]
+            other = pairs["other_class"][row]
             cases.setdefault(
                 series.model,
                 f"{series.model} tells {series.class_} from {run.options.classes[other]} with AUC "

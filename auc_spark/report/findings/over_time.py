@@ -71,7 +71,8 @@ def causes_of(run: Run, decayed: np.ndarray) -> np.ndarray:
 
 def overall_changes(run: Run, attention: Attention) -> Iterator[Finding]:
     decayed = attention["decayed"]
-    moved, causes = flags.moved(run)[OVERALL_ROW], causes_of(run, decayed)[OVERALL_ROW]
+    moved = flags.moved(run)[OVERALL_ROW]
+    causes = causes_of(run, decayed)[OVERALL_ROW]
     directions = np.where((decayed[OVERALL_ROW] > 0) & (moved > 0), 0, np.sign(moved))
     tested = ~np.isnan(run.stability["p_adjusted"][OVERALL_ROW])
     for (direction, cause), (severity, what, advice) in CHANGES.items():
@@ -86,7 +87,8 @@ def overall_changes(run: Run, attention: Attention) -> Iterator[Finding]:
 
 
 def segment_changes(run: Run, attention: Attention) -> Iterator[Finding]:
-    decayed, tell = attention["decayed"], told(run, evidence.against_reference)
+    decayed = attention["decayed"]
+    tell = told(run, evidence.against_reference)
     yield from across_segments(
         run,
         decayed,
@@ -96,7 +98,8 @@ def segment_changes(run: Run, attention: Attention) -> Iterator[Finding]:
         "The mix does not explain it.",
         by_cause(run, decayed),
     )
-    causes, drops = causes_of(run, decayed), -flags.moved(run)
+    causes = causes_of(run, decayed)
+    drops = -flags.moved(run)
     noise = run.z * run.error_within(run.stability["low"], run.stability["high"])
     is_news = (drops[OVERALL_ROW] <= 0) | (drops - noise > drops[OVERALL_ROW] + flags.MATERIAL_GAP)
     unclear = drops * (causes != "mix") * (decayed == 0) * is_news * (drops > noise)
@@ -122,7 +125,9 @@ def segment_changes(run: Run, attention: Attention) -> Iterator[Finding]:
 
 
 def shifts(run: Run, attention: Attention) -> Iterator[Finding]:
-    shifted, psi, tell = attention["shifted"], run.stability["psi"], told(run, evidence.shift)
+    shifted = attention["shifted"]
+    psi = run.stability["psi"]
+    tell = told(run, evidence.shift)
     advice = f"A PSI from {flags.MODERATE_PSI} is moderate, and from {flags.LARGE_PSI} large."
 
     def severity(where: np.ndarray) -> Severity:
@@ -176,7 +181,8 @@ def since_last_date(run: Run, trend: Trend) -> Iterator[Finding]:
         return
     falls = trend.falls_on(len(trend.earlier))
     falls = take(falls, falls["proven"] > 0)
-    proven, places = np.zeros(run.defined.shape), np.zeros(run.defined.shape, int)
+    proven = np.zeros(run.defined.shape)
+    places = np.zeros(run.defined.shape, int)
     proven[falls["segment"], falls["model"]] = falls["proven"]
     places[falls["segment"], falls["model"]] = np.arange(len(falls["proven"]))
 

@@ -116,7 +116,8 @@ def _beside_expected(run: Run, segment: int, model: int) -> str:
 
 
 def readings(run: Run, attention: Attention) -> Iterator[Finding]:
-    grades, values = run.options.grades, run.primary.value[OVERALL_ROW]
+    grades = run.options.grades
+    values = run.primary.value[OVERALL_ROW]
     readable = run.judged[OVERALL_ROW] & (attention["inverted"][OVERALL_ROW] == 0) & (values >= 0)
     by_grade: dict[str, list[int]] = {}
     for model in sorted(np.flatnonzero(readable).tolist(), key=lambda model: values[model]):

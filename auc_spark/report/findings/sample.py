@@ -55,7 +55,7 @@ def imbalance(run: Run) -> Iterator[Finding]:
     rates = {"": run.positive_rate}
     if len(run.targets) > 1:
         rates = {f" for {name}": run.positive_rate_of(ones) for name, ones in run.targets.items()}
-    how = " by weight" * bool(run.options.weight)
+    how = " by weight" if run.options.weight else ""
     for rare, advice in _RARE.items():
         shares = {whose: r if rare == "Positives" else 1 - r for whose, r in rates.items()}
         cases = [
@@ -105,11 +105,12 @@ def undefined(run: Run) -> Iterator[Finding]:
         return listed([f"{why[model] or 'no rows'} for {run.models[model]}" for model in models])
 
     missing = ~run.defined & ~run.is_slice
-    if missing[OVERALL_ROW].any():
+    everywhere = np.flatnonzero(missing[OVERALL_ROW])
+    if len(everywhere):
         yield Finding(
             "undefined",
             "problem",
-            f"There is no overall AUC: {reasons(OVERALL_ROW, np.flatnonzero(missing[0]))}",
+            f"There is no overall AUC: {reasons(OVERALL_ROW, everywhere)}",
             "An AUC needs both classes. Check the label, its positive value and the row filter.",
         )
     no_gauc = np.flatnonzero(run.defined[OVERALL_ROW] & np.isnan(run.primary.value[OVERALL_ROW]))

@@ -50,7 +50,8 @@ def _check_scope(gate: Gate, options: Options) -> None:
     crosses = [OVERALL, *(",".join(cross) for cross in options.segments)]
     if gate.table == "disparities":
         crosses = list(options.protected)
-    crosses += [SLICE] * bool(options.explore)
+    if options.explore:
+        crosses.append(SLICE)
     _refuse_unknown(gate, "segmentation", gate.segmentations, crosses)
     if not options.model:
         _refuse_unknown(gate, "model", gate.models, list(options.scores))

@@ -7,11 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.arrow import collect
 from auc_spark.metrics import inference
 from auc_spark.options import Options
 from auc_spark.results.gates import columns
 from auc_spark.results.gates.gate import Gate
-from auc_spark.results.tables import Tables, as_arrow
+from auc_spark.results.tables import Tables
 from auc_spark.schema import KEYS, SLICE
 
 _COUNTS = ["rows", "missing_label", "missing_score"]
@@ -30,6 +31,7 @@ def measure(result: Tables, gate: Gate, earlier: Mapping[str, pa.Table] | None) 
             rows = _drop_vs_baseline(result, gate, rows, everyone)
         case "min_gain_vs_baseline":
             rows = _drop_vs_baseline(result, gate, rows, everyone)
+            # Unlike a minus sign, this gives no -0.0.
             rows = rows.assign(value=0 - rows["value"])
         case "max_drop_vs_previous":
             then = _figures(Tables(None, earlier, result.info), gate, options) if earlier else None
@@ -54,7 +56,8 @@ def _select(table: pa.Table, numbers: list[str]) -> pd.DataFrame:
 
 
 def _figures(result: Tables, gate: Gate, options: Options) -> pd.DataFrame:
-    metrics, column = result.to_arrow("metrics"), gate.column
+    metrics = result.to_arrow("metrics")
+    column = gate.column
     rows = _select(metrics, [*_COUNTS, f"{column}_se"]).rename(columns={f"{column}_se": "se"})
     rows["small"] = metrics["small_sample"].fill_null(True).to_numpy()
     rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
@@ -71,16 +74,20 @@ def _figures(result: Tables, gate: Gate, options: Options) -> pd.DataFrame:
         # One row for all classes, which is a small sample only if each of them is.
         rows = rows.sort_values("small", kind="stable").drop_duplicates(list(KEYS)).sort_index()
         rows = rows.drop(columns="class").assign(gap=None)
-    # A count or a test means what it says in a segment of any size, and ranking quality does not.
-    small = rows["small"]
-    is_whole = column in source.column_names and pa.types.is_integer(source[column].type)
-    if is_whole or column.endswith("_weight") or column == "p_adjusted":
-        small = small & False
-    elif column in columns.OF_ALL_ROWS:
-        small = small & (rows["rows"] < 10 * options.min_class_size)
+    small = _too_small(rows, source, column, options)
     otherwise = np.where(small, "is a small sample", f"has no {gate.figure}")
     gap = np.where(rows["gap"].isna(), otherwise, rows["gap"])
     return rows.assign(value=rows["value"].mask(small), gap=gap)
+
+
+def _too_small(rows: pd.DataFrame, source: pa.Table, column: str, options: Options) -> pd.Series:
+    """A count or a test means what it says in a segment of any size; ranking quality does not."""
+    is_whole = column in source.column_names and pa.types.is_integer(source[column].type)
+    if is_whole or column.endswith("_weight") or column == "p_adjusted":
+        return pd.Series(False, rows.index)
+    if column in columns.OF_ALL_ROWS:
+        return rows["small"] & (rows["rows"] < 10 * options.min_class_size)
+    return rows["small"]
 
 
 def _rows_of_gate(result: Tables, gate: Gate) -> pa.Table:
@@ -89,17 +96,17 @@ def _rows_of_gate(result: Tables, gate: Gate) -> pa.Table:
         # An earlier date was run without this analysis.
         return result.to_arrow("metrics").select(KEYS).slice(0, 0)
     if gate.table == "slices":
-        slices = as_arrow(table)
+        slices = collect(table)
         slices = slices.append_column("segmentation", pa.repeat(SLICE, len(slices)))
         return slices.append_column("segment", slices["condition"])
     if gate.point is None:
-        return as_arrow(table)
+        return collect(table)
     rule, target = gate.point
     field = pc.field if isinstance(table, pa.Table) else table.__getitem__
     wanted = field("rule") == rule
     if target is not None:
         wanted &= field("target") == target
-    return as_arrow(table.filter(wanted))
+    return collect(table.filter(wanted))
 
 
 def _chosen(rows: pd.DataFrame, gate: Gate, options: Options) -> pd.DataFrame:

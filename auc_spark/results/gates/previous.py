@@ -31,9 +31,12 @@ class Previous:
 def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate) -> Previous:
     if date is None:
         return Previous()
-    job, listing = Job.of_run(info), storage.entries()
+    job = Job.of_run(info)
+    listing = storage.entries()
     earlier = [day for day in dates_among(listing) if (gate.since or "") <= day < date]
-    chosen, other_job, day = None, None, date
+    chosen = other_job = None
+    # The date that is being read, for the message if that fails.
+    day = date
     try:
         for day in reversed(earlier):
             manifest = read_run(storage, Slot(day), lambda run: run.manifest, listing)

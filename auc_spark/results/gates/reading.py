@@ -36,8 +36,8 @@ def with_gate_targets(options: Options, gates: Iterable[Gate | Mapping[str, Any]
             name, target = lacking
             targets = getattr(options, name)
             if isinstance(targets, Mapping):
-                models = gate.models or (targets if options.model else options.scores)
-                wider: Any = {**targets, **{m: (*targets.get(m, ()), target) for m in models}}
+                judged = _of_judged_models(targets, gate, options)
+                wider: Any = {**targets, **{model: (*own, target) for model, own in judged.items()}}
             else:
                 wider = (*targets, target)
             options = dataclasses.replace(options, **Options.read({name: wider}))
@@ -49,19 +49,25 @@ def checked_gates(gates: Iterable[Gate | Mapping[str, Any]], options: Options) -
     given = list(read_gates(gates))
     for gate in (fitted(each, options) for each in given):
         if lacking := _lacking_target(gate, options):
-            raise gate.unfit(f"add {lacking[1]} to `{lacking[0]}`.")
+            name, target = lacking
+            raise gate.unfit(f"add {target} to `{name}`.")
     return given
 
 
 def _lacking_target(gate: Gate, options: Options) -> tuple[str, float] | None:
     """The option that lacks the target of the gate's operating point, and that target."""
-    for key, (_, _, name) in POINTS.items():
+    for key, point in POINTS.items():
         if (target := getattr(gate, key)) is not None:
-            targets = getattr(options, name)
+            targets = getattr(options, point.option)
             lists = [targets]
             if isinstance(targets, Mapping):
-                models = gate.models or (targets if options.model else options.scores)
-                lists = [targets.get(model, ()) for model in models]
+                lists = list(_of_judged_models(targets, gate, options).values())
             if any(target not in listed for listed in lists):
-                return name, target
+                return point.option, target
     return None
+
+
+def _of_judged_models(targets: Mapping[str, Any], gate: Gate, options: Options) -> dict[str, Any]:
+    """A long table names its models in the data, so there only those with targets are known."""
+    models = gate.models or (targets if options.model else options.scores)
+    return {model: targets.get(model, ()) for model in models}

@@ -56,7 +56,8 @@ def saved_verdicts(run: StoredRun) -> list[Verdict]:
 
 def read_verdicts(output: Location, date: Day = None, run_id: str | None = None) -> list[Verdict]:
     """The saved verdicts. With `run_id`, those of any other run are refused."""
-    slot, storage = Slot(iso_date(date)), open_storage(output)
+    slot = Slot(iso_date(date))
+    storage = open_storage(output)
     manifest, verdicts = read_run(storage, slot, lambda run: (run.manifest, saved_verdicts(run)))
     if run_id is not None and manifest["run_id"] != run_id:
         raise NoResultError(

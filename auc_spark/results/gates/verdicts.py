@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from auc_spark.options import Options
 from auc_spark.results.gates.columns import baselines_of
 from auc_spark.results.gates.fitting import fitted
 from auc_spark.results.gates.gate import Gate
@@ -42,55 +43,73 @@ def _verdict(result: Tables, gate: Gate, previous: Previous | None) -> Verdict:
     from auc_spark.results.gates.measures import keys_of, measure
 
     rows = measure(result, gate, previous.tables if previous else None)
-    keys, against = keys_of(rows), previous.date if previous else None
-    judged, gaps = rows.dropna(subset="value"), rows[rows["value"].isna()]
+    keys = keys_of(rows)
+    against = previous.date if previous else None
+    judged = rows.dropna(subset="value")
     failing = _worst_first(judged, gate, result.info.options.confidence)
-    # That a search finds no slice is the best that it can say.
-    names_slices = gate.table == "slices" or gate.segmentations == (SLICE,)
-    of_slices = names_slices and bool(result.info.options.explore) and not gate.segments
+    of_slices = _is_of_slices(gate, result.info.options)
     absent = [] if of_slices else _absent(gate, rows, _models_judged(result, gate))
     failures = absent + [
         row | {"limit": gate.limit, "cause": cause(gate, row["value"], against) + _class_of(row)}
         for row in failing[:MOST_LISTED][[*keys, "value"]].to_dict("records")
     ]
-    failed, count = len(failing) + len(absent), len(judged) + len(absent)
     # With no earlier date every segment has the same gap, which the summary gives.
-    gaps = gaps[:0] if previous and not previous.tables else gaps
+    gaps = rows[:0] if previous and not previous.tables else rows[rows["value"].isna()]
     unjudged = [
         {key: row[key] for key in keys} | {"cause": row["gap"] + _class_of(row)}
         for row in gaps[:MOST_LISTED].to_dict("records")
     ]
-    not_judged = len(rows) - len(judged)
-
-    if count:
-        outcome = f"{failed:,} of {count:,} failed" if failed else f"all {count:,} passed"
-        outcome += f", {len(absent):,} of them not in the result" if absent else ""
-        outcome += f"; {not_judged:,} not judged" if not_judged else ""
-    elif previous and not previous.tables:
-        outcome = f"nothing was judged, as {previous.why_none}"
-    elif unjudged:
-        outcome = "nothing was judged: for {model}, {segment} {cause}".format_map(unjudged[0])
-        outcome += f", and {not_judged - 1:,} more cannot be judged" if not_judged > 1 else ""
-    elif of_slices:
-        outcome = "no slice was found"
+    counts = {
+        "judged": len(judged) + len(absent),
+        "not_judged": len(rows) - len(judged),
+        "failed": len(failing) + len(absent),
+    }
+    if counts["judged"]:
+        passed = not counts["failed"]
+        outcome = _tally(**counts, absent=len(absent))
     else:
-        outcome = "nothing was judged, as no segment matches"
+        # That a search finds no slice is the best that it can say.
+        passed = bool(previous and previous.is_excused) or (of_slices and rows.empty)
+        outcome = _why_nothing_was_judged(previous, unjudged, len(rows), of_slices)
     outcome += f" (against {against})" if against else ""
-    is_excused = bool(previous and previous.is_excused) or (of_slices and rows.empty)
     named = [(failure["segment"], failure["model"]) for failure in absent]
     return {
         "name": gate.title,
-        "passed": not failed and (count > 0 or is_excused),
+        "passed": passed,
         "summary": f"{gate.demand}: {outcome}" if gate.name else outcome,
         "subject": subject_of(gate),
         "against": against,
-        "judged": count,
-        "not_judged": not_judged,
-        "failed": failed,
+        **counts,
         "failures": failures[:MOST_LISTED],
         "unjudged": unjudged,
         "failing": by_segment([*named, *zip(failing["segment"], failing["model"], strict=True)]),
     }
+
+
+def _is_of_slices(gate: Gate, options: Options) -> bool:
+    """Whether it judges whatever slices the search finds, and nothing else."""
+    names_slices = gate.table == "slices" or gate.segmentations == (SLICE,)
+    return names_slices and bool(options.explore) and not gate.segments
+
+
+def _tally(judged: int, not_judged: int, failed: int, absent: int) -> str:
+    words = f"{failed:,} of {judged:,} failed" if failed else f"all {judged:,} passed"
+    if absent:
+        words += f", {absent:,} of them not in the result"
+    if not_judged:
+        words += f"; {not_judged:,} not judged"
+    return words
+
+
+def _why_nothing_was_judged(
+    previous: Previous | None, unjudged: list[dict[str, Any]], rows: int, of_slices: bool
+) -> str:
+    if previous and not previous.tables:
+        return f"nothing was judged, as {previous.why_none}"
+    if unjudged:
+        first = "nothing was judged: for {model}, {segment} {cause}".format_map(unjudged[0])
+        return f"{first}, and {rows - 1:,} more cannot be judged" if rows > 1 else first
+    return "no slice was found" if of_slices else "nothing was judged, as no segment matches"
 
 
 def _class_of(row: Mapping[Any, Any]) -> str:

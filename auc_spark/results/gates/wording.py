@@ -11,7 +11,7 @@ def cause(gate: Gate, value: float, against: str | None) -> str:
         shown, limit = _apart(value, gate.limit)
         side = "below" if value < gate.limit else "above"
         if gate.rule == "min_rows":
-            return f"has {shown} row{'s' * (value != 1)}, fewer than {limit}"
+            return f"has {shown} {'row' if value == 1 else 'rows'}, fewer than {limit}"
         return f"{gate.figure} is {shown}, {side} {limit}"
     gain = value if gate.rule.startswith("min") else -value
     shown, limit = _apart(abs(value), gate.limit)

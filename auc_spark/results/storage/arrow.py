@@ -27,13 +27,15 @@ class ArrowStorage(Storage):
         self, root: str, system: fs.FileSystem, base: str, spark: SparkSession | None = None
     ) -> None:
         """`base` is `root` as `system` spells it."""
-        self.root, self.spark = root, spark
-        self._system, self._base = system, base
+        self.root = root
+        self.spark = spark
+        self._system = system
+        self._base = base
         self._is_local = system.type_name == "local"
         self.moves_folders = system.type_name in ("local", "hdfs")
 
     def url(self, name: str) -> str:
-        return "file://" * self._is_local + self.path(name)
+        return f"file://{self.path(name)}" if self._is_local else self.path(name)
 
     def probe(self) -> None:
         if not self._is_local:

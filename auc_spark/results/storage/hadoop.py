@@ -20,11 +20,9 @@ def _as_os_errors() -> Iterator[None]:
         yield
     except Py4JJavaError as error:
         cause = error.java_exception
-        missing = cause.getClass().getSimpleName() in (
-            "FileNotFoundException",
-            "NoSuchFileException",
-        )
-        raise (FileNotFoundError if missing else OSError)(cause.toString()) from error
+        if cause.getClass().getSimpleName() in ("FileNotFoundException", "NoSuchFileException"):
+            raise FileNotFoundError(cause.toString()) from error
+        raise OSError(cause.toString()) from error
     except PySparkException as error:
         raise OSError(str(error)) from error
 
