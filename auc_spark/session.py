@@ -80,16 +80,15 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def setting(spark: SparkSession, name: str, default: str | None = None) -> str | None:
-    """Serverless Spark refuses to tell most settings, even when it is given a default."""
+    """Give a default for a name that Spark SQL has none for: its error takes 15 ms to arrive.
+
+    Serverless Spark refuses to tell most settings, even when it is given a default.
+    """
     from pyspark.errors import PySparkException
 
-    try:
-        return spark.conf.get(name)
-    except Exception as error:
-        # Spark 3.5 does not convert the JVM's error for a name that is not set.
-        if isinstance(error, PySparkException) or "NoSuchElementException" in str(error):
-            return default
-        raise
+    with suppress(PySparkException):
+        return spark.conf.get(name) if default is None else spark.conf.get(name, default)
+    return default
 
 
 def is_on_one_machine(spark: SparkSession) -> bool:

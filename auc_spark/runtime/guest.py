@@ -18,6 +18,7 @@ _BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
 _BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 # At exactly this value Spark 4 stops weighing the batch after every row that it sends to Python.
 _UNWEIGHED = "2147483647"
+_OUR_TASK = r"\w*MapInArrow auc_spark_task\("
 
 _SCANS = r"FileScan (?:parquet|orc)|PhotonScan|InMemoryTableScan|LocalTableScan|Range"
 _PASSING = (
@@ -41,7 +42,7 @@ _earlier: dict[tuple[SparkSession, str], str | None] = {}
 
 def sizes_of(spark: SparkSession) -> Sizes:
     def size(name: str, default: int) -> int:
-        return read_option(name, whole(2, 2**24), setting(spark, name, None) or default)
+        return read_option(name, whole(2, 2**24), setting(spark, name, str(default)))
 
     return Sizes(
         size("spark.auc.bucketRows", Sizes.bucket_rows), size("spark.auc.fanout", Sizes.fanout)
@@ -49,8 +50,10 @@ def sizes_of(spark: SparkSession) -> Sizes:
 
 
 def cores_of(spark: SparkSession) -> int | None:
-    is_elastic = str(setting(spark, "spark.dynamicAllocation.enabled")).strip().lower() == "true"
-    return None if is_connect(spark) or is_elastic else spark.sparkContext.defaultParallelism
+    elastic = setting(spark, "spark.dynamicAllocation.enabled", "false") or ""
+    if is_connect(spark) or elastic.strip().lower() == "true":
+        return None
+    return spark.sparkContext.defaultParallelism
 
 
 def plan_of(frame: DataFrame) -> str:
@@ -88,7 +91,7 @@ def is_plain_scan(plan: str) -> bool:
 
 def quick_batches(spark: SparkSession, plan: str) -> AbstractContextManager[None]:
     """The setting would govern the caller's own Python functions too, so they rule it out."""
-    may_have_python = re.search("Python|Pandas|Arrow|ExistingRDD", plan)
+    may_have_python = re.search("Python|Pandas|Arrow|ExistingRDD", re.sub(_OUR_TASK, "", plan))
     if may_have_python or not 0 < int(setting(spark, _BATCH_ROWS) or 10_000) <= 2**16:
         return nullcontext()
     return _borrowed(spark, _BATCH_BYTES, _UNWEIGHED)

@@ -63,6 +63,7 @@ class SparkRuntime(Runtime):
             return profile
         self._pieces = ()
         plan = guest.plan_of(self._frame)
+        self._until.enter_context(guest.quick_batches(self._spark, plan))
         is_cheap = guest.is_plain_scan(plan)
         self._is_cached = is_cheap and "InMemoryTableScan" in plan
         if not is_cheap and (copy := cached_on_disk(guest.told_apart(self._frame))):
@@ -73,7 +74,6 @@ class SparkRuntime(Runtime):
             self._on_the_driver = LocalRuntime(slices(rows), self.reader)
             return self._on_the_driver.profile()
         profile = profile_of(self._frame, sample, self.reader)
-        self._until.enter_context(guest.quick_batches(self._spark, plan))
         tasks = self._tasks
         if is_cheap and tasks.cores:
             # Each Python task takes a tenth of a second to start.

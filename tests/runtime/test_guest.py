@@ -80,12 +80,17 @@ def test_no_limit_on_batches_is_lifted_above_a_python_function(spark, rows, tmp_
     if not is_connect(spark):
         frames.append(spark.createDataFrame(scored.rdd, scored.schema))
 
+    (tmp_path / "rows.csv").write_text("y,s\n1,0.5\n")
+    parsed = auc_spark.read(tmp_path / "rows.csv")
+    frames.append(parsed.mapInArrow(lambda batches: batches, parsed.schema))
+
     def is_lifted(frame):
         with guest.quick_batches(spark, guest.plan_of(frame)):
             return spark.conf.get(BATCH_BYTES) != "1000000"
 
     with spark_settings(spark, {BATCH_BYTES: 1000000}):
-        assert [is_lifted(frame) for frame in (rows, *frames)] == [True] + [False] * len(frames)
+        assert [is_lifted(frame) for frame in (rows, parsed)] == [True, True]
+        assert [is_lifted(frame) for frame in frames] == [False] * len(frames)
     cached.unpersist()
 
 
@@ -110,7 +115,7 @@ def test_threads_and_errors_leave_no_setting_or_copy(spark, rows, monkeypatch, l
         return profile_of(*arguments)
 
     monkeypatch.setattr(runtime, "profile_of", in_step)
-    with spark_settings(spark, {"spark.auc.bucketRows": 1000}), ThreadPoolExecutor(3) as pool:
+    with spark_settings(spark, {"spark.auc.bucketRows": 200}), ThreadPoolExecutor(3) as pool:
         good = [pool.submit(auc_spark.roc_auc, shuffled, "y", "s") for _ in range(2)]
         bad = pool.submit(auc_spark.roc_auc, shuffled, "y", "s", positive=7)
     assert [run.result() for run in good] == [0.501, 0.501]

@@ -38,12 +38,12 @@ def files_in_spark(
     columns = table.columns
     known = [column.name for column in columns]
     positions = wanted.needed(known) if wanted else range(len(known))
-    if not scanned.can_scan(listing, table, positions):
-        return *parsed.parse(table, positions, wanted), ()
-    frame = scanned.scan(listing, table, positions)
-    is_plain = wanted and not wanted.expressions and listing.is_local
-    pieces = _pieces(table, wanted.selection(known)) if wanted and is_plain else ()
-    return frame, [columns[at] for at in positions], pieces
+    pieces: Sequence[FilePiece] = ()
+    if wanted and not wanted.expressions and listing.is_local:
+        pieces = _pieces(table, wanted.selection(known))
+    if scanned.can_scan(listing, table, positions):
+        return scanned.scan(listing, table, positions), [columns[at] for at in positions], pieces
+    return *parsed.parse(table, positions, wanted), pieces
 
 
 def _pieces(table: FileTable, selection: dict[str, int]) -> Sequence[FilePiece]:
