@@ -1,4 +1,4 @@
-"""Brings a DataFrame to the driver if it fills less than a bucket, where stages would only wait."""
+"""Brings a small DataFrame to the driver, where the stages of a shuffle would only wait."""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -13,17 +13,26 @@ _COPIES_IN_A_SAMPLE = 8
 
 def gathered(frame: DataFrame, sample: pa.Table, reader: Reader) -> pa.Table | None:
     """Its raw rows, or each kind of row with its `COPIES`. None if they are too many."""
-    options, kinds = reader.options, [kind for _, kind in frame.dtypes]
-    rankings = max(len(reader.models), 1) * options.rankings_of_a_model
-    most = reader.sizes.bucket_rows // (2 * rankings * len(options.crosses))
-    # A text may take a kilobyte.
-    most //= 1 + kinds.count("string") + kinds.count("binary")
-    if len(sample) * reader.sizes.sample_stride > most:
-        if any("<" in kind for kind in kinds) or not _has_few_values(sample, reader):
-            return None
-        frame = frame.groupBy(frame.columns).agg(F.expr(f"count(*) AS {COPIES}"))
-    rows = to_arrow(frame.limit(most + 1))
+    kinds = [kind for _, kind in frame.dtypes]
+    most = _most_rows(kinds, reader)
+    if len(sample) * reader.sizes.sample_stride <= most:
+        return to_arrow(frame) or None
+    if any("<" in kind for kind in kinds) or not _has_few_values(sample, reader):
+        return None
+    # Spark's own hash of a double crowds round values together, and its quick table overflows.
+    spread = frame.withColumn("hash", F.hash(*frame.columns))
+    counted = spread.groupBy(spread.columns).agg(F.expr(f"count(*) AS {COPIES}")).drop("hash")
+    rows = to_arrow(counted.limit(most + 1))
     return rows if 0 < len(rows) <= most else None
+
+
+def _most_rows(kinds: list[str], reader: Reader) -> int:
+    """As much work as one reading task has in hand."""
+    options = reader.options
+    rankings = max(len(reader.models), 1) * options.rankings_of_a_model
+    # A text may take a kilobyte.
+    texts = kinds.count("string") + kinds.count("binary")
+    return 2 * reader.sizes.bucket_rows // (rankings * len(options.crosses) * (1 + 4 * texts))
 
 
 def _has_few_values(sample: pa.Table, reader: Reader) -> bool:
