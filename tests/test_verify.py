@@ -1,9 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pytest
 
 import auc_spark
 from auc_spark.verify import verify
+from tests.engines import spark_settings
 
 
 def test_each_model_is_checked_on_its_own_label_and_rows(spark):
@@ -62,3 +64,23 @@ def test_a_slice_is_checked_on_the_rows_of_its_condition(spark):
     assert [check.segment for check in checks] == result.to_arrow("metrics")["segment"].to_pylist()
     assert len(checks) > 1
     assert all(check.agrees and check.from_pairs is not None for check in checks)
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("amounts", [{}, {"count": "n"}, {"weight": "n"}], ids=str)
+def test_rank_sums_add_up_across_buckets_and_large_ties(spark, amounts):
+    random = np.random.default_rng(0)
+    table = pa.table(
+        {
+            "y": random.choice(["fraud", " FRAUD", "ok", "NA"], 600),
+            "s": np.where(random.random(600) < 0.4, 0.5, random.random(600).round(2)),
+            "g": random.choice(["large", "small"], 600, p=[0.97, 0.03]),
+            "n": random.integers(4, size=600),
+        }
+    )
+    options = {"label": "y", "positive": "fraud", "scores": "s", "segments": "g", **amounts}
+    result = auc_spark.evaluate(table, **options, engine="local")
+    with spark_settings(spark, {"spark.auc.bucketRows": 50}):
+        checks = verify(table, result)
+    assert [check.from_ranks for check in checks] == [check.from_pairs for check in checks]
+    assert [check.agrees for check in checks] == [True] * 3

@@ -12,23 +12,16 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.options import Options
-from auc_spark.plan import segments
-from auc_spark.ranking.row_ranks import BELOW, MASS, SCORE, THROUGH, with_rank_bounds
 from auc_spark.results import Result
-from auc_spark.schema import OVERALL
-from auc_spark.verify.rows import OTHER, rankings
+from auc_spark.verify.rows import rankings
+from auc_spark.verify.sums import recomputed
 
 # For each model and segmentation, the smallest segments are counted until their pairs reach this.
 PAIR_BUDGET = 50_000_000
-WORKING_ROWS = 20
 _WEIGHTED_TOLERANCE = 1e-9
 # A model, a segment and, with more than two classes, a class and the one that it stands against.
 Key = tuple[str, str, str | None, str | None]
@@ -90,7 +83,7 @@ def verify(table: Any, result: Result) -> list[Check]:
     with explained_failures(), ExitStack() as caches:
         for model, name, rows in rankings(table, options, result.info.models, caches):
             for cross in options.crosses:
-                for segment, other, sums in _recompute(rows, cross, options):
+                for segment, other, sums in recomputed(rows, cross, options, PAIR_BUDGET):
                     if cross not in slices:
                         found[model, segment, name, other] = sums
                     elif segment.endswith("=true"):
@@ -143,77 +136,3 @@ def _means(multiclass: pa.Table, checks: dict[Key, Check]) -> Iterator[Check]:
                 mean=mean,
                 tolerance=_WEIGHTED_TOLERANCE,
             )
-
-
-def _recompute(
-    rows: DataFrame, cross: tuple[str, ...], options: Options
-) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
-    keys = [f"segment_{options.segment_columns.index(column)}" for column in cross] + [
-        OTHER
-    ] * options.is_multiclass
-    rows = rows.select(*keys, SCORE, "positive", MASS)
-    by_mass = bool(options.weight or options.count)
-    ranked = with_rank_bounds(rows, keys, by_mass=by_mass)
-    # Decimals keep products of counts exact. The 1 of each rank is added afterwards, since it
-    # would swamp small weights.
-    wide = "DOUBLE" if options.weight else "DECIMAL(18, 0)"
-    bounds = f"CAST({MASS} AS {wide}) * CAST({BELOW} + {THROUGH} AS {wide})"
-    sums = to_arrow(
-        ranked.groupBy(*keys).agg(
-            F.expr(f"sum(IF(positive, {MASS}, 0)) AS positives"),
-            F.expr(f"sum(IF(positive, 0, {MASS})) AS negatives"),
-            F.expr(f"sum(IF(positive, {bounds}, 0)) AS bounds"),
-            F.expr("double(count_if(positive)) * count_if(NOT positive) AS pairs"),
-            F.expr("count(*) AS size"),
-        )
-    )
-    pairs = _count_pairs(rows, sums, keys, wide if by_mass else "BIGINT")
-    counted = dict(zip(_names(pairs, keys, cross), pairs.to_pylist(), strict=True))
-    for name, row in zip(_names(sums, keys, cross), sums.to_pylist(), strict=True):
-        found: dict[str, Any] = {
-            column: Fraction(row[column] or 0) for column in ("positives", "negatives")
-        }
-        found["rank_sum"] = (Fraction(row["bounds"] or 0) + found["positives"]) / 2
-        if name in counted:
-            found |= {column: Fraction(counted[name][column]) for column in ("concordant", "tied")}
-        if not keys and row["size"] <= WORKING_ROWS:
-            working = ranked.selectExpr(SCORE, "positive", MASS, f"({BELOW} + 1 + {THROUGH}) / 2")
-            found["rows"] = sorted(map(tuple, working.collect()))
-        yield *name, found
-
-
-def _count_pairs(rows: DataFrame, sums: pa.Table, keys: list[str], wide: str) -> pa.Table:
-    by_size = sums.sort_by("pairs")
-    small = by_size.filter(np.cumsum(by_size["pairs"].to_numpy()) <= PAIR_BUDGET)
-    if not len(small):
-        return small
-    # A struct joins null to null.
-    segment = f"struct({', '.join([*keys, '0 AS overall'])}) AS segment"
-    wanted = from_arrow(rows.sparkSession, small.select([*keys, "size"])).selectExpr(segment)
-    rows = rows.selectExpr(segment, "positive", SCORE, f"CAST({MASS} AS {wide}) AS mass")
-    rows = rows.join(F.broadcast(wanted), "segment", "left_semi")
-    positives = rows.where("positive").selectExpr("segment", f"{SCORE} AS high", "mass AS p")
-    negatives = rows.where("NOT positive").selectExpr("segment", f"{SCORE} AS low", "mass AS n")
-    counts = (
-        positives.join(negatives, "segment", "inner")
-        .groupBy("segment")
-        .agg(
-            F.expr("sum(IF(high > low, p * n, 0)) AS concordant"),
-            F.expr("sum(IF(high = low, p * n, 0)) AS tied"),
-        )
-    )
-    return to_arrow(counts.select("segment.*", "concordant", "tied"))
-
-
-def _names(
-    table: pa.Table, keys: list[str], cross: tuple[str, ...]
-) -> list[tuple[str, str | None]]:
-    names, others = [OVERALL] * len(table), [None] * len(table)
-    if cross and len(table):
-        values = [table[key].combine_chunks() for key in keys[: len(cross)]]
-        names = segments.names(cross, values).to_pylist()
-    return list(
-        zip(
-            names, table[OTHER].to_pylist() if OTHER in keys and len(table) else others, strict=True
-        )
-    )

@@ -3,24 +3,28 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import pyarrow as pa
-from pyspark.sql import DataFrame
+import numpy as np
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from auc_spark.arrow import to_arrow
 from auc_spark.inputs import sql
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import label_column
 from auc_spark.inputs.scores import Scores, open_scores
 from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
-from auc_spark.ranking.row_ranks import MASS, SCORE
+from auc_spark.ranking.row_buckets import MASS, SCORE
 from auc_spark.runtime import guest
 from auc_spark.runtime.spark_flow import cached_on_disk
 
 # With more than two classes: the class that a row's ranking stands against, or null for the rest.
 OTHER = "other_class"
+# A label with more has too many classes, and is refused.
+_MOST_SPELLINGS = 10_000
 
 
 def rankings(
@@ -28,12 +32,14 @@ def rankings(
 ) -> Iterator[tuple[str, str | None, DataFrame]]:
     """For each model and class: the usable rows, with `SCORE` rising, `positive` and `MASS`."""
     scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
-    assert scores.frame is not None
-    frame = _classified(scores, options)
-    caches.enter_context(guest.quick_batches(frame.sparkSession, guest.plan_of(scores.frame)))
-    # Every check reads these rows several times.
-    if copy := cached_on_disk(frame):
-        caches.callback(copy.unpersist)
+    frame = _checked(scores, options, caches)
+    frame = frame.withColumns(
+        {
+            label_column(options, name): _classified(frame, name, scores, options)
+            for name in options.labels
+        }
+    )
+    frame = _with_mass(frame, options)
     for model in models:
         number = scores.models.index(model) if scores.models else 0
         label = label_column(options, options.label_of(model))
@@ -57,23 +63,38 @@ def _scored(rows: DataFrame, score: str, positive: str) -> DataFrame:
     return rows.where(f"NOT isnan({SCORE}) AND {SCORE} IS NOT NULL")
 
 
-def _classified(scores: Scores, options: Options) -> DataFrame:
-    """Each label as whether it is positive, or as its position among more than two classes."""
+def _checked(scores: Scores, options: Options, caches: ExitStack) -> DataFrame:
+    """Cheap to read again, as every check does. Only columns to convert go through Python."""
     assert scores.frame is not None
-    check = scores.check
+    frame, check = scores.frame.drop("unit", "amount"), scores.check
+    plan = guest.plan_of(frame)
+    caches.enter_context(guest.quick_batches(frame.sparkSession, plan))
+    raw = no_rows_of(frame)
+    labels = [label_column(options, name) for name in options.labels]
+    if check(raw).drop_columns(labels).schema != raw.drop_columns(labels).schema:
+        frame = map_tables(frame, partial(map, check), check(raw).schema)
+    elif guest.is_plain_scan(plan):
+        return frame
+    if copy := cached_on_disk(guest.told_apart(frame)):
+        caches.callback(copy.unpersist)
+    return copy or frame
 
-    def classified(rows: pa.Table) -> pa.Table:
-        rows = check(rows)
-        for name in options.labels:
-            labels, column = Labels(options, name), label_column(options, name)
-            codes, missing = (labels.codes if options.is_multiclass else labels.classify)(
-                rows[column]
-            )
-            rows = rows.drop_columns(column).append_column(column, pa.array(codes, mask=missing))
-        return rows
 
-    schema = classified(no_rows_of(scores.frame)).schema
-    frame = map_tables(scores.frame, lambda tables: map(classified, tables), schema)
+def _classified(frame: DataFrame, name: str, scores: Scores, options: Options) -> Column:
+    """A label as whether it is positive, or as its position among more than two classes."""
+    column = label_column(options, name)
+    spellings = to_arrow(frame.select(column).dropna().distinct().limit(_MOST_SPELLINGS))
+    labels = Labels(options, name)
+    classify = labels.codes if options.is_multiclass else labels.classify
+    codes, missing = classify(scores.check(spellings)[column])
+    classified = F.lit(None).cast("int" if options.is_multiclass else "boolean")
+    for code in np.unique(codes[~missing]):
+        own = spellings[column].filter((codes == code) & ~missing).to_pylist()
+        classified = F.when(F.col(column).isin(own), code.item()).otherwise(classified)
+    return classified
+
+
+def _with_mass(frame: DataFrame, options: Options) -> DataFrame:
     if options.positive_count:
         classes = "stack(2, true, double(positive_count), false, double(count - positive_count))"
         frame = frame.selectExpr("*", f"{classes} AS (label, copies)")
