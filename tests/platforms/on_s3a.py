@@ -1,13 +1,16 @@
 """Run by test_s3.py on Spark 3.5 with the real S3A: on_s3a.py ENDPOINT JARS. It ends by SIGKILL."""
 
+import gzip
 import itertools
 import os
 import signal
 import sys
 
+import pandas as pd
 import pytest
 from pyspark.sql import SparkSession
 
+from auc_spark import InputError, evaluate, roc_auc
 from auc_spark.cli import main
 from auc_spark.results import history, lease, load
 from auc_spark.results.storage import open_storage
@@ -72,6 +75,24 @@ def a_job_file_in_the_bucket(out):
     assert main(["run", f"--config={out}/absent.toml"]) == 2
 
 
+def inputs_in_the_bucket(out):
+    """The two days hold a positive and a negative each, and together an AUC of 0.75."""
+    storage = open_storage(out)
+    for day, scores in (("01", [0.9, 0.5]), ("02", [0.4, 0.1])):
+        rows, folder = pd.DataFrame({"y": [1, 0], "s": scores}), f"day=2027-01-{day}"
+        text = "Export\n" + rows.to_csv(index=False, sep=";", decimal=",")
+        storage.write(f"csv/{folder}/a b.csv.gz", gzip.compress(text.encode()))
+        storage.write(f"json/{folder}/a.json", rows.to_json(orient="records").encode())
+        storage.write(f"parquet/{folder}/a.parquet", rows.to_parquet())
+    for name in ("csv", "json", "parquet"):
+        result = evaluate(f"{out}/{name}", label="y", scores="s", segments="day")
+        assert result.to_arrow("metrics")["auc"].to_pylist() == [0.75, 1, 1]
+    storage.write("parquet/day=2027-01-01/late.parquet", rows[["y"]].to_parquet())
+    with pytest.raises(InputError, match=r"lacks the column 's'.*late\.parquet"):
+        roc_auc(f"{out}/parquet", "y", "s")
+    assert roc_auc(f"{out}/parquet", "y", "s", where="day = '2027-01-02'") == 1
+
+
 def cut_off_between_the_renames(out):
     """As after a kill, the run changes nothing more, not even to tidy up."""
     OLD.save(out)
@@ -112,5 +133,6 @@ if __name__ == "__main__":
     a_date_that_lost_its_manifest("s3a://bucket/daily")
     only_a_staged_folder("s3a://bucket/staged")
     a_job_file_in_the_bucket("s3a://bucket/job")
+    inputs_in_the_bucket("s3a://bucket/inputs")
     cut_off_between_the_renames("s3a://bucket/cut")
     killed_between_the_renames("s3a://bucket/killed")
