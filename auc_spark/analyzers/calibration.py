@@ -47,8 +47,10 @@ class Calibration(Analyzer):
         if model not in self.options.probabilities:
             return {}
         p, y = probability(rows, model, self.options), rows["positive"]
-        miss = np.abs(p - y)
-        hit = np.clip(1 - miss, _CLIP, 1 - _CLIP)
+        # In place, since fresh memory costs as much as the arithmetic.
+        miss = p - y
+        hit = 1 - np.abs(miss, out=miss)
+        np.clip(hit, _CLIP, 1 - _CLIP, out=hit)
         values = {"brier": np.square(miss, out=miss), "log_likelihood": np.log(hit, out=hit)}
         values |= {} if self.options.weight or self.options.unit else {"py": p * y}
         if "mass" in rows:

@@ -16,8 +16,8 @@ class ExpectedAuc(Analyzer):
     def points(self, stretches: Stretches) -> list[Array]:
         # If an overall band ends in this bucket, it ends at one of these.
         overall = stretches.overall
-        keys = np.unique(overall.key[bands.band_ends(overall, overall.points.sizes)])
-        return [stretches.curve.last_flagged_by(keys)]
+        ends = overall.remembered(self.name, lambda: bands.band_ends(overall, overall.points.sizes))
+        return [stretches.curve.last_flagged_by(np.unique(overall.key[ends]))]
 
     def of_overall(self, overall: Curves) -> Columns:
         found = bands.bands_of(

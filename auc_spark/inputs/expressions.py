@@ -118,7 +118,9 @@ def _raw(role: str, given: Given) -> str:
     is_text = isinstance(kind, (*_TEXTS, T.BinaryType))
     if is_text and role in ("segment", "model", "label", "explore"):
         # Long enough to be refused, and too short to fill the heap before that.
-        return f"substring({value}, 1, {limits.MAX_NAME_LENGTH + 1})"
+        most = limits.MAX_NAME_LENGTH + 1
+        # `substring` alone would copy every value.
+        return f"if(octet_length({value}) > {most}, substring({value}, 1, {most}), {value})"
     if role != "unit" or isinstance(kind, T.IntegralType | T.MapType):
         return value
     # Hashed here, a unit reaches Python as 8 bytes. A hash would pass over nulls inside it.

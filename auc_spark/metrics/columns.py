@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
+# For up to this many codes, a vectorised pass for each beats one pass that branches.
+_FEW_CODES = 8
 
 
 def without(columns: Columns, *names: str) -> Columns:
@@ -65,6 +67,8 @@ def ratio(top: Array, bottom: Array) -> Array:
 
 def sum_by(codes: Array, values: Array | None, size: int) -> Array:
     """The sum of `values`, or the number of rows, for each code below `size`."""
+    if values is None and size <= _FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
     if values is None:
         return np.bincount(codes, minlength=size)
     if values.dtype.kind != "f":
@@ -85,7 +89,7 @@ def renumbered(codes: Array, size: int, meanings: Array | None = None) -> tuple[
         return pd.factorize(codes if meanings is None else meanings.take(codes))
     meanings = np.arange(size) if meanings is None else meanings
     is_used = np.zeros(size, bool)
-    is_used[meanings[np.bincount(codes, minlength=size) > 0]] = True
+    is_used[meanings[sum_by(codes, None, size) > 0]] = True
     return narrow(np.cumsum(is_used) - is_used).take(meanings).take(codes), np.flatnonzero(is_used)
 
 
@@ -133,3 +137,25 @@ def sort_by(columns: Columns, *names: str) -> Columns:
     for name in reversed(names[:-1]):
         order = order.take(stable_order(columns[name].take(order)))
     return take(columns, order)
+
+
+def sort_unstably(columns: Columns, name: str) -> Columns:
+    """By a column of int64. Where the others fit in its unused bits, they are sorted with it."""
+    least, others = columns[name].min(), without(columns, name)
+    if any(values.dtype.kind not in "bu" for values in others.values()):
+        return sort_by(columns, name)
+    bits = {other: int(values.max()).bit_length() for other, values in others.items()}
+    if (int(columns[name].max()) - int(least)).bit_length() + sum(bits.values()) > 63:
+        return sort_by(columns, name)
+    packed = columns[name] - least
+    for other, values in others.items():
+        packed <<= bits[other]
+        packed |= values
+    packed.sort()
+    for other in reversed(bits):
+        values = packed.astype(f"u{others[other].itemsize}")
+        values &= 2 ** bits[other] - 1
+        others[other] = values.view(others[other].dtype)
+        packed >>= bits[other]
+    packed += least
+    return others | {name: packed}

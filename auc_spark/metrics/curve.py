@@ -1,6 +1,6 @@
 """The one primitive under every metric: the confusion counts at each threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -119,15 +119,19 @@ class Curve:
         return self.clamp(found)
 
     def first_at_share(self, shares: Sequence[float] | Array) -> Array:
-        found, wanted = self._found_at_shares, tuple(shares)
-        if wanted not in found:
-            targets = np.outer(self.positives + self.negatives, shares)
-            found[wanted] = self.first_reaching(targets, 1, 1)
-        return found[wanted]
+        def search() -> Array:
+            return self.first_reaching(np.outer(self.positives + self.negatives, shares), 1, 1)
+
+        return self.remembered(tuple(shares), search)
+
+    def remembered(self, question: Hashable, search: Callable[[], Array]) -> Array:
+        """For a search that several analyzers make, or one makes for every segmentation."""
+        if question not in self._answers:
+            self._answers[question] = search()
+        return self._answers[question]
 
     @cached_property
-    def _found_at_shares(self) -> dict[tuple[float, ...], Array]:
-        """Several analyzers ask for the same ones."""
+    def _answers(self) -> dict[Hashable, Array]:
         return {}
 
     def levels(self, shares: Array) -> Array:
@@ -176,12 +180,7 @@ def trace(
     nothing = np.zeros(len(series), np.int64)
     tp_above, fp_above = above or (nothing, nothing)
     tp = series.running_sum(positive if mass is None else mass * positive, tp_above)
-    if mass is None:
-        fp = series.spread(tp_above + fp_above - series.starts + 1)
-        fp += np.arange(len(fp))
-        fp -= tp
-    else:
-        fp = series.running_sum(mass * ~positive, fp_above)
+    fp = series.running_sum(~positive if mass is None else mass * ~positive, fp_above)
     positives, negatives = totals or (tp[series.lasts], fp[series.lasts])
 
     closes_point = series.changes_after(key)

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from auc_spark.metrics.columns import Array, Columns, sort_by
+from auc_spark.metrics.columns import Array, Columns, sort_by, stable_order
+
+_EVERY_BYTE = np.arange(256, dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,17 @@ class Groups:
             np.copyto(low, further, where=measure(group, further) <= wanted)
         found[within] = low + 1
         return found
+
+
+def arranged(codes: Array) -> tuple[Array, Groups, Array]:
+    """The stable order that brings equal codes together, the groups in it, and each one's code."""
+    order = stable_order(codes)
+    if codes.dtype != np.uint8:
+        groups = Groups.of(codes.take(order))
+    else:
+        ends = np.unique(codes.searchsorted(_EVERY_BYTE, "right", order))
+        groups = Groups.of_sizes(np.diff(ends[ends > 0], prepend=0))
+    return order, groups, codes[order[groups.starts]].astype(int)
 
 
 def total_by(columns: Columns, *keys: str) -> Columns:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auc_spark.metrics.columns import Array, Columns, concat, length, narrow, stable_order, take
-from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.columns import Array, Columns, concat, length, narrow, take
+from auc_spark.metrics.groups import arranged
 from auc_spark.runtime.flow import Flow, Record, Step
 
 
@@ -57,12 +57,10 @@ def runs(name: str, rows: Columns, destination: Array) -> Iterator[Record]:
     if destination.min() == destination.max():
         yield Record(int(destination[0]), name, rows)
         return
-    destination = narrow(destination)
-    order = stable_order(destination)
-    rows, destination = take(rows, order), destination.take(order)
-    each = Groups.of(destination)
-    for start, end in zip(each.starts, each.ends, strict=True):
-        yield Record(int(destination[start]), name, take(rows, slice(start, end)))
+    order, each, destinations = arranged(narrow(destination))
+    rows = take(rows, order)
+    for number, start, end in zip(destinations.tolist(), each.starts, each.ends, strict=True):
+        yield Record(number, name, take(rows, slice(start, end)))
 
 
 def pooled(records: list[Record]) -> dict[str, Columns]:

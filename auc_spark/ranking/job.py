@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from auc_spark.analyzers.analyzer import Analyzer, Need
 from auc_spark.errors import SourceChangedError
 from auc_spark.metrics.columns import Columns
-from auc_spark.plan.chunks import mass_of
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.exchange import Exchange
 
@@ -20,8 +19,7 @@ class Job:
         return [analyzer for analyzer in self.analyzers if need in analyzer.needs]
 
     def running(self, rows: Columns, ranking: int, analyzers: Iterable[Analyzer]) -> Columns:
-        model, mass = self.plan.rankings.each[ranking].model, mass_of(rows)
-        rows = rows if mass is None else rows | {"mass": mass}
+        model = self.plan.rankings.each[ranking].model
         return {name: v for each in analyzers for name, v in each.running(rows, model).items()}
 
     @property

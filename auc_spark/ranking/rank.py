@@ -7,7 +7,7 @@ import numpy as np
 
 from auc_spark.analyzers.analyzer import Need, Stretches, Units
 from auc_spark.metrics import delong, hull
-from auc_spark.metrics.columns import Array, Columns, narrow, only, sort_by, take
+from auc_spark.metrics.columns import Array, Columns, narrow, sort_by, sort_unstably, take
 from auc_spark.metrics.curve import Curve, trace
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.rate_error import LEVELS
@@ -30,7 +30,7 @@ def rank(job: Job, records: list[Record]) -> Iterator[Record]:
         raise source_changed()
     if rows is not None and offsets is not None:
         states.enter(rows, -1)
-        rows = rows if is_tie else sort_by(rows, "key")
+        rows = rows if is_tie else sort_unstably(rows, "key")
         rows |= _analyze(rows, sort_by(offsets, "series"), ranking, is_tie, states, job)
         yield from units.send(rows, ranking, bucket, is_tie, states, job)
     if job.plan.unit_splits:
@@ -44,11 +44,10 @@ def _analyze(
 ) -> Columns:
     """Adds the analyzers' states, and returns what each row takes along to its unit."""
     plan, places, traced = job.plan, {}, 0
-    running = job.running(rows, ranking, job.analyzers)
     for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) else ()
-    ranked = with_mass(rows, "key", "positive", *for_rows)
+    ranked = with_mass(rows, "key", "positive", "amount", *for_rows)
     for segmentation in range(len(plan.segmentations)):
-        part = Segmented.of(rows, ranked | running, segmentation, ranking, plan)
+        part = Segmented.of(rows, ranked, segmentation, ranking, plan)
         offset = take(offsets, slice(traced, traced := traced + len(part.series)))
         curve, rows_per_point = _stretch(part, offset, is_tie, bool(plan.options.weight))
         # A shard has only some rows of its tie, so one of them reports the point for all.
@@ -64,7 +63,8 @@ def _analyze(
         if job.needing(Need.POINTS):
             states.add(DISTINCT_SCORES, part.series, {"scores": curve.points.sizes}, reports)
             at = _needed_points(curve, part.series, overall, ranking, job)
-            points = _points(curve, at, rows_per_point, only(part.rows, *running))
+            running = job.running(part.rows, ranking, job.analyzers)
+            points = _points(curve, at, rows_per_point, running)
             states.add(POINTS, curve.points.among(at).spread(part.series), points)
 
         if job.needing(Need.ROWS) or units.takes(ranking, job):

@@ -13,11 +13,10 @@ from auc_spark.metrics.columns import (
     length,
     narrow,
     only,
-    stable_order,
     take,
     without,
 )
-from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.groups import Groups, arranged
 from auc_spark.plan.chunks import mass_of
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.job import Job
@@ -46,11 +45,8 @@ class Segmented:
         """`rows` says which segment each row is in, and `wanted` holds the columns to arrange."""
         if not segmentation:
             return cls(wanted, Groups.of_sizes(np.array([length(rows)])), np.array([ranking]), None)
-        codes = plan.segmentations.codes(rows, segmentation)
-        order = stable_order(codes)
-        codes = codes.take(order)
-        groups = Groups.of(codes)
-        segments = plan.segmentations.ranges.starts[segmentation] + codes[groups.starts].astype(int)
+        order, groups, codes = arranged(plan.segmentations.codes(rows, segmentation))
+        segments = plan.segmentations.ranges.starts[segmentation] + codes
         return cls(take(wanted, order), groups, plan.rankings.series(segments, ranking), order)
 
     def in_first_order(self, values: Array) -> Array:
@@ -77,8 +73,8 @@ class States:
         The checksum is a sum, so it is the same in whatever order and chunks a task that runs
         again meets its rows.
         """
-        values = rows["row"] if "row" in rows else rows["key"] + rows["positive"]
-        checksum = int((values * rows["count"] if "count" in rows else values).sum())
+        names = ("row",) if "row" in rows else ("key", "positive")
+        checksum = sum(_total(rows[name], rows.get("count")) for name in names)
         entry = {"balance": sign * checksum, "sent": checksum * (sign > 0)}
         self.add(LEDGER, np.zeros(1, int), {n: np.array([v % 2**63]) for n, v in entry.items()})
         return checksum
@@ -96,6 +92,13 @@ class States:
             yield from job.by_segment.send(
                 name, state, job.plan.finisher_of(state["series"].astype(int))
             )
+
+
+def _total(values: Array, count: Array | None) -> int:
+    """Modulo 2^64."""
+    if count is None and values.dtype == bool:
+        return int(np.count_nonzero(values))
+    return int((values if count is None else values * count).sum())
 
 
 def with_mass(rows: Columns, *names: str) -> Columns:

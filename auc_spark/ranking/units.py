@@ -186,14 +186,14 @@ def _rows_by_segment(rows: Columns, ranking: int, plan: Plan) -> Iterator[tuple[
 def _units_by_segment(rows: Columns, ranking: int, job: Job) -> Iterator[tuple[Array, Units]]:
     is_sorted = not (rows["key"][1:] < rows["key"][:-1]).any()
     rows = sort_by(rows, "unit", *([] if is_sorted else ["key"]))
-    running = job.running(rows, ranking, job.needing(Need.UNITS))
-    common = with_mass(rows, "unit", "key", "positive") | running
+    common = with_mass(rows, "unit", "key", "positive")
     for segmentation in range(len(job.plan.segmentations)):
         wanted = common | _places_in(rows, segmentation)
         part = Segmented.of(rows, wanted, segmentation, ranking, job.plan)
         each = part.groups.split_by(part.rows["unit"])
         sums, curves = _sums(each, part.rows)
-        sums |= {name: each.sum(part.rows[name]) for name in running}
+        running = job.running(part.rows, ranking, job.needing(Need.UNITS))
+        sums |= {name: each.sum(values) for name, values in running.items()}
         yield part.series, Units(part.groups.among(each.starts), sums, curves)
 
 

@@ -29,6 +29,7 @@ _CHEAP_CALLS = {
     *("substring", "substr", "left", "length", "lower", "upper", "trim", "xxhash64", "hash"),
     *("floor", "ceil", "round", "pmod", "least", "greatest", "size", "array", "struct", "concat"),
     *("contains", "startswith", "endswith", "year", "month", "unwrap_udt", "decimal", "btrim"),
+    "octet_length",
     *("staticinvoke", "static_invoke", "some", "exp", "ln", "log", "sqrt", "power", "to_json"),
 }
 # Spark prints 25 columns of a step, and leaves out the rest.

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from auc_spark.metrics import hull
-from auc_spark.metrics.columns import stable_order
+from auc_spark.metrics.columns import sort_unstably, stable_order
 from auc_spark.metrics.curve import trace
-from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.groups import Groups, arranged
 from auc_spark.metrics.keys import to_keys, to_scores
 from auc_spark.plan.splits import Splits
 
@@ -50,3 +50,25 @@ def test_the_hull_of_a_long_arc_that_ends_in_a_jump_is_qhulls():
     # The bottom right corner hides the lower hull.
     points = np.column_stack([[*curve.fp, curve.fp[-1]], [*curve.tp, 0]])
     assert hull.vertices(curve).tolist() == sorted(ConvexHull(points).vertices)[:-1]
+
+
+@given(wide_integers, st.sampled_from([0, 1, 255, 2**16 - 1]))
+def test_an_unstable_sort_keeps_each_row_together(keys, most):
+    random = np.random.default_rng(len(keys))
+    rows = {
+        "key": np.array(keys),
+        "flag": random.random(len(keys)) < 0.5,
+        "code": random.integers(most + 1, size=len(keys)).astype(np.min_scalar_type(most)),
+    }
+    ordered = sort_unstably(rows, "key")
+    assert ordered["key"].tolist() == sorted(keys)
+    assert [ordered[name].dtype for name in rows] == [values.dtype for values in rows.values()]
+    before, after = (zip(*map(each.get, rows), strict=True) for each in (rows, ordered))
+    assert sorted(after) == sorted(before)
+
+
+@given(st.lists(st.integers(0, 255) | st.integers(0, 2)), st.sampled_from(["u1", "u2", "i8"]))
+def test_arranged_codes_stand_in_one_group_each(codes, kind):
+    order, groups, distinct = arranged(np.array(codes, kind))
+    assert distinct.tolist() == sorted(set(codes))
+    assert groups.spread(distinct).tolist() == [codes[at] for at in order]
