@@ -11,6 +11,7 @@ PYTEST := $(JAVA) $(BIN)/python -m pytest
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
 
+# With --replace, since the folder may hold the demo of an earlier release, which is another job.
 demo: .venv/.run ## Generate a synthetic score table and run the main job on it
 	@$(JAVA) $(BIN)/python -m benchmarks.demo_data out/demo/scores
 	@echo "spark-submit jobs/compute_auc.py --config conf/demo.toml  (Spark's log: $(DEMO_LOG))"

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 
+def in_one_piece(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(values, pa.ChunkedArray):
+        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return values
+
+
 def spark_schema(schema: pa.Schema) -> StructType:
     """A time with no zone stays without one, so that no clock change can move it."""
     from pyspark.sql.pandas.types import from_arrow_type

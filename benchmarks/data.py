@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 MODELS = ["v1", "v2", "v3"]
@@ -72,7 +71,6 @@ def _long(rows: int, random: np.random.Generator) -> pa.Table:
 
 _MAKERS: dict[str, Callable[[int, np.random.Generator], pa.Table]] = {
     "plain": scores,
-    "sorted": scores,
     "small files": scores,
     "tied": _each_score(lambda s, random: np.where(random.random(len(s)) < 0.9, 0.05, s)),
     "float32": _each_score(lambda s, _: s.astype(np.float32)),
@@ -97,10 +95,6 @@ def table(kind: str, rows: int, root: Path) -> str:
     starts = range(0, rows, file_rows)
     random = np.random.default_rng(1)
     parts = (_MAKERS[kind](min(file_rows, rows - start), random) for start in starts)
-    if kind == "sorted":
-        whole = pa.concat_tables(parts)
-        whole = whole.take(pc.sort_indices(whole["v1"]))
-        parts = (whole.slice(start, file_rows) for start in starts)
     for number, part in enumerate(parts):
         pq.write_table(part, folder / f"part-{number:05}.parquet")
     (folder / "_SUCCESS").touch()

@@ -2,10 +2,12 @@
 
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import polars
 from pyarrow import csv, json, orc, parquet
 
+from auc_spark.inputs.files import remote
 from benchmarks.contest import Bench, Timing, consume, evaluated
 from benchmarks.peers import Answers
 
@@ -51,6 +53,10 @@ def on_spark(bench: Bench) -> None:
         scan = bench.time(partial(consume, scanned))
         timing = bench.time(partial(ours, saved_as(name, folder)))
         _show(name, timing, "Spark's scan", scan, on_parquet)
+        # As on an object store, where only Spark's own readers can open a file.
+        with patch.object(remote, "_shares_our_disk", lambda _: False):
+            timing = bench.time(partial(ours, saved_as(name, folder)))
+        _show("remote", timing, "Spark's scan", scan, on_parquet)
 
 
 def saved_as(name: str, folder: str) -> str:

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from auc_spark.cli.job import Delivery
-from auc_spark.inputs.source import Source
+from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.schema import table_schemas
 from tests.manual import GUIDES, PAGES, ROOT, blocks, commands

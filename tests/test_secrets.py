@@ -1,7 +1,7 @@
 import pytest
 
 from auc_spark.errors import InputError
-from auc_spark.inputs.source import Source
+from auc_spark.inputs.source_options import Source
 from auc_spark.log import log
 from auc_spark.secrets import redact, redacted_options, without_named_secrets
 

@@ -39,9 +39,11 @@ class Auc(Analyzer):
             figures["auc"] = np.clip(ratio(state.sum("wins"), pairs), 0, 1)
             return figures | dict.fromkeys(_EXACT, np.full(len(pairs), np.nan))
         # Python's integers do not overflow, and their quotient is rounded once.
-        m, n = totals["positives"].astype(object), totals["negatives"].astype(object)
+        m = totals["positives"].astype(object)
+        n = totals["negatives"].astype(object)
         exact = State(state.groups, {name: v.astype(object) for name, v in state.columns.items()})
-        twice_rank_sum, tied = exact.sum("twice_rank_sum"), exact.sum("tied_pairs")
+        twice_rank_sum = exact.sum("twice_rank_sum")
+        tied = exact.sum("tied_pairs")
         twice_wins = twice_rank_sum - m * (m + 1)
         auc = (twice_wins / np.where(lacking, 1, 2 * m * n)).astype(float)
         halves = (twice_rank_sum, twice_wins - tied, 2 * tied)

@@ -70,10 +70,8 @@ class Calibration(Analyzer):
         }
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        observed, rate = (
-            whole.figures["positive_mass"].astype(float),
-            whole.figures["positive_rate"],
-        )
+        observed = whole.figures["positive_mass"].astype(float)
+        rate = whole.figures["positive_rate"]
         mass = observed + whole.figures["negative_mass"]
         predicted = whole.running.get("predicted", 0.0 * whole.curve.tp)[whole.curve.points.lasts]
         pp, py, yy = map(state.sum, ("pp", "py", "yy"))
@@ -84,10 +82,8 @@ class Calibration(Analyzer):
             ratio(pp, predicted**2) - 2 * ratio(py, predicted * observed) + ratio(yy, observed**2)
         )
         error = np.sqrt(np.where(variance > 1e-15, variance, np.nan))
-        spread, middle = (
-            np.exp(critical_value(self.options.confidence) * error),
-            ratio(predicted, observed),
-        )
+        spread = np.exp(critical_value(self.options.confidence) * error)
+        middle = ratio(predicted, observed)
         with np.errstate(divide="ignore", invalid="ignore"):
             entropy = -rate * np.log(rate) - (1 - rate) * np.log1p(-rate)
         figures = {

@@ -48,10 +48,8 @@ class ClassPairs(Analyzer):
         return {"pair_auc": auc}
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
-        auc, is_shown = (
-            summary.figures["pair_auc"],
-            summary.rankings.is_shown(summary.figures["series"]),
-        )
+        auc = summary.figures["pair_auc"]
+        is_shown = summary.rankings.is_shown(summary.figures["series"])
         series, other = np.nonzero(~np.isnan(auc) & is_shown[:, None])
         others = pa.array(self.options.classes).take(other)
         return {"series": series, "other_class": others, "auc": auc[series, other]}
@@ -70,10 +68,8 @@ class Multiclass(Analyzer):
         return means + declare("classes_used", Kind.WHOLE)
 
     def summary_rows(self, summary: Summary) -> Columns:
-        is_shown, classes = (
-            summary.rankings.is_shown(summary.figures["series"]),
-            len(self.options.classes),
-        )
+        is_shown = summary.rankings.is_shown(summary.figures["series"])
+        classes = len(self.options.classes)
         series, auc, mass, pair_auc = (
             summary.figures[name][is_shown].reshape(is_shown.sum() // classes, -1)
             for name in ("series", "auc", "positive_mass", "pair_auc")

@@ -34,7 +34,8 @@ class BinnedCurves(Analyzer):
         That is at most 4 x `bins` points. No gap between them spans more than 4 / `bins` of
         TPR + FPR, which bounds the error of the trapezoid area by 1 / `bins`.
         """
-        curve, is_long = curves.curve, curves.distinct_scores > self.options.bins
+        curve = curves.curve
+        is_long = curves.distinct_scores > self.options.bins
         shown = curve.points.spread(~is_long)
         shown[curve.points.starts] = shown[curve.points.lasts] = True
         long = curve.only(is_long)

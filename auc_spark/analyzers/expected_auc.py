@@ -34,9 +34,8 @@ class ExpectedAuc(Analyzer):
             own = np.flatnonzero(ranking == number)
             band[own] = keys.searchsorted(curve.key[own])
         ends = np.flatnonzero(curve.points.changes_after(band))
-        series, flagged = curve.points.among(ends), (curve.tp[ends] + curve.fp[ends]).astype(float)
-        rows, rates = (
-            flagged - series.previous(flagged, 0),
-            overall["rates"][ranking[ends], band[ends]],
-        )
+        series = curve.points.among(ends)
+        flagged = (curve.tp[ends] + curve.fp[ends]).astype(float)
+        rows = flagged - series.previous(flagged, 0)
+        rates = overall["rates"][ranking[ends], band[ends]]
         return {"expected_auc": bands.expected_auc(series, rows, rates)}

@@ -28,7 +28,8 @@ class Gains(Analyzer):
         series, before, last = curve.bands(curve.first_at_share(sorted(self.options.top_shares)))
         shown = curve.has_both_classes[series]
         series, before, last = series[shown], before[shown], last[shown]
-        all_positives, all_negatives = curve.positives[series], curve.negatives[series]
+        all_positives = curve.positives[series]
+        all_negatives = curve.negatives[series]
         positives = curve.tp[last] - curve.tp[before]
         rows = positives + (curve.fp[last] - curve.fp[before])
         return {

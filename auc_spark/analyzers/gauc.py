@@ -91,10 +91,14 @@ class GaucComparison(Analyzer):
 
 def _sums(units: Units, wins: Array) -> Columns:
     """Sums of products of each usable unit's size w and its share a of won pairs."""
-    positives, negatives = units.columns["positive_mass"], units.columns["negative_mass"]
+    positives = units.columns["positive_mass"]
+    negatives = units.columns["negative_mass"]
     at = np.flatnonzero((positives > 0) & (negatives > 0))
-    used, positives, negatives = units.groups.among(at), positives.take(at), negatives.take(at)
-    a, w = np.nan_to_num(ratio(wins.take(at), positives * negatives)), positives + negatives
+    used = units.groups.among(at)
+    positives = positives.take(at)
+    negatives = negatives.take(at)
+    a = np.nan_to_num(ratio(wins.take(at), positives * negatives))
+    w = positives + negatives
     products = {"a": a, "w": w, "wa": w * a, "ww": w * w, "wwa": w * w * a, "wwaa": (w * a) ** 2}
     counts = {"units": used.sizes, "skipped": units.groups.sizes - used.sizes}
     return counts | {name: used.sum(values) for name, values in products.items()}
@@ -102,7 +106,9 @@ def _sums(units: Units, wins: Array) -> Columns:
 
 def _mean(state: State) -> tuple[Array, Array]:
     """The mean by size, and its standard error; NaN with fewer than two units."""
-    units, size, squares = state.sum("units"), state.sum("w"), state.sum("wwaa")
+    units = state.sum("units")
+    size = state.sum("w")
+    squares = state.sum("wwaa")
     mean = ratio(state.sum("wa"), size)
     deviations = squares - 2 * mean * state.sum("wwa") + mean**2 * state.sum("ww")
     is_rounding = deviations <= _CANCELLED * squares + (_CANCELLED * size) ** 2

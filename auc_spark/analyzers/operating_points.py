@@ -50,22 +50,22 @@ class OperatingPoints(Analyzer):
         self._top_masses = np.array(self.options.top_counts) * setting.weight_scale
 
     def columns(self) -> list[Column]:
+        money = [Column("amount_caught", Kind.WEIGHTED, 1), Column("amount_recall", Kind.REAL, 1)]
         return [
             *declare("rule", Kind.TEXT),
             *declare("target"),
             *declare("threshold", Kind.SCORE),
-            *(
-                Column(name, Kind.MASS, 1 if name[0] == "t" else -1)
-                for name in ("tp", "fp", "tn", "fn")
-            ),
+            *declare("tp", Kind.MASS, better=1),
+            *declare("fp", Kind.MASS, better=-1),
+            *declare("tn", Kind.MASS, better=1),
+            *declare("fn", Kind.MASS, better=-1),
             *declare("tpr", better=1),
             *declare("fpr", better=-1),
             *declare("precision lift tpr_low tpr_high", better=1),
             *declare("fpr_low fpr_high", better=-1),
             *declare("precision_low precision_high", better=1),
             *declare("flagged_share"),
-            *declare("amount_caught", Kind.WEIGHTED, better=1) * bool(self.options.amount),
-            *declare("amount_recall", better=1) * bool(self.options.amount),
+            *(money if self.options.amount else ()),
         ]
 
     def running(self, rows: Columns, model: str) -> Columns:
@@ -182,10 +182,8 @@ class OperatingPoints(Analyzer):
         yield at_threshold
         shares = np.sort(options.top_shares)
         yield Pick("top_share", shares, curve.first_at_share(shares), np.array(True))
-        counts, precisions = (
-            np.array(options.top_counts, float),
-            np.array(options.precision_targets),
-        )
+        counts = np.array(options.top_counts, float)
+        precisions = np.array(options.precision_targets)
         yield Pick("top_count", counts, self._last_within_count(curve), np.array(True))
         yield Pick("precision", precisions, self._best_at_precision(curve), both)
 

@@ -72,7 +72,8 @@ class Reliability(Analyzer):
             level_sums(state.groups, state.columns, name, len(DECILES))
             for name in ("xx", "xm", "mm")
         )
-        x, least = masses["positives"], np.fmin(*rate_error.mean_weights(whole.figures))
+        x = masses["positives"]
+        least = np.fmin(*rate_error.mean_weights(whole.figures))
         return {
             "decile_row_size": rate_error.size_of(x, x + masses["negatives"], xx, xm, mm, least)
         }
@@ -84,7 +85,8 @@ class Reliability(Analyzer):
         predicted = curves.running.get("predicted", np.zeros(len(curve.key)))
         positives = curve.tp[last] - curve.tp[before]
         mass = positives + (curve.fp[last] - curve.fp[before])
-        observed, size = ratio(positives, mass), curves.kept["decile_row_size"][is_filled]
+        observed = ratio(positives, mass)
+        size = curves.kept["decile_row_size"][is_filled]
         low, high = wilson(observed, mass / size, self.options.confidence)
         rows = {
             "series": series,

@@ -71,10 +71,8 @@ class Stability(_AgainstReference):
             take(each, row[is_known]) for each in (self.reference.bands, self.reference.deciles)
         )
         ours = bands.masses(curve, curve.last_flagged_by(theirs["keys"]))
-        each, rates = (
-            Groups.of_sizes(np.full(len(curve.points), bands.BANDS)),
-            bands.rates(theirs).ravel(),
-        )
+        each = Groups.of_sizes(np.full(len(curve.points), bands.BANDS))
+        rates = bands.rates(theirs).ravel()
         now, then = (
             bands.expected_auc(each, _rows(side).ravel(), rates) for side in (ours, theirs)
         )
@@ -86,7 +84,9 @@ class Stability(_AgainstReference):
         return figures
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
-        reference, figures, rankings = self.reference, summary.figures, summary.rankings
+        reference = self.reference
+        figures = summary.figures
+        rankings = summary.rankings
 
         def theirs(name: str) -> Array:
             values = reference.metrics[name].cast(pa.float64()).to_numpy()

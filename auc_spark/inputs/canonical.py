@@ -93,9 +93,8 @@ class Check:
         if role in AMOUNTS:
             return values.amount(given, column, role)
         if role == "label":
-            return values.label(
-                given, column, self.options.classes or [*filter(None, [self.options.positive])]
-            )
+            positive = [self.options.positive] if self.options.positive else []
+            return values.label(given, column, self.options.classes or positive)
         if role == "unit":
             return values.unit(given, column)
         found = values.key(given, column) if role == "id" else values.segment(given, column, role)

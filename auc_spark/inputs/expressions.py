@@ -49,27 +49,9 @@ def given_columns(
 
     `notes` are a reader's, on the first columns.
     """
-    fields = frame.schema.fields
-    # Spark cannot select `Score` beside `score`, so such columns get names of ours.
-    uses = Counter(field.name.lower() for field in fields)
-    stored = [
-        f.name if uses[f.name.lower()] == 1 else f"__auc_twin_{i}" for i, f in enumerate(fields)
-    ]
-    frame = frame if len(uses) == len(fields) else frame.toDF(*stored)
-    given = []
-    for field, at, note in zip(
-        fields, stored, notes or map(partial(_column, frame), fields), strict=False
-    ):
-        if field.metadata.get(WAS_TEXT) and folded(field.name) in wanted.keys:
-            raise InputError(
-                f"`auc_spark.read` took the column {field.name!r} as numbers, so 1.10 and 1.1 "
-                f"would be one value. Give it column_types={{{field.name!r}: 'text'}}."
-            )
-        kind = T.StringType() if note.spelt else field.dataType
-        given.append(Given(note, sql.quoted(note.spelt or at), kind))
+    frame, given = _own_columns(frame, wanted, notes)
     # Only a reader's notes say that times are meant in a zone other than the session's.
     zones = {folded(note.name): note.zone for note in notes if note.zone}
-
     for name, expression in wanted.derive.items():
         with explained_failures("`only`" if name.startswith(OURS) else f"`derive` {name!r}"):
             frame = _with_column(frame, name, expression, given, zones)
@@ -93,6 +75,30 @@ def given_columns(
     return frame, found
 
 
+def _own_columns(
+    frame: DataFrame, wanted: Wanted, notes: Sequence[Column]
+) -> tuple[DataFrame, list[Given]]:
+    fields = frame.schema.fields
+    # Spark cannot select `Score` beside `score`, so such columns get names of ours.
+    uses = Counter(field.name.lower() for field in fields)
+    stored = [
+        f.name if uses[f.name.lower()] == 1 else f"__auc_twin_{i}" for i, f in enumerate(fields)
+    ]
+    frame = frame if len(uses) == len(fields) else frame.toDF(*stored)
+    given = []
+    for field, at, note in zip(
+        fields, stored, notes or map(partial(_column, frame), fields), strict=False
+    ):
+        if field.metadata.get(WAS_TEXT) and folded(field.name) in wanted.keys:
+            raise InputError(
+                f"`auc_spark.read` took the column {field.name!r} as numbers, so 1.10 and 1.1 "
+                f"would be one value. Give it column_types={{{field.name!r}: 'text'}}."
+            )
+        kind = T.StringType() if note.spelt else field.dataType
+        given.append(Given(note, sql.quoted(note.spelt or at), kind))
+    return frame, given
+
+
 def raw_rows(frame: DataFrame, given: dict[str, Given], options: Options) -> DataFrame:
     """A score or a label is null in the rows that `only` keeps from every model that uses it."""
     users: dict[str, list[str]] = {}
@@ -102,7 +108,8 @@ def raw_rows(frame: DataFrame, given: dict[str, Given], options: Options) -> Dat
             users.setdefault(ours, []).append(condition)
     values = []
     for name, found in given.items():
-        value, own = _raw(role_of(name), found), re.sub(r"(score_\d+)_\d+|#.*", r"\1", name)
+        value = _raw(role_of(name), found)
+        own = re.sub(r"(score_\d+)_\d+|#.*", r"\1", name)
         value = f"if({' OR '.join(users[own])}, {value}, NULL)" if own in users else value
         values.append(f"{value} AS {sql.quoted(name)}")
     return frame.selectExpr(*values)
@@ -132,7 +139,7 @@ def is_no_key(value: str, kind: T.DataType) -> str:
     if isinstance(kind, _TEXTS):
         bare = f"lower(btrim({value}, {sql.literal(spelling.SPACES)}))"
         return f"{value} IS NULL OR {sql.one_of(bare, spelling.MISSING_WORDS)}"
-    return f"{value} IS NULL" + f" OR isnan({value})" * isinstance(kind, _REALS)
+    return f"{value} IS NULL OR isnan({value})" if isinstance(kind, _REALS) else f"{value} IS NULL"
 
 
 def _column(frame: DataFrame, field: T.StructField) -> Column:

@@ -6,7 +6,9 @@ import pyarrow as pa
 from auc_spark.metrics.columns import Array
 
 _SEED = 42
-_P1, _P2, _P3 = 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9
+_P1 = 0x9E3779B185EBCA87
+_P2 = 0xC2B2AE3D27D4EB4F
+_P3 = 0x165667B19E3779F9
 _P4, _P5 = 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5
 
 
@@ -41,10 +43,8 @@ def _of_one_size(data: pa.Buffer, starts: Array, size: int) -> Array:
     state += size
     while at < size:
         if size - at >= 8:
-            state, at = (
-                _turned(state ^ _turned(word(at, 8) * _P2, 31) * _P1, 27) * _P1 + _P4,
-                at + 8,
-            )
+            state = _turned(state ^ _turned(word(at, 8) * _P2, 31) * _P1, 27) * _P1 + _P4
+            at = at + 8
         elif size - at >= 4:
             state, at = _turned(state ^ word(at, 4) * _P1, 23) * _P2 + _P3, at + 4
         else:

@@ -32,6 +32,11 @@ def slices(table: pa.Table) -> list[Slice]:
     return [Slice(table.slice(at, _SLICE_ROWS)) for at in range(0, len(table), _SLICE_ROWS)]
 
 
+def is_frame(table: Any) -> bool:
+    """On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one."""
+    return hasattr(type(table), "selectExpr")
+
+
 def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
     """The table in Arrow; with `wanted`, only the columns that it needs."""
 

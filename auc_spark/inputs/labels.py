@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, OptionError
 from auc_spark.inputs.spelling import SHOWN_CHARACTERS
 from auc_spark.metrics.columns import Array
@@ -28,22 +29,15 @@ class Labels:
 
     def classify(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
         """Marks the positive rows, and those without a label."""
-        labels = _whole(labels)
+        labels = in_one_piece(labels)
         is_encoded = pa.types.is_dictionary(labels.type)
         codes = labels.indices if is_encoded else labels
-        if not codes.null_count and len(codes) and pa.types.is_primitive(codes.type):
-            # Hashing the labels would take ten times as long as finding the two ends.
-            numbers = codes.to_numpy(zero_copy_only=False)
-            least, most = numbers.min().item(), numbers.max().item()
-            is_most = numbers if numbers.dtype == bool and most else numbers == most
-            are_neighbours = not isinstance(least, float) and most - least <= 1
-            if are_neighbours or (is_most | (numbers == least)).all():
-                ends = [labels.dictionary[n].as_py() if is_encoded else n for n in (least, most)]
-                low, high = self._note(ends)
-                positive = (
-                    np.full(len(codes), low) if low == high else is_most if high else ~is_most
-                )
-                return positive, np.zeros(len(codes), bool)
+        if two := _two_values(codes):
+            ends, is_higher = two
+            low, high = self._note(labels.dictionary[n].as_py() if is_encoded else n for n in ends)
+            if low == high:
+                return np.full(len(codes), low), np.zeros(len(codes), bool)
+            return is_higher if high else ~is_higher, np.zeros(len(codes), bool)
         distinct = pc.unique(codes)
         distinct = distinct.filter(pc.invert(pc.is_null(distinct, nan_is_null=True)))
         values = labels.dictionary.take(distinct) if is_encoded else distinct
@@ -54,7 +48,7 @@ class Labels:
 
     def codes(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
         """Each row's position in `classes`, 0 where it has no label, and those rows."""
-        labels = _whole(labels)
+        labels = in_one_piece(labels)
         ends = pc.min_max(labels).as_py() if pa.types.is_signed_integer(labels.type) else {}
         if (most := ends.get("max")) is not None and ends["min"] >= 0 and most < 2**16:
             indices, values = labels, pa.array(np.arange(most + 1))
@@ -98,7 +92,8 @@ class Labels:
     @property
     def element(self) -> int:
         """Which of a vector's two values is the positive class's, if `check_order` passes."""
-        classes, positive = list(map(_meaning, self.options.classes)), self._positive_meaning
+        classes = list(map(_meaning, self.options.classes))
+        positive = self._positive_meaning
         if classes and positive not in classes:
             raise OptionError(
                 f"Set `positive` to one of `classes`: {', '.join(self.options.classes)}."
@@ -146,8 +141,9 @@ class Labels:
     @property
     def _holds(self) -> str:
         spellings = sorted(spelling[:SHOWN_CHARACTERS] for spelling in self.seen.values())
-        shown = ", ".join(map(repr, spellings[:_SHOWN])) + ", ..." * (len(spellings) > _SHOWN)
-        return f"The label column {self._name!r} holds {shown}"
+        shown = ", ".join(map(repr, spellings[:_SHOWN]))
+        more = ", ..." if len(spellings) > _SHOWN else ""
+        return f"The label column {self._name!r} holds {shown}{more}"
 
     @property
     def _name(self) -> str | None:
@@ -158,10 +154,20 @@ class Labels:
         return _meaning(self.options.positive or "1")
 
 
-def _whole(labels: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if isinstance(labels, pa.ChunkedArray):
-        return labels.chunk(0) if labels.num_chunks == 1 else labels.combine_chunks()
-    return labels
+def _two_values(labels: pa.Array) -> tuple[tuple[Any, Any], Array] | None:
+    """The least and the greatest, and which rows have the latter. None if there are others.
+
+    Hashing the labels would take ten times as long.
+    """
+    if labels.null_count or not len(labels) or not pa.types.is_primitive(labels.type):
+        return None
+    numbers = labels.to_numpy(zero_copy_only=False)
+    least, most = numbers.min().item(), numbers.max().item()
+    is_most = numbers if numbers.dtype == bool and most else numbers == most
+    are_neighbours = not isinstance(least, float) and most - least <= 1
+    return (
+        ((least, most), is_most) if are_neighbours or (is_most | (numbers == least)).all() else None
+    )
 
 
 def _spelling(value: Any) -> str:

@@ -16,6 +16,8 @@ from auc_spark.options import Options
 
 # Each is an option that names one column, and that column's canonical name.
 AMOUNTS = ("weight", "count", "positive_count", "amount")
+# The roles whose values name something.
+KEYS = ("segment", "model", "unit", "id", "by")
 # Starts the name of a column that we add to the user's table.
 OURS = "__auc_"
 _EXPLORABLE = ("segment", "amount")
@@ -108,9 +110,8 @@ class Wanted:
 
     @cached_property
     def keys(self) -> set[str]:
-        """The columns, folded, whose values name something, so that `1.10` is not `1.1`."""
-        roles = ("segment", "model", "unit", "id", "by")
-        return {folded(name) for ours, name in self.columns if role_of(ours) in roles}
+        """The columns, folded, in which `1.10` is not `1.1`."""
+        return {folded(name) for ours, name in self.columns if role_of(ours) in KEYS}
 
     @cached_property
     def numbers(self) -> set[str]:
@@ -164,8 +165,10 @@ def positions_of(name: str, columns: Sequence[str], option: str) -> list[int]:
         return exact or [i for i, column in enumerate(columns) if folded(column) == folded(name)]
 
     nth = re.fullmatch(r"(.+)#([1-9][0-9]*)", name)
-    if found := find(name) or (nth and find(nth[1])[int(nth[2]) - 1 : int(nth[2])]):
+    if found := find(name):
         return found
+    if nth and len(namesakes := find(nth[1])) >= int(nth[2]):
+        return [namesakes[int(nth[2]) - 1]]
     known = [column for column in columns if column != sql.FILE_COLUMN]
     more = len(known) - _LISTED_COLUMNS
     listed = ", ".join(map(repr, known[:_LISTED_COLUMNS]))
@@ -176,4 +179,5 @@ def positions_of(name: str, columns: Sequence[str], option: str) -> list[int]:
 
 
 def _option_of(canonical: str) -> str:
-    return role_of(canonical) + "s" * canonical.startswith(("score_", "segment_"))
+    role = role_of(canonical)
+    return f"{role}s" if canonical.startswith(("score_", "segment_")) else role

@@ -37,7 +37,8 @@ def with_score(
     value, kind = given["score"].value, given["score"].type
     if isinstance(kind, T.NumericType) and len(scores) == 1:
         if not isinstance(kind, T.FloatType | T.DoubleType):
-            limit, why = limits.MAX_EXACT_INTEGER, f"Column {score!r} holds {spelling.TOO_LARGE}"
+            limit = limits.MAX_EXACT_INTEGER
+            why = f"Column {score!r} holds {spelling.TOO_LARGE}"
             too_large = f"{value} NOT BETWEEN -{limit} AND {limit}"
             value = sql.unless_refused([(too_large, sql.literal(why))], value)
         return table, frame.withColumn(name, F.expr(value)), keys

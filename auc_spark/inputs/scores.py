@@ -18,7 +18,7 @@ from auc_spark.inputs.canonical import Check
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.files.listing import Listing, why_spark_must_list
 from auc_spark.inputs.files.table import FileTable
-from auc_spark.inputs.in_memory import held, slices
+from auc_spark.inputs.in_memory import held, is_frame, slices
 from auc_spark.inputs.names import Column, Wanted, role_of
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.values import is_explorable
@@ -66,12 +66,16 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
     """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths."""
     if is_path(table):
         table = Source.of({"input": table})
-    is_frame = hasattr(type(table), "selectExpr")
-    source, listing = vars(table).get("_auc_origin", (None, None)) if is_frame else (None, None)
-    if isinstance(table, Source) or (source and options.engine == "local"):
-        table, is_frame = (source := source or table), False
+    # A DataFrame from `auc_spark.read` remembers its files.
+    source, listing = (
+        vars(table).get("_auc_origin", (None, None)) if is_frame(table) else (None, None)
+    )
+    if isinstance(table, Source):
+        source = table
+    elif source and options.engine == "local":
+        table = source
     reasons = {
-        "a Spark DataFrame": is_frame,
+        "a Spark DataFrame": is_frame(table),
         "`where`": options.where,
         "`derive`": options.derive,
         "`only`": options.only,
@@ -81,7 +85,7 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
     if options.engine == "local" and reason:
         raise OptionError(f"`engine` is local, but {reason} needs Spark. Leave `engine` out.")
     wanted, scores = Wanted.by(options), None
-    if not source and not is_frame:
+    if not source and not is_frame(table):
         # A stream can be read only once, whichever engine then takes it.
         table, _ = held(table, wanted)
     if options.engine == "local" or (options.engine == "auto" and not reason and not _has_spark()):
@@ -164,10 +168,11 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
     from auc_spark.inputs.tasks import map_tables, no_rows_of
 
     with explained_failures("`input`"):
-        is_files = isinstance(table, Listing)
-        frame, notes, pieces = (
-            files_in_spark(table, wanted) if is_files else (*in_spark(table, wanted), ())
-        )
+        pieces: Sequence[Piece] = ()
+        if isinstance(table, Listing):
+            frame, notes, pieces = files_in_spark(table, wanted)
+        else:
+            frame, notes = in_spark(table, wanted)
     with explained_failures():
         frame, given = given_columns(frame, wanted, notes)
         skipped = [
@@ -175,7 +180,8 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
         ]
         scores, check = _scores(options, {n: g.column for n, g in given.items()}, skipped)
         frame = raw_rows(frame, {n: g for n, g in given.items() if n not in skipped}, options)
-        scores, empty = replace(scores, spark=frame.sparkSession), check(no_rows_of(frame))
+        scores = replace(scores, spark=frame.sparkSession)
+        empty = check(no_rows_of(frame))
         if options.id and not options.model:
             unfit = f"count > 1 OR {is_no_key('id', given['id'].type)}"
             found = to_arrow(frame.groupBy("id").count().where(unfit).limit(1))
@@ -197,7 +203,8 @@ def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
 def _scores(
     options: Options, columns: dict[str, Column], skipped: list[str]
 ) -> tuple[Scores, Check]:
-    check, segments = Check(options, columns), enumerate(options.segment_columns)
+    check = Check(options, columns)
+    segments = enumerate(options.segment_columns)
     explored = {n: c.name for n, c in columns.items() if role_of(n) == "explore"}
     scores = Scores(
         () if options.model else tuple(options.scores),

@@ -11,12 +11,10 @@ from auc_spark.arrow import from_arrow
 from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.files.on_spark import files_in_spark
 from auc_spark.inputs.files.remote import list_for
-from auc_spark.inputs.in_memory import for_spark, held
+from auc_spark.inputs.in_memory import for_spark, held, is_frame
 from auc_spark.inputs.names import Column, Wanted
 from auc_spark.inputs.source_options import Source
 from auc_spark.session import get_session
-
-__all__ = ["Source", "in_spark", "read", "read_source"]
 
 
 def read(
@@ -43,8 +41,7 @@ def read_source(spark: SparkSession, source: Source, wanted: Wanted | None = Non
 
 def in_spark(table: Any, wanted: Wanted | None) -> tuple[DataFrame, list[Column]]:
     """A DataFrame, and a reader's notes on its columns. With `wanted`, it may have only those."""
-    # On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one.
-    if hasattr(type(table), "selectExpr"):
+    if is_frame(table):
         return table, []
     table, notes = held(table, wanted)
     # Spark trips on dots in the names of an Arrow table, so they are put back afterwards.

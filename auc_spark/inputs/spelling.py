@@ -103,7 +103,8 @@ def numbers(texts: pa.Array, decimal: str | None) -> tuple[pa.Array, pa.Array | 
         bare = pc.replace_substring(pc.replace_substring(bare, mark, "."), "%", "e-2")
         values = pc.coalesce(values, bare.cast(pa.float64()))
     doubtful = {UNSETTLED: ".,", None: ","}.get(decimal, "\0")
-    limit, unread = limits.MAX_EXACT_INTEGER, pc.and_(values.is_null(), texts.is_valid())
+    limit = limits.MAX_EXACT_INTEGER
+    unread = pc.and_(values.is_null(), texts.is_valid())
     digits = pc.and_not(matches(texts, "[+-]?[0-9]+"), matches(texts, f"[+-]?{limit}"))
     faults = {
         "which can be read as a whole number or as a fraction. Set `decimal` to the file's "

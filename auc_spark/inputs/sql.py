@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-REFUSAL_START, REFUSAL_END = "auc-spark refuses the input: ", " [end of refusal]"
+REFUSAL_START = "auc-spark refuses the input: "
+REFUSAL_END = " [end of refusal]"
 FILE_COLUMN = "_source_file"
 TOKEN = re.compile(r"""`(?:[^`]|``)*`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\w+|[<>=!]+|\S""")
 

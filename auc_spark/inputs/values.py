@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from auc_spark import limits
+from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, LimitError
 from auc_spark.inputs import spelling, vectors
 from auc_spark.inputs.files import typed
@@ -37,8 +38,7 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def plain(values: pa.Array | pa.ChunkedArray, keep_dictionary: bool = False) -> pa.Array:
-    if isinstance(values, pa.ChunkedArray):
-        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    values = in_one_piece(values)
     if isinstance(values.type, pa.BaseExtensionType):
         values = values.storage
     if types.is_dictionary(values.type):
@@ -78,14 +78,14 @@ def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
         return found
     doubles = found.to_numpy(False)
     fits = (doubles >= 0) & np.isfinite(doubles)
-    if not (fits := fits & (doubles == np.floor(doubles)) if is_count else fits).all():
+    if is_count:
+        fits &= doubles == np.floor(doubles)
+    if not fits.all():
         value = doubles[fits.argmin()]
         shown, mend = f"{value:.15g}", ""
         if np.isnan(value):
-            shown, mend = (
-                "a missing value",
-                f" If that means 0, `derive` coalesce(`{column.name}`, 0).",
-            )
+            shown = "a missing value"
+            mend = f" If that means 0, `derive` coalesce(`{column.name}`, 0)."
         needs = "a whole number" if is_count else f"a finite {role}"
         raise InputError(
             f"The column {column.name!r} holds {shown}, where it needs {needs} of 0 or more.{mend}"
@@ -104,12 +104,11 @@ def label(values: pa.Array, column: Column, classes: Sequence[str]) -> pa.Array:
         return number(values, column, "label")
     if not types.is_string(kind):
         raise unfit(values, column, "a label must be a boolean, a number or text")
-    words = {*(spelling.MISSING_WORDS if classes else spelling.NO_NUMBER_WORDS)} - {
-        *map(str.lower, classes)
-    }
+    missing = spelling.MISSING_WORDS if classes else spelling.NO_NUMBER_WORDS
+    words = [word for word in missing if word not in map(str.lower, classes)]
 
     def cleaned(texts: pa.Array) -> pa.Array:
-        texts = spelling.without(texts, list(words))
+        texts = spelling.without(texts, words)
         mark = "," if column.decimal == "," else "[.]"
         return pc.replace_substring_regex(texts, f"^([+-]?[0-9]+){mark}(0+)$", r"\1.\2")
 
@@ -199,7 +198,8 @@ def unfit(values: pa.Array, column: Column, rule: str) -> InputError:
 def _per_value(values: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """A dictionary, with no repeats or nulls in it, of each distinct value converted once."""
     values = values.dictionary_encode() if not types.is_dictionary(values.type) else values
-    codes, indices = convert(plain(values.dictionary)).dictionary_encode(), values.indices
+    codes = convert(plain(values.dictionary)).dictionary_encode()
+    indices = values.indices
     if len(codes.dictionary) < len(codes) or indices.type != pa.int32():
         indices = codes.indices.take(indices)
     return pa.DictionaryArray.from_arrays(indices, codes.dictionary, safe=False)

@@ -40,7 +40,8 @@ def elements(
     is_struct = pa.types.is_struct(vectors.type)
     lists = pc.struct_field(vectors, "values") if is_struct else vectors
     stored = sizes = pc.list_value_length(lists).fill_null(0).to_numpy()
-    missing, sparse = lists.is_null().to_numpy(False), np.zeros(len(lists), bool)
+    missing = lists.is_null().to_numpy(False)
+    sparse = np.zeros(len(lists), bool)
     if is_struct:
         sparse = pc.equal(pc.struct_field(vectors, "type"), 0).fill_null(False).to_numpy(False)
         given = pc.struct_field(vectors, "size").cast(pa.int64()).fill_null(0).to_numpy()

@@ -46,9 +46,8 @@ def of_curve(curve: Curve) -> Columns:
     if rises.tied_negatives.any():
         negatives.append((rises.groups, rises.tp + rises.tp_before, rises.tied_negatives))
     beaten = rises.groups.spread(2 * curve.negatives) - rises.fp - rises.fp_before
-    return _independent("positive", [(rises.groups, beaten, rises.positives)]) | _independent(
-        "negative", negatives
-    )
+    positives = [(rises.groups, beaten, rises.positives)]
+    return _independent("positive", positives) | _independent("negative", negatives)
 
 
 def of_rows(series: Groups, rows: Columns) -> Columns:
@@ -73,7 +72,8 @@ def of_units(series: Groups, units: Columns) -> Columns:
         centre = np.nan_to_num(ratio(series.sum(placement), series.sum(mass)))
         deviation = placement - series.spread(centre) * mass
         terms.append((deviation, mass))
-        sums[f"{name}_centre"], sums[f"{name}_clusters"] = centre, series.sum(mass > 0)
+        sums[f"{name}_centre"] = centre
+        sums[f"{name}_clusters"] = series.sum(mass > 0)
         sums |= _products(name, series, terms[-1], terms[-1])
     return sums | _products("both", series, terms[0], terms[1])
 

@@ -115,7 +115,8 @@ class Groups:
         at_start = measure(everyone, self.starts)[:, None] > limits
         within = ~at_start & (measure(everyone, self.lasts)[:, None] > limits)
         found = np.where(at_start, self.starts[:, None], self.ends[:, None])
-        group, wanted = np.nonzero(within)[0], np.broadcast_to(limits, within.shape)[within]
+        group = np.nonzero(within)[0]
+        wanted = np.broadcast_to(limits, within.shape)[within]
         low, last = self.starts[group], self.lasts[group]
         for power in reversed(range(int((last - low).max(initial=0)).bit_length())):
             further = np.minimum(low + 2**power, last)

@@ -24,7 +24,10 @@ def vertices(curve: Curve) -> Array:
         if reach == 1 and not removed:
             return at
         reach = reach * 2 if 0 < removed < len(at) // 16 and len(at) > 1000 else 1
-        series, at, x, y = series.among(kept), at.take(kept), x.take(kept), y.take(kept)
+        series = series.among(kept)
+        at = at.take(kept)
+        x = x.take(kept)
+        y = y.take(kept)
 
 
 def _above_chords(series: Groups, x: Array, y: Array, reach: int) -> Array:

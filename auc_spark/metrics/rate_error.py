@@ -65,7 +65,10 @@ def row_sizes(series: Groups, state: Columns, curve: Curve, totals: Columns) -> 
     tt, ff, tf, tp, fn = (level_sums(series, state, name, _WIDTH).cumsum(axis=1) for name in _SUMS)
     at = curve.first_at_share(np.append(LEVELS, 1))
     t, f = curve.tp[at].astype(float), curve.fp[at].astype(float)
-    positives, negatives, pp, nn = t[:, -1:], f[:, -1:], tt[:, -1:], ff[:, -1:]
+    positives = t[:, -1:]
+    negatives = f[:, -1:]
+    pp = tt[:, -1:]
+    nn = ff[:, -1:]
     least_t, least_f = mean_weights(totals)
     return {
         "tpr": size_of(t, positives, tt, tp, pp, least_t),
@@ -91,6 +94,5 @@ def between(sizes: Array, series: Array, share: Array) -> Array:
     """The size at any share of flagged rows."""
     left, along = np.divmod(np.interp(share, np.append(LEVELS, 1), np.arange(len(LEVELS) + 1)), 1)
     left = left.astype(int)
-    return (1 - along) * sizes[series, left] + along * sizes[
-        series, np.minimum(left + 1, len(LEVELS))
-    ]
+    right = np.minimum(left + 1, len(LEVELS))
+    return (1 - along) * sizes[series, left] + along * sizes[series, right]

@@ -124,10 +124,8 @@ class Reader:
         count = table["count"].to_numpy()
         check_total(count.sum(dtype=float))
         if self.options.positive_count:
-            positives, labels = (
-                table["positive_count"].to_numpy(),
-                np.repeat([True, False], len(table)),
-            )
+            positives = table["positive_count"].to_numpy()
+            labels = np.repeat([True, False], len(table))
             count = np.concatenate([positives, count - positives])
             table = pa.concat_tables([table, table]).append_column("label", [labels])
             table = table.drop_columns("count").append_column("count", [count])
@@ -152,7 +150,8 @@ class Reader:
 
         keys, outcomes = self.keys(table, models), {}
         for ranking, key in keys.items():
-            scores, filter_ = table[ranking.column(models)], f"only_{models.index(ranking.model)}"
+            scores = table[ranking.column(models)]
+            filter_ = f"only_{models.index(ranking.model)}"
             if ranking.model in options.probabilities:
                 _check_probabilities(scores, ranking.model)
             truth, unlabelled = truths[options.label_of(ranking.model)]

@@ -43,7 +43,7 @@ class Reference:
         ends = bands.band_ends(curve, curve.points.sizes - 1)
         deciles = curve.first_at_share(DECILES)
         columns = ["model", "segmentation", "segment", "auc", "auc_se", "small_sample", "rows"]
-        columns += ["class"] * theirs.is_multiclass
+        columns += ["class"] if theirs.is_multiclass else []
         return cls(
             metrics.select(columns), bands.bands_of(curve, deciles), bands.bands_of(curve, ends)
         )

@@ -54,7 +54,8 @@ class Numbered(NamedTuple):
 
 
 def numbered(profile: Profile) -> Numbered:
-    crosses, finest = profile.options.crosses, segments.finest(profile.options)
+    crosses = profile.options.crosses
+    finest = segments.finest(profile.options)
     seen = profile.segments or {
         0: pa.table({"segment": [segments.OVERALL], "rows": [profile.rows]})
     }

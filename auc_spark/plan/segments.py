@@ -88,7 +88,8 @@ def describe(cross: Sequence[str], seen: pa.Table) -> pa.Table:
 
     size, width = len(seen), len(cross)
     texts = [chunk for name in value_columns for chunk in seen[name].cast(pa.string()).chunks]
-    column, row = np.tile(np.arange(width), size), np.arange(size).repeat(width)
+    column = np.tile(np.arange(width), size)
+    row = np.arange(size).repeat(width)
     values = pa.MapArray.from_arrays(
         pa.array(np.arange(size + 1) * width, pa.int32()),
         pa.array(cross, pa.string()).take(column),

@@ -33,8 +33,10 @@ class Splits:
         quantiles = sample[np.arange(1, buckets) * len(sample) // max(buckets, 1)]
         edges = np.unique(np.concatenate([quantiles, heavy, heavy + 1]))
         heavy_buckets = edges.searchsorted(heavy, "right")
-        tied, shards = np.zeros(len(edges) + 1, bool), np.ones(len(edges) + 1, int)
-        tied[heavy_buckets], shards[heavy_buckets] = True, np.ceil(counts[is_heavy] / per_bucket)
+        tied = np.zeros(len(edges) + 1, bool)
+        shards = np.ones(len(edges) + 1, int)
+        tied[heavy_buckets] = True
+        shards[heavy_buckets] = np.ceil(counts[is_heavy] / per_bucket)
         return cls(edges, tied, Groups.of_sizes(shards))
 
     @classmethod

@@ -83,23 +83,26 @@ def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
         raise source_changed()
     figures = concat([report.figures for report in reports])
     _check_models(figures, plan)
-    # Models that share their label share a rate. Otherwise it is the first one's.
-    options = plan.options
-    is_shared = len(options.labels) <= 1 and not options.is_multiclass and not options.only
-    first = slice(plan.rankings.shown if is_shared else 1)
-    positives, negatives = (
-        figures[f"{c}_mass"][first].sum(dtype=float) for c in ("positive", "negative")
-    )
-    rate = float(positives / (positives + negatives))
+    rate = _positive_rate(figures, plan)
     tables = partial(tables_of, Finished(figures, reports[0].overall, checksum, done), names, job)
     return Outcome(
         plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release
     )
 
 
+def _positive_rate(figures: Columns, plan: Plan) -> float:
+    """Models that share their label share a rate. Otherwise it is the first one's."""
+    options = plan.options
+    is_shared = len(options.labels) <= 1 and not options.is_multiclass and not options.only
+    first = slice(plan.rankings.shown if is_shared else 1)
+    positives = figures["positive_mass"][first].sum(dtype=float)
+    return float(positives / (positives + figures["negative_mass"][first].sum(dtype=float)))
+
+
 def _checked_notes(notes: Sequence[send.Note], plan: Plan) -> tuple[Labels, int]:
     """Returns the first label's values, and the rows that were read."""
-    all_labels, rows = labels_of(plan.options), sum(note.rows for note in notes)
+    all_labels = labels_of(plan.options)
+    rows = sum(note.rows for note in notes)
     for column, labels in all_labels.items():
         for note in notes:
             labels.seen |= note.labels[column].seen if note.labels else {}

@@ -75,13 +75,15 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     kept = {name: figures.pop(name) for each in job.analyzers for name in each.keeps}
     curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct, running, kept)
     overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
-    notes, ledger = list(state(NOTES).columns.get("note", ())), state(LEDGER)
+    notes = list(state(NOTES).columns.get("note", ()))
+    ledger = state(LEDGER)
     balance, sent = (int(ledger.sum(name)[0]) % 2**63 for name in ("balance", "sent"))
     return Report(figures, overall, notes, None if balance else sent), curves
 
 
 def series_of(finisher: int, plan: Plan) -> Array:
-    start, end = plan.finishers.starts[finisher], plan.finishers.ends[finisher]
+    start = plan.finishers.starts[finisher]
+    end = plan.finishers.ends[finisher]
     return np.arange(start * len(plan.rankings), end * len(plan.rankings))
 
 
@@ -90,7 +92,8 @@ def curves_of(record: Record, plan: Plan, checksum: int | None) -> Curves:
     kept = record.columns
     if kept["checksum"][0] != checksum:
         raise source_changed()
-    points, wide = Groups.of_sizes(kept["sizes"]), float if plan.options.weight else np.int64
+    points = Groups.of_sizes(kept["sizes"])
+    wide = float if plan.options.weight else np.int64
     tp, fp = kept["tp"].astype(wide), kept["fp"].astype(wide)
     ends = (counts[at] for at in (points.starts, points.lasts) for counts in (tp, fp))
     curve = Curve(points, kept["key"], tp, fp, *ends)

@@ -24,7 +24,8 @@ def rank(job: Job, records: list[Record]) -> Iterator[Record]:
     shard = records[0].destination
     ranking, bucket, is_tie = job.plan.locate(shard)
     arrived = pooled(records)
-    rows, offsets = arrived.pop(f"{ROWS}{ranking}", None), arrived.pop(OFFSETS, None)
+    rows = arrived.pop(f"{ROWS}{ranking}", None)
+    offsets = arrived.pop(OFFSETS, None)
     states = States({name: [state] for name, state in arrived.items()})
     if (rows is None) != (offsets is None):
         raise source_changed()
@@ -147,7 +148,8 @@ def _needed_points(curve: Curve, series: Array, overall: Curve, ranking: int, jo
     needed = curve.points.spread(~is_long)
     if is_long.any():
         rankings = job.plan.rankings
-        model, lower = rankings.each[ranking].model, rankings.lower_is_positive[ranking]
+        model = rankings.each[ranking].model
+        lower = rankings.lower_is_positive[ranking]
         stretches = Stretches(curve.only(is_long), series[is_long], curve, overall, model, lower)
         needed[hull.vertices(curve)] = True
         for analyzer in job.needing(Need.POINTS):

@@ -60,7 +60,8 @@ class Buckets(NamedTuple):
         """Adds `BUCKET`, `BELOW`, `THROUGH` and `SIZE`. With `by_mass`, a row counts as `MASS`."""
         frame, large = self.frame, ""
         if self.large_groups:
-            frame, large = self._searched(frame), f"WHEN {self._is_large} THEN {BUCKET}"
+            frame = self._searched(frame)
+            large = f"WHEN {self._is_large} THEN {BUCKET}"
         bucket = f"CASE WHEN {SCORE} IS NULL THEN -2 {large} ELSE -1 END"
         frame = frame.withColumn(BUCKET, F.expr(bucket))
         place = f"shiftleft(bigint({BUCKET}), 32) + IF({self.is_tied}, spark_partition_id(), 0)"

@@ -89,7 +89,8 @@ class _Writer:
 
     def table(self, name: str, rows: Mapping[str, Any]) -> pa.Table:
         """The declared columns in their types, with null for NaN."""
-        rankings, series = self.plan.rankings, rows.get("series", np.empty(0, int))
+        rankings = self.plan.rankings
+        series = rows.get("series", np.empty(0, int))
         rows, columns = {**rankings.keys_of(series, self.names), **rows}, {}
         for column in table_columns(self.plan.options)[name]:
             values = self._values(column, rows[column.name], series)

@@ -36,25 +36,17 @@ def send(
     if splits is None or not takes(ranking, job):
         return
     alone, rows = _split(rows, rows["unit"] == NO_UNIT) if plan.options.unit else (rows, {})
-    if length(alone) and plan.options.unit:
-        for series, each in _rows_by_segment(alone, ranking, plan):
-            _add_units(states, series, each, job)
-    if length(alone) and _is_paired(ranking, plan):
-        # The baseline's copy of a row carries all else that a paired test needs.
-        if all(ranking != pair.baseline for pair in plan.rankings.pairs):
-            alone = only(alone, "row", "count") | _placements(alone)
-        states.enter(alone, 1)
-        shard = alone["row"].astype(np.uint32) % np.uint32(len(splits))
-        yield from job.by_unit.send(
-            f"{_ALONE}{ranking}", without(alone, "key", "unit", "amount", "class"), shard
-        )
+    if length(alone):
+        yield from _send_alone(alone, ranking, states, job)
     if not length(rows):
         return
 
-    shard, rows = splits.buckets_of(rows["unit"]), without(rows, "row", "amount", "class")
+    shard = splits.buckets_of(rows["unit"])
+    rows = without(rows, "row", "amount", "class")
     if splits.tied.any():
         is_heavy = splits.tied.take(shard)
-        (heavy, rows), shard = _split(rows, is_heavy), splits.shards.starts.take(shard[~is_heavy])
+        (heavy, rows) = _split(rows, is_heavy)
+        shard = splits.shards.starts.take(shard[~is_heavy])
         for series, each in _units_by_segment(heavy, ranking, job) if length(heavy) else ():
             size = length(each.columns)
             where = {"bucket": np.full(size, bucket), "is_tie": np.full(size, is_tie)}
@@ -63,6 +55,23 @@ def send(
     if length(rows):
         states.enter(rows, 1)
         yield from job.by_unit.send(f"{_IN_UNITS}{ranking}", rows, shard)
+
+
+def _send_alone(rows: Columns, ranking: int, states: States, job: Job) -> Iterator[Record]:
+    """A row with no unit is a unit already. It travels only to meet its pair."""
+    plan = job.plan
+    if plan.options.unit:
+        for series, each in _rows_by_segment(rows, ranking, plan):
+            _add_units(states, series, each, job)
+    if not _is_paired(ranking, plan):
+        return
+    # The baseline's copy of a row carries all else that a paired test needs.
+    if all(ranking != pair.baseline for pair in plan.rankings.pairs):
+        rows = only(rows, "row", "count") | _placements(rows)
+    states.enter(rows, 1)
+    shard = rows["row"].astype(np.uint32) % np.uint32(job.by_unit.destinations)
+    rows = without(rows, "key", "unit", "amount", "class")
+    yield from job.by_unit.send(f"{_ALONE}{ranking}", rows, shard)
 
 
 def gather(job: Job, records: list[Record]) -> Iterator[Record]:
@@ -83,7 +92,20 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
             if _is_paired(ranking, plan):
                 in_units.setdefault(ranking, []).append((series, each))
 
-    for challenger, baseline in plan.rankings.pairs if plan.options.paired else ():
+    if plan.options.paired:
+        _compare(in_units, alone, states, job)
+    yield from states.to_finishers(job)
+
+
+def _compare(
+    in_units: dict[int, list[tuple[Array, Units]]],
+    alone: dict[int, Columns],
+    states: States,
+    job: Job,
+) -> None:
+    """Both are by ranking: its units in each segmentation, and its rows that have no unit."""
+    plan = job.plan
+    for challenger, baseline in plan.rankings.pairs:
         ours, theirs = (list(in_units.get(side, ())) for side in (challenger, baseline))
         our_rows, their_rows = (alone.get(side, {"row": _NONE}) for side in (challenger, baseline))
         if len(ours) != len(theirs) or not np.array_equal(our_rows["row"], their_rows["row"]):
@@ -93,14 +115,14 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
             theirs += _rows_by_segment(their_rows, baseline, plan)
         for (series, each), (_, same) in zip(ours, theirs, strict=True):
             _add_pairs(states, series, each, same.columns, job)
-    yield from states.to_finishers(job)
 
 
 def add_heavy(parts: Columns, levels: Columns, states: States, job: Job) -> None:
     """Joins each heavy unit's parts in the score buckets, and analyzes the whole units."""
     stretches = total_by(parts, "series", "unit", "bucket")
     each = Groups.of(stretches["series"], stretches["unit"])
-    positives, negatives = stretches["positive_mass"], stretches["negative_mass"]
+    positives = stretches["positive_mass"]
+    negatives = stretches["negative_mass"]
     above = each.previous(each.running_sum(positives, np.zeros(len(each))), 0)
     # A tie's rows may be in several parts, each of which saw only some of its pairs.
     within = np.where(stretches["is_tie"] > 0, positives * negatives / 2, stretches["wins"])

@@ -39,11 +39,9 @@ class SparkRuntime(Runtime):
 
     def __init__(self, scores: Scores, reader: Reader, until: ExitStack) -> None:
         assert scores.frame is not None
-        self._spark, self._frame, self._pieces = (
-            scores.frame.sparkSession,
-            scores.frame,
-            scores.pieces,
-        )
+        self._spark = scores.frame.sparkSession
+        self._frame = scores.frame
+        self._pieces = scores.pieces
         self.reader, self._until = reader, until
         self._is_cached = False
         self._on_the_driver: LocalRuntime | None = None

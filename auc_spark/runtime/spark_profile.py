@@ -97,7 +97,8 @@ def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> 
     kinds = dict(frame.dtypes)
 
     def missing(ranking: Ranking, surely: bool) -> str:
-        number, column = reader.models.index(ranking.model), ranking.column(reader.models)
+        number = reader.models.index(ranking.model)
+        column = ranking.column(reader.models)
         # The scores of all classes may be in one vector.
         column = column if column in kinds else f"score_{number}"
         if kinds[column] in ("double", "float") or (kinds[column] == "string" and not surely):
@@ -111,7 +112,8 @@ def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> 
         f"any({missing(ranking.other, False)} AND NOT {missing(ranking, True)})"
         for ranking in shared
     ]
-    facts += ["max(try_cast(weight AS DOUBLE))"] * bool(reader.options.weight)
+    if reader.options.weight:
+        facts.append("max(try_cast(weight AS DOUBLE))")
     if facts:
         (found,) = frame.selectExpr(*facts).collect()
         profile.narrower = {ranking for ranking, gap in zip(shared, found, strict=False) if gap}

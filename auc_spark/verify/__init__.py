@@ -76,7 +76,7 @@ def verify(table: Any, result: Result) -> list[Check]:
     tolerance = _WEIGHTED_TOLERANCE if options.weight else 0
     reported = {
         (row["model"], row["segment"], row.get("class"), row.get("other_class")): row["auc"]
-        for name in ("metrics", "class_pairs")[: 1 + options.is_multiclass]
+        for name in (("metrics", "class_pairs") if options.is_multiclass else ("metrics",))
         for row in result.to_arrow(name).to_pylist()
     }
     found: dict[Key, dict[str, Any]] = {}
@@ -104,7 +104,8 @@ def _with_slices_as_segments(result: Result) -> tuple[Options, dict[tuple[str, .
     found = result.to_arrow("slices")["condition"].unique().to_pylist() if options.explore else []
     columns = {f"__auc_slice_{number}": condition for number, condition in enumerate(found)}
     slices: dict[tuple[str, ...], str] = {(name,): each for name, each in columns.items()}
-    derive, crosses = {**options.derive, **columns}, (*options.segments, *slices)
+    derive = {**options.derive, **columns}
+    crosses = (*options.segments, *slices)
     return replace(options, explore=(), derive=derive, segments=crosses), slices
 
 

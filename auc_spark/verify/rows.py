@@ -44,8 +44,9 @@ def rankings(
         number = scores.models.index(model) if scores.models else 0
         label = label_column(options, options.label_of(model))
         rows = frame if scores.models else frame.where(F.col("model") == model)
-        rows = rows.where(f"{label} IS NOT NULL" + f" AND only_{number}" * (model in options.only))
-        score = f"{'-' * (model in options.lower_is_positive)}score_{number}"
+        rows = rows.where(f"{label} IS NOT NULL")
+        rows = rows.where(f"only_{number}") if model in options.only else rows
+        score = f"-score_{number}" if model in options.lower_is_positive else f"score_{number}"
         if not options.is_multiclass:
             yield model, None, _scored(rows, score, label)
         for code, name in enumerate(options.classes if options.is_multiclass else ()):

@@ -7,7 +7,8 @@ import pytest
 
 from auc_spark.errors import AucSparkError, InputError, OptionError
 from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.source import Source, read
+from auc_spark.inputs.source import read
+from auc_spark.inputs.source_options import Source
 from tests.inputs.support import (
     rows_of,
 )

@@ -37,7 +37,8 @@ class Delimited:
 
     @classmethod
     def of(cls, head: str, source: Source, wanted: Wanted | None) -> Self | None:
-        quote, escape = source.reader_option("quote", '"'), source.reader_option("escape")
+        quote = source.reader_option("quote", '"')
+        escape = source.reader_option("escape")
         named = {folded(name.partition("#")[0]) for _, name in wanted.columns} if wanted else set()
         head = _without_comments(head.encode(), source).decode()
         layout = layout_of(head, named, source.delimiter or "", quote, escape)
@@ -65,7 +66,9 @@ class Delimited:
         for block in text.blocks(chunks, self.source.encoding):
             block = _without_comments(block, self.source)
             block = self._below_header(block) if at_start and self.header else block
-            block, waiting, at_start = waiting + self._in_standard_form(block), b"", False
+            block = waiting + self._in_standard_form(block)
+            waiting = b""
+            at_start = False
             if self._ends_in_quotes(block):
                 waiting = block
             elif block.strip():
@@ -73,7 +76,7 @@ class Delimited:
             if len(waiting) > _LONGEST_QUOTED_BYTES:
                 break
         if waiting:
-            raise InputError(f"A quoted field is not closed.{_SPANS_LINES * self.can_split}")
+            raise InputError(f"A quoted field is not closed.{self._about_lines}")
 
     def _below_header(self, block: bytes) -> bytes:
         """Each file may have titles of its own."""
@@ -95,6 +98,10 @@ class Delimited:
         )
 
     @property
+    def _about_lines(self) -> str:
+        return _SPANS_LINES if self.can_split else ""
+
+    @property
     def _mark(self) -> str:
         return self.delimiter if self.delimiter.isascii() else "\x1f"
 
@@ -112,8 +119,8 @@ class Delimited:
         if not self.quote or self.quote.encode() not in block:
             return False
         mark, quote = (f"\\x{ord(character):02x}" for character in (self._mark, self.quote))
-        pad = "" if self._mark in " \t" else "\\t"
-        pad, end = "" if self._mark == " " else f"[ {pad}]*", f"{mark}\\r\\n"
+        pad = {" ": "", "\t": " *"}.get(self._mark, "[ \\t]*")
+        end = f"{mark}\\r\\n"
         opened = f"{pad}{quote}(?:[^{quote}]|{quote}{quote})*"
         field = f"(?:{opened}{quote}{pad}|{pad}(?:[^ {quote}{end}][^{end}]*)?)"
         data = pa.array([block], pa.large_binary())
@@ -123,7 +130,7 @@ class Delimited:
         raise InputError(
             "A quote inside a quoted field is not doubled, or a quoted field is not closed. If the "
             "file escapes quotes with a backslash, set the reader option escape=\\."
-            f"{_SPANS_LINES * self.can_split}"
+            f"{self._about_lines}"
         )
 
     def _parsed(self, block: bytes, positions: Sequence[int]) -> pa.Table:

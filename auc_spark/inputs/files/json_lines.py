@@ -142,7 +142,8 @@ def _records(parts: Iterable[str]) -> Iterator[Record]:
     rest, tried, first, last = "", 0, "", ""
     for part in chain(parts, [None]):
         rest += part or ""
-        first, last = first or rest.lstrip()[:1], (part or "").rstrip()[-1:] or last
+        first = first or rest.lstrip()[:1]
+        last = (part or "").rstrip()[-1:] or last
         # An unfinished object is tried again only once the text has doubled.
         if part is not None and len(rest) < 2 * tried:
             continue

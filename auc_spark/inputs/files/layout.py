@@ -30,7 +30,8 @@ class Layout:
     @property
     def names(self) -> Row:
         """The header, with a blank for a field that every row has and it lacks."""
-        header, firsts = [name.strip(spelling.SPACES) for name in self.header], self.column(0)
+        header = [name.strip(spelling.SPACES) for name in self.header]
+        firsts = self.column(0)
         if {len(row) for row in self.rows} != {len(header) + 1}:
             return header
         if not any(row[-1].strip() for row in self.rows):

@@ -150,7 +150,8 @@ def _refuse_table_formats(files: list[str], logs_in: Logs, is_local: bool) -> No
 
 def _partition_keys(source: Source, roots: dict[str, str]) -> dict[str, list[str]]:
     """The files to read, each with the names in its `name=value` folders."""
-    recursive, base = source.reader_option("recursiveFileLookup"), source.reader_option("basePath")
+    recursive = source.reader_option("recursiveFileLookup")
+    base = source.reader_option("basePath")
     keys: dict[str, list[str]] = {}
     for file, root in roots.items():
         if base and (at := file.find(tail := os.path.normpath(base.split("://")[-1]) + "/")) >= 0:

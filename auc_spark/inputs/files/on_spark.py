@@ -65,7 +65,8 @@ def _pruned(listing: Listing, wanted: Wanted | None) -> Listing:
     """Without the folders that `where` rules out, so that their files are never opened."""
     if not (wanted and wanted.where and listing.partitions and listing.spark):
         return listing
-    keys, derived = set(map(folded, listing.partitions)), set(map(folded, wanted.derive))
+    keys = set(map(folded, listing.partitions))
+    derived = set(map(folded, wanted.derive))
     parts = [part for part in sql.conjuncts(wanted.where) if not _CHANGING.search(part)]
     parts = [part for part in parts if words_in(part) & keys and not words_in(part) & derived]
     if not parts:

@@ -82,7 +82,8 @@ def parse(
         if column.is_in_text and types[at] == pa.string() and f"raw_{at}" not in reading.constants:
             kind = typed.kind_in_sql(column, wanted, name in declared)
         stored = types[at] if not kind or name in spelt else None
-        in_sql, defers = not wanted or name in wanted.in_sql, not wanted or bool(wanted.where)
+        in_sql = not wanted or name in wanted.in_sql
+        defers = not wanted or bool(wanted.where)
         handovers.append(_Handover(at, column, stored, kind, in_sql, defers))
     source, read = _transport(table, reading)
     fields = {name: kind for handover in handovers for name, kind in handover.fields.items()}

@@ -15,7 +15,7 @@ from auc_spark.inputs.files.columnar import Columnar
 from auc_spark.inputs.files.delimited import Delimited
 from auc_spark.inputs.files.json_lines import Json
 from auc_spark.inputs.files.listing import folder_value
-from auc_spark.inputs.names import role_of
+from auc_spark.inputs.names import KEYS, role_of
 from auc_spark.inputs.sql import FILE_COLUMN
 from auc_spark.inputs.values import plain
 
@@ -51,12 +51,7 @@ class Reading:
     ) -> pa.Array:
         own: Any = held.get(self.positions[name])
         if name not in self.constants:
-            is_key = isinstance(self.reader, Json) and role_of(name) in (
-                "segment",
-                "model",
-                "unit",
-                "id",
-            )
+            is_key = isinstance(self.reader, Json) and role_of(name) in KEYS
             return own.cast(pa.string()) if is_key and not pa.types.is_nested(own.type) else own
         key, kind = self.constants[name]
         value = pa.array([file if key == FILE_COLUMN else folder_value(file, key)], pa.string())

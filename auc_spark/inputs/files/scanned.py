@@ -103,7 +103,8 @@ def remote_table(listing: Listing, wanted: Wanted | None) -> FileTable:
     fields = fields if wanted else [f for f in fields if not types.is_nested(f.type)]
     if merges or len(listing.files) == 1 or not fields:
         return table
-    schema, tests = spark_schema(pa.schema((f.name, spark_type(f.type)) for f in fields)), []
+    schema = spark_schema(pa.schema((f.name, spark_type(f.type)) for f in fields))
+    tests = []
     for field in schema:
         default = _UNLIKELY.get(field.dataType.simpleString())
         field.metadata = {"EXISTS_DEFAULT": default} if default else {}

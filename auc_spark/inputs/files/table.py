@@ -55,7 +55,8 @@ class FileTable:
     def of_text(
         cls, listing: Listing, wanted: Wanted | None, head_of: Callable[[bool], tuple[str, bytes]]
     ) -> Self:
-        source, kind = listing.source, Delimited if listing.format == "csv" else Json
+        source = listing.source
+        kind = Delimited if listing.format == "csv" else Json
         file, start = head_of(False)
         with in_file(file):
             lines = _decoded(start, source).splitlines(keepends=True)
@@ -79,7 +80,7 @@ class FileTable:
                 f" For a key that is not in the first {text.HEAD_LINES:,} lines of the largest "
                 "file, give its type in `column_types`."
             )
-            raise type(error)(f"{error}{late * (kind is Json)}") from None
+            raise (type(error)(f"{error}{late}") if kind is Json else error) from None
         return table
 
     @classmethod

@@ -53,7 +53,9 @@ def blocks(
     chunks: Iterable[bytes], encoding: str | None, is_whole: bool = True, by_line: bool = True
 ) -> Iterator[bytes]:
     """Without `is_whole`, the bytes may stop in the middle of a character."""
-    decoder, waiting, size = codecs.getincrementaldecoder(encoding or "utf-8")(), [], 0
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
+    waiting = []
+    size = 0
     for chunk in chain(chunks, [None]):
         try:
             if chunk is None or encoding or not chunk.isascii() or decoder.getstate()[0]:

@@ -72,7 +72,8 @@ def typed(
             # This takes February 30 for a day in March, which then reads back differently.
             days = pc.strptime(bare, "%Y-%m-%d", "s", error_is_null=True).cast(pa.date32())
             fits = pc.and_(fits, pc.equal(days.cast(pa.string()), bare).fill_null(False))
-        found, unfit = pc.if_else(fits, bare, None).cast(TYPES[kind]), pc.invert(fits)
+        found = pc.if_else(fits, bare, None).cast(TYPES[kind])
+        unfit = pc.invert(fits)
     reasons = pc.if_else(unfit, why, None)
     return found, spelling.faults(name, texts, reasons) if pc.any(unfit).as_py() else None
 
