@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -21,21 +22,24 @@ CLASSES = 6
 
 def run(bench: Bench) -> None:
     folder = bench.folder("plain")
-    plain = bench.time(lambda: evaluated(folder, **B)).seconds
-    print(f"\nB takes {plain:.2f} s")
     others = tuple(kind for kind in analyzers.ANALYZERS if kind is not ExpectedAuc)
-    with patch.object(analyzers, "ANALYZERS", others):
-        without = bench.time(lambda: evaluated(folder, **B)).seconds
-    print(f"  expected_auc adds {plain / without - 1:.0%} to the rest", flush=True)
+
+    def b(**more: object) -> Answers:
+        return evaluated(folder, **B, **more)
+
     with tempfile.TemporaryDirectory() as out:
         auc_spark.evaluate(folder, label="label", **B).save(out)
-        for title, more in {
-            "calibration and a saved reference": {"probabilities": MODELS, "reference": out},
-            "a paired baseline": {"baseline": "v1"},
-            "protected groups": {"protected": "country"},
-        }.items():
-            seconds = bench.time(lambda more=more: evaluated(folder, **B, **more)).seconds
-            print(f"  {title}: {seconds / plain - 1:+.0%}", flush=True)
+        additions = {
+            "calibration and a saved reference": partial(b, probabilities=MODELS, reference=out),
+            "a paired baseline": partial(b, baseline="v1"),
+            "protected groups": partial(b, protected="country"),
+        }
+        without = patch.object(analyzers, "ANALYZERS", others)(b)
+        seconds = bench.in_turns({"B": b, "without": without} | additions)
+    print(f"\nB takes {seconds['B']:.2f} s")
+    print(f"  expected_auc adds {seconds['B'] / seconds['without'] - 1:.0%} to the rest")
+    for title in additions:
+        print(f"  {title}: {seconds[title] / seconds['B'] - 1:+.0%}", flush=True)
     _classes(bench)
 
 

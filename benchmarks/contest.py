@@ -109,6 +109,14 @@ class Bench:
                 return runs[-1]
         return Timing(statistics.median(r.seconds for r in runs[self.warm_ups :]), runs[0].answers)
 
+    def in_turns(self, works: Mapping[str, Callable[[], Answers]]) -> dict[str, float]:
+        """Median seconds. For small differences, which a machine's slow spell would swamp."""
+        rounds = [
+            {name: self._once(work).seconds for name, work in works.items()}
+            for _ in range(self.warm_ups + self.repeats)
+        ]
+        return {name: statistics.median(r[name] for r in rounds[self.warm_ups :]) for name in works}
+
     def _once(self, work: Callable[[], Answers]) -> Timing:
         stopper = threading.Timer(self.limit, lambda: self.spark.sparkContext.cancelAllJobs())
         if self.spark:

@@ -45,7 +45,8 @@ class Reliability(Analyzer):
         ]
 
     def points(self, stretches: Stretches) -> list[Array]:
-        ends = stretches.curve.first_at_share(DECILES)
+        # By default these are the shares of the gains table, and then one search serves both.
+        ends = stretches.curve.first_at_share(sorted({*DECILES, *self.options.top_shares}))
         return [ends, stretches.curve.clamp(ends + 1)]
 
     def of_rows(self, rows: Units) -> Columns:

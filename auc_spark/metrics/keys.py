@@ -10,29 +10,21 @@ NO_SCORE = np.iinfo(np.int64).max
 
 
 def to_keys(scores: Array, lower_is_positive: bool | Array) -> Array:
-    oriented = np.multiply(scores, np.where(lower_is_positive, 1.0, -1.0), dtype=np.float64)
-    oriented += 0.0  # Makes -0.0 tie with 0.0.
-    keys = _flip_negatives(oriented.view(np.int64))
+    """A key is the bits of the score's magnitude, with a sign. So -0.0 ties with 0.0."""
+    keys = np.asarray(scores, np.float64).view(np.int64)
+    if keys.min(initial=0) < 0:
+        keys = (keys & NO_SCORE) * (keys >> 63 | 1)
+    keys = keys * np.where(lower_is_positive, 1, -1)
     keys[np.isnan(scores)] = NO_SCORE
     return keys
 
 
 def to_scores(keys: Array, lower_is_positive: bool | Array) -> Array:
-    oriented = _flip_negatives(keys.astype(np.int64)).view(np.float64)
+    sizes = magnitudes(keys.astype(np.int64, copy=False))
     with np.errstate(invalid="ignore"):
-        return np.where(lower_is_positive, oriented, -oriented) + 0.0
+        return np.where((keys < 0) == lower_is_positive, -sizes, sizes) + 0.0
 
 
 def magnitudes(keys: Array) -> Array:
     """The scores without their signs, which is quicker to tell."""
-    bits = keys >> 63
-    bits ^= keys
-    return bits.view(np.float64)
-
-
-def _flip_negatives(bits: Array) -> Array:
-    """In place: a negative double's bits grow with its magnitude, which is the wrong way."""
-    flips = bits >> 63
-    flips &= NO_SCORE
-    bits ^= flips
-    return bits
+    return np.abs(keys).view(np.float64)
