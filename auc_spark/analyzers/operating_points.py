@@ -90,9 +90,8 @@ class OperatingPoints(Analyzer):
         curve, overall = stretches.curve, stretches.overall
         given = np.array(self.options.thresholds_of(stretches.model))
         # If an overall threshold lies in this bucket, it is one of these.
-        deployed = overall.key[
-            overall.remembered(self.name, lambda: self._best_within_fpr(overall))[0]
-        ]
+        (at,) = overall.remembered(self.name, lambda: self._best_within_fpr(overall))
+        deployed = overall.key[at]
         yield curve.last_flagged_by(
             np.append(to_keys(given, stretches.lower_is_positive), deployed)
         )

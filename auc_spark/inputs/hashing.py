@@ -9,7 +9,8 @@ _SEED = 42
 _P1 = 0x9E3779B185EBCA87
 _P2 = 0xC2B2AE3D27D4EB4F
 _P3 = 0x165667B19E3779F9
-_P4, _P5 = 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5
+_P4 = 0x85EBCA77C2B2AE63
+_P5 = 0x27D4EB2F165667C5
 
 
 def xxhash64(texts: pa.Array) -> Array:
@@ -44,11 +45,13 @@ def _of_one_size(data: pa.Buffer, starts: Array, size: int) -> Array:
     while at < size:
         if size - at >= 8:
             state = _turned(state ^ _turned(word(at, 8) * _P2, 31) * _P1, 27) * _P1 + _P4
-            at = at + 8
+            at += 8
         elif size - at >= 4:
-            state, at = _turned(state ^ word(at, 4) * _P1, 23) * _P2 + _P3, at + 4
+            state = _turned(state ^ word(at, 4) * _P1, 23) * _P2 + _P3
+            at += 4
         else:
-            state, at = _turned(state ^ word(at, 1) * _P5, 11) * _P1, at + 1
+            state = _turned(state ^ word(at, 1) * _P5, 11) * _P1
+            at += 1
     for shift, prime in ((33, _P2), (29, _P3), (32, 1)):
         state = (state ^ state >> shift) * prime
     return state

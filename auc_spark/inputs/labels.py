@@ -165,9 +165,9 @@ def _two_values(labels: pa.Array) -> tuple[tuple[Any, Any], Array] | None:
     least, most = numbers.min().item(), numbers.max().item()
     is_most = numbers if numbers.dtype == bool and most else numbers == most
     are_neighbours = not isinstance(least, float) and most - least <= 1
-    return (
-        ((least, most), is_most) if are_neighbours or (is_most | (numbers == least)).all() else None
-    )
+    if are_neighbours or (is_most | (numbers == least)).all():
+        return (least, most), is_most
+    return None
 
 
 def _spelling(value: Any) -> str:

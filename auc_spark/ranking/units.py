@@ -45,7 +45,7 @@ def send(
     rows = without(rows, "row", "amount", "class")
     if splits.tied.any():
         is_heavy = splits.tied.take(shard)
-        (heavy, rows) = _split(rows, is_heavy)
+        heavy, rows = _split(rows, is_heavy)
         shard = splits.shards.starts.take(shard[~is_heavy])
         for series, each in _units_by_segment(heavy, ranking, job) if length(heavy) else ():
             size = length(each.columns)
