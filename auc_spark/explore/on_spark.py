@@ -12,7 +12,7 @@ from auc_spark.inputs.names import role_of
 from auc_spark.inputs.scores import Scores
 from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.runtime import guest
-from auc_spark.runtime.spark_flow import cached_on_disk
+from auc_spark.runtime.spark_flow import cheap_to_reread
 
 # With more tasks than this, as many merge their samples before the last one does.
 _MERGERS = 16
@@ -20,11 +20,7 @@ _MERGERS = 16
 
 def computed_once(scores: Scores, until: ExitStack) -> Scores:
     assert scores.frame is not None
-    if guest.is_plain_scan(guest.plan_of(scores.frame)):
-        return scores
-    if copy := cached_on_disk(guest.told_apart(scores.frame)):
-        until.callback(copy.unpersist)
-    return replace(scores, frame=copy or scores.frame)
+    return replace(scores, frame=cheap_to_reread(scores.frame, until))
 
 
 def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:

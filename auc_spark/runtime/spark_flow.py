@@ -6,7 +6,7 @@ once, shuffled once by its score, and needs no cache on the way.
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -145,6 +145,15 @@ def cached_on_disk(frame: DataFrame, replicas: int = 1) -> DataFrame | None:
     with suppress(PySparkException):
         return frame.persist(StorageLevel.DISK_ONLY_2 if replicas > 1 else StorageLevel.DISK_ONLY)
     return None
+
+
+def cheap_to_reread(frame: DataFrame, until: ExitStack) -> DataFrame:
+    """The frame if it is a plain scan, or else a copy where the platform allows one."""
+    if guest.is_plain_scan(guest.plan_of(frame)):
+        return frame
+    if copy := cached_on_disk(guest.told_apart(frame)):
+        until.callback(copy.unpersist)
+    return copy or frame
 
 
 def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) -> DataFrame:

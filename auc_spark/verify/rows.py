@@ -19,7 +19,7 @@ from auc_spark.inputs.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
 from auc_spark.ranking.row_buckets import MASS, SCORE
 from auc_spark.runtime import guest
-from auc_spark.runtime.spark_flow import cached_on_disk
+from auc_spark.runtime.spark_flow import cheap_to_reread
 
 # With more than two classes: the class that a row's ranking stands against, or null for the rest.
 OTHER = "other_class"
@@ -68,17 +68,13 @@ def _checked(scores: Scores, options: Options, caches: ExitStack) -> DataFrame:
     """Cheap to read again, as every check does. Only columns to convert go through Python."""
     assert scores.frame is not None
     frame, check = scores.frame.drop("unit", "amount"), scores.check
-    plan = guest.plan_of(frame)
-    caches.enter_context(guest.quick_batches(frame.sparkSession, plan))
+    caches.enter_context(guest.quick_batches(frame.sparkSession, guest.plan_of(frame)))
     raw = no_rows_of(frame)
+    checked = check(raw)
     labels = [label_column(options, name) for name in options.labels]
-    if check(raw).drop_columns(labels).schema != raw.drop_columns(labels).schema:
-        frame = map_tables(frame, partial(map, check), check(raw).schema)
-    elif guest.is_plain_scan(plan):
-        return frame
-    if copy := cached_on_disk(guest.told_apart(frame)):
-        caches.callback(copy.unpersist)
-    return copy or frame
+    if checked.drop_columns(labels).schema != raw.drop_columns(labels).schema:
+        frame = map_tables(frame, partial(map, check), checked.schema)
+    return cheap_to_reread(frame, caches)
 
 
 def _classified(frame: DataFrame, name: str, scores: Scores, options: Options) -> Column:
