@@ -22,13 +22,26 @@ class Options(Declared):
                 raise OptionError("In a long table, `lower_is_positive` lists the models' names.")
             given = {**given, "lower_is_positive": given.get("scores") if for_all else None}
         options = super().of(given)
-        # A protected column is a segmentation too.
-        more = [(name,) for name in options.protected if (name,) not in options.segments]
-        return replace(options, segments=(*options.segments, *more)) if more else options
+        # A protected or a banded column is a segmentation too.
+        more = ((name,) for name in (*options.protected, *options.bands))
+        return replace(options, segments=tuple(dict.fromkeys((*options.segments, *more))))
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Each of several labels is a class."""
+        found = super().read(given)
+        if isinstance(found.get("label"), tuple) and not found.get("classes"):
+            found["classes"] = found["label"]
+        return found
+
+    @property
+    def is_multilabel(self) -> bool:
+        return isinstance(self.label, tuple)
 
     @property
     def is_multiclass(self) -> bool:
-        return len(self.classes) > 2
+        """Whether a model has a ranking for each class."""
+        return len(self.classes) > 2 or self.is_multilabel
 
     @property
     def rankings_of_a_model(self) -> int:
@@ -39,9 +52,12 @@ class Options(Declared):
         """The label columns."""
         if isinstance(self.label, Mapping):
             return tuple(dict.fromkeys(self.label.values()))
-        return (self.label,) if self.label else ()
+        return (self.label,) if isinstance(self.label, str) else self.label or ()
 
-    def label_of(self, model: str) -> str | None:
+    def label_of(self, model: str, positive_class: int | None = None) -> str | None:
+        """The label column. Of several labels, that of this class, or else the first."""
+        if isinstance(self.label, tuple):
+            return self.label[positive_class or 0]
         return self.label[model] if isinstance(self.label, Mapping) else self.label
 
     def baseline_of(self, model: str) -> str | None:
@@ -53,12 +69,19 @@ class Options(Declared):
 
     @property
     def crosses(self) -> tuple[tuple[str, ...], ...]:
-        """The columns of each segmentation. Number 0, with none, is the whole table."""
-        return ((), *self.segments)
+        """The columns of each segmentation. Number 0, with none, is the whole table.
+
+        After the user's own come the periods and the fold, each alone and crossed with those.
+        A period's column has the name of its length, such as `week`.
+        """
+        own = ((), *self.segments)
+        axes = (*self.every, *([self.fold] if self.fold else []))
+        crossed = [(axis, *cross) for axis in axes for cross in own if axis not in cross]
+        return tuple(dict.fromkeys((*own, *crossed)))
 
     @property
     def segment_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(column for cross in self.segments for column in cross))
+        return tuple(dict.fromkeys(column for cross in self.crosses for column in cross))
 
     @property
     def pairs_rows(self) -> bool:
@@ -70,7 +93,8 @@ class Options(Declared):
 
     def on_reference_rows(self) -> Self:
         """For the rows of `reference_where`, with only what a reference needs."""
-        unneeded = ("reference_where", "baseline", "thresholds", "probabilities", "amount")
+        unneeded: tuple[str, ...] = ("reference_where", "baseline", "thresholds", "probabilities")
+        unneeded += ("amount", "every", "fold", "swaps", "mistakes", "keep")
         # A reference is read from its curves and gains, which the defaults make fine enough.
         defaults = {name: getattr(Options(), name) for name in (*unneeded, "bins", "top_shares")}
         return replace(self._narrowed(f"({self.reference_where}\n)"), **defaults)
@@ -88,10 +112,16 @@ class Options(Declared):
         given = self.thresholds
         return given.get(model, ()) if isinstance(given, Mapping) else given
 
+    def score_edges_of(self, model: str) -> tuple[float, ...]:
+        given = self.score_edges
+        return given.get(model, ()) if isinstance(given, Mapping) else given
+
     def check(self) -> None:
         checks.check_columns(self)
         checks.check_classes(self)
         checks.check_analyses(self)
+        checks.check_companions(self)
+        checks.check_time(self)
         if not self.model:
             self.check_models(tuple(self.scores))
 

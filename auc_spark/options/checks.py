@@ -34,6 +34,8 @@ def check_columns(options: Options) -> None:
 
 
 def check_classes(options: Options) -> None:
+    if options.is_multilabel and options.classes != options.label:
+        raise OptionError("With several `label` columns, each is a class: leave out `classes`.")
     class_columns = options.scores.values() if isinstance(options.scores, Mapping) else ()
     if any(len(columns) != len(options.classes) for columns in class_columns):
         raise OptionError(
@@ -67,6 +69,43 @@ def check_analyses(options: Options) -> None:
         raise OptionError("`cost_fp` and `cost_fn` cannot both be 0.")
 
 
+def check_companions(options: Options) -> None:
+    """Refuses an option that would do nothing without another."""
+    has_label_table = options.label_input is not None or options.label_table is not None
+    needs = (
+        ("label_input", options.id, "`id`, the key on which the labels are joined"),
+        ("label_table", options.id, "`id`, the key on which the labels are joined"),
+        ("label_if_absent", has_label_table, "`label_input` or `label_table`"),
+        ("every", options.time, "`time`, the column of each row's date or time"),
+        ("label_delay", options.time, "`time`, the column of each row's date or time"),
+        ("as_of", options.label_delay, "`label_delay`"),
+        ("time", options.every or options.label_delay, "`every`, such as day, or `label_delay`"),
+        ("swaps", options.pairs_rows, "a paired `baseline`"),
+        ("keep", options.mistakes, "`mistakes`"),
+    )
+    for name, is_there, companion in needs:
+        value = getattr(options, name)
+        is_given = value is not None if name == "label_input" else value
+        if is_given and not is_there:
+            raise OptionError(f"`{name}` needs {companion}.")
+    if options.label_input is not None and options.label_table:
+        raise OptionError("Give `label_input` or `label_table`, not both.")
+    for column in options.reference_groups:
+        if column not in options.protected:
+            raise OptionError(f"`reference_groups` names {column!r}, which is not in `protected`.")
+
+
+def check_time(options: Options) -> None:
+    own = {column for cross in options.segments for column in cross}
+    own |= {*options.protected, *options.bands, options.fold or ""}
+    for period in options.every:
+        if period in own:
+            raise OptionError(
+                f"`every` names its segments {period!r}, and so does a column that the job "
+                "segments by. Give that column another name with `derive`."
+            )
+
+
 def check_models(options: Options, models: tuple[str, ...]) -> None:
     baselines = options.baseline or {}
     if isinstance(baselines, str):
@@ -77,8 +116,10 @@ def check_models(options: Options, models: tuple[str, ...]) -> None:
         "only": options.only,
         "lower_is_positive": options.lower_is_positive,
         "probabilities": options.probabilities,
-        "thresholds": options.thresholds if isinstance(options.thresholds, Mapping) else [],
     }
+    for name in ("thresholds", "score_edges", "label_input", "label_table"):
+        if isinstance(each_model := getattr(options, name), Mapping):
+            mentions[name] = each_model
     for name, mentioned in mentions.items():
         for model in mentioned:
             if model not in models:

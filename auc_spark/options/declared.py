@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from auc_spark import limits
 from auc_spark.declare import (
@@ -21,10 +22,10 @@ from auc_spark.options import spellings
 
 @dataclass(frozen=True)
 class Declared(OptionGroup):
-    label: str | Mapping[str, str] | None = option(
+    label: str | tuple[str, ...] | Mapping[str, str] | None = option(
         None,
-        spellings.one_or_each(spellings.column, "label"),
-        "column that holds the true class, for all models or for one",
+        spellings.labels,
+        "column that holds the true class, for all models or for one; repeat it for multi-label",
         flag="label",
         value="[MODEL=]COLUMN",
     )
@@ -45,6 +46,13 @@ class Declared(OptionGroup):
         flag="score",
         value="COLUMN",
     )
+    ratings: tuple[str, ...] = option(
+        (),
+        spellings.ratings,
+        "value of a text score, from the least to the most likely positive",
+        flag="rating",
+        value="VALUE[,VALUE]",
+    )
     only: Mapping[str, str] = option(
         {},
         spellings.by_model(text),
@@ -61,6 +69,23 @@ class Declared(OptionGroup):
         "key of a row: pairs rows across the models of a long table, or else must not repeat",
         value="COLUMN",
     )
+    label_input: Any = option(
+        None,
+        spellings.label_inputs,
+        "file, folder or glob that holds the label, joined on --id",
+        flag="label_input",
+        value="[MODEL=]PATH",
+    )
+    label_table: str | Mapping[str, str] | None = option(
+        None,
+        spellings.one_or_each(text, "label-table"),
+        "catalog table that holds the label, joined on --id",
+        flag="label_table",
+        value="[MODEL=]NAME",
+    )
+    label_if_absent: str | None = option(
+        None, str, "label of a row that the labels' table lacks", value="VALUE"
+    )
     lower_is_positive: tuple[str, ...] = option(
         (),
         several(str),
@@ -75,12 +100,51 @@ class Declared(OptionGroup):
         flag="segment",
         value="COLUMN[,COLUMN]",
     )
+    bands: Mapping[str, int | tuple[float, ...]] = option(
+        {},
+        named(spellings.bands),
+        "number to segment by: in about N equal bands, or cut at these edges",
+        flag="band",
+        value="COLUMN=N|EDGE,EDGE",
+    )
+    time: str | None = option(
+        None, spellings.column, "column of each row's date or time", value="COLUMN"
+    )
+    every: tuple[str, ...] = option(
+        (),
+        spellings.periods,
+        f"period of --time to segment by: {', '.join(spellings.PERIODS)}",
+        flag="every",
+        value="PERIOD",
+    )
+    label_delay: str | None = option(
+        None,
+        spellings.delay,
+        "how long after --time a label is final, such as 7d or 36h",
+        value="DELAY",
+    )
+    as_of: str | None = option(
+        None, spellings.moment, "when the labels were taken, if not now", value="TIME"
+    )
+    fold: str | None = option(
+        None,
+        spellings.column,
+        "column of the cross-validation fold or the seed: adds the figures across folds",
+        value="COLUMN",
+    )
     protected: tuple[str, ...] = option(
         (),
         several(spellings.column),
         "column whose groups are compared with the other rows",
         flag="protected",
         value="COLUMN",
+    )
+    reference_groups: Mapping[str, str] = option(
+        {},
+        named(spellings.segment_value),
+        "group of a protected column to compare with, in place of all other rows",
+        flag="reference_group",
+        value="COLUMN=VALUE",
     )
     explore: tuple[str, ...] = option(
         (),
@@ -119,6 +183,25 @@ class Declared(OptionGroup):
     )
     paired: bool = option(
         True, switch, "false for A/B arms, where each model scored its own rows", value="BOOL"
+    )
+    swaps: bool = option(
+        False,
+        switch,
+        "count the rows that only the challenger, or only the baseline, flags",
+        value="BOOL",
+    )
+    mistakes: int = option(
+        0,
+        whole(0, limits.MAX_MISTAKES),
+        "save this many highest-scored negatives and lowest-scored positives of each model",
+        value="N",
+    )
+    keep: tuple[str, ...] = option(
+        (),
+        several(spellings.column, limits.MAX_KEPT_COLUMNS),
+        "column to show with each mistake",
+        flag="keep",
+        value="COLUMN",
     )
     bins: int = option(200, whole(2, limits.MAX_BINS), "resolution of the curves", value="N")
     fpr_targets: tuple[float, ...] = option(
@@ -175,6 +258,13 @@ class Declared(OptionGroup):
         "model whose scores are probabilities: adds its calibration",
         flag="probabilities",
         value="MODEL",
+    )
+    score_edges: tuple[float, ...] | Mapping[str, tuple[float, ...]] = option(
+        (),
+        spellings.score_edges,
+        "edges of the score bands of PSI and calibration",
+        flag="score_edge",
+        value="[MODEL=]SCORE[,SCORE]",
     )
     primary_metric: str = option(
         "auc",
