@@ -17,7 +17,7 @@ from auc_spark.cli import terminal
 from auc_spark.report.fetch import keep
 from auc_spark.report.wording import counted
 from auc_spark.results import Result
-from auc_spark.results.spreadsheet import to_csv
+from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.schema import OVERALL
 
 _MOST_ROWS = 1000

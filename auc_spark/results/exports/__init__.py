@@ -1,0 +1,1 @@
+"""A result in the forms that people hand on: CSV, JSON, a workbook and Markdown."""
