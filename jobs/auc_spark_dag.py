@@ -1,7 +1,7 @@
 """Airflow DAGs that compute one date with spark-submit, and then check its gates.
 
 There is one DAG for each `[dags.NAME]` table of the file that AUC_SPARK_DAGS names. This file
-needs Airflow 3 or 2.11 and the Spark provider, but not auc-spark. See docs/airflow.md.
+needs Python 3.11, Airflow 3 or 2.11 and the Spark provider, but not auc-spark. See docs/airflow.md.
 """
 
 import datetime
@@ -9,11 +9,20 @@ import difflib
 import inspect
 import os
 import re
-import tomllib
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    raise ImportError(
+        f"auc-spark's DAG needs Python 3.11 or newer, and Airflow runs on Python "
+        f"{sys.version_info[0]}.{sys.version_info[1]}. Use an image whose tag ends in -python3.11."
+    )
+
+import tomllib
 
 import pendulum
 from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
@@ -38,6 +47,11 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 SETTINGS_FILE = Path(os.environ.get("AUC_SPARK_DAGS", CHECKOUT / "conf/airflow.toml"))
 # How the provider reports exit code 2, of spark-submit or of a driver on Kubernetes.
 BAD_INPUT = re.compile(r"\. (?:Error|Kubernetes spark exit) code is: 2\b")
+# In cluster mode the driver's output stays on the cluster. This is how spark-submit relays the
+# word of Kubernetes, or of YARN, that the driver ended with 0.
+DRIVER_SUCCEEDED = re.compile(r"\b(?:phase: Succeeded|final status: SUCCEEDED)\b")
+# With one of these, spark-submit returns at once and the provider asks the cluster's API.
+TRACKING_BY_API = ("track_driver_via_k8s_api", "yarn_track_via_rm_api")
 
 
 @dataclass(frozen=True)
@@ -108,8 +122,53 @@ class Step(SparkSubmitOperator):
         return SparkSubmitHook.get_connection(self.settings.conn_id)
 
     def runs_on_cluster(self) -> bool:
-        extra = self.connection().extra_dejson
-        return (self.settings.submit.get("deploy_mode") or extra.get("deploy-mode")) == "cluster"
+        submit = self.settings.submit
+        mode = (
+            submit.get("deploy_mode")
+            or self.connection().extra_dejson.get("deploy-mode")
+            or submit.get("conf", {}).get("spark.submit.deployMode")
+        )
+        return mode == "cluster"
+
+    def submit(self, context: Any, arguments: list[str], run_id: str) -> int | None:
+        """The exit code that the driver is known to have ended with, or None if there is no word.
+
+        spark-submit's own exit code proves nothing, since it can be 0 after the driver failed.
+        """
+        self.application_args = [*arguments, "--run-id", run_id]
+        last_line = re.compile(rf"auc-spark {arguments[0]} {run_id} ended with code (\d+)\.")
+        on_cluster = self.runs_on_cluster()
+        codes = []
+
+        def watched(lines: Iterator[str]) -> Iterator[str]:
+            for line in lines:
+                if ended := last_line.search(line):
+                    codes.append(int(ended[1]))
+                elif on_cluster and DRIVER_SUCCEEDED.search(line):
+                    codes.append(0)
+                yield line
+
+        # The provider has no public way to see the output. If these names go, no pass is announced.
+        hook = self._hook = self._get_hook()
+        read_log = hook._process_spark_submit_log
+        hook._process_spark_submit_log = lambda lines: read_log(watched(lines))
+        try:
+            super().execute(context)
+        except Exception as error:
+            if BAD_INPUT.search(str(error)):
+                return 2
+            if not any(codes):
+                raise
+        return max(codes, default=None)
+
+
+def without_success(code: int | None) -> str:
+    if code is not None:
+        return f"auc-spark ended with code {code}. The driver's log says why."
+    return (
+        "spark-submit exited with 0, but nothing in its output shows that the driver succeeded. "
+        "In cluster mode, set `deploy_mode`, and let spark-submit wait and log at INFO."
+    )
 
 
 class Compute(Step):
@@ -120,22 +179,23 @@ class Compute(Step):
         self.folder = folder
 
     def execute(self, context: Any) -> dict[str, str]:
+        date = scored_date(self.settings, context)
         # Airflow's own run id is not enough: it stays the same when a task is cleared.
-        run = {"date": scored_date(self.settings, context), "run_id": uuid4().hex}
-        self.application_args = [
-            *("run", "--config", self.job_file_for_driver(), "--output", self.folder),
-            *("--date", run["date"], "--run-id", run["run_id"]),
-        ]
-        try:
-            super().execute(context)
-        except Exception as error:
-            if BAD_INPUT.search(str(error)):
-                raise AirflowFailException(
-                    "auc-spark refused the options or the input, which a retry cannot mend. "
-                    "The driver's log says why."
-                ) from error
-            raise
-        return run | {"output": self.folder}
+        run_id = uuid4().hex
+        # As a range, a job without {date} is refused: it would save today's rows under a past day.
+        may_be_past = self.settings.catchup or context["dag_run"].run_type == "backfill"
+        day = ["--from", date, "--to", date] if may_be_past else ["--date", date]
+        job = ["--config", self.job_file_for_driver(), "--output", self.folder]
+        code = self.submit(context, ["run", *job, *day], run_id)
+        if code == 2:
+            raise AirflowFailException(
+                "auc-spark refused the options or the input, which a retry cannot mend. "
+                "The driver's log says why."
+            )
+        is_tracked = any(map(self.settings.submit.get, TRACKING_BY_API))
+        if code or (code is None and not is_tracked):
+            raise RuntimeError(without_success(code))
+        return {"date": date, "run_id": run_id, "output": self.folder}
 
     def job_file_for_driver(self) -> str:
         """Ships it only if it is on this machine and the driver is not."""
@@ -154,15 +214,12 @@ class CheckGates(Step):
     """Reads the verdict through Spark, which has the credentials for the output folder."""
 
     def execute(self, context: Any) -> None:
-        self.connection()
         run = context["ti"].xcom_pull(task_ids="compute")
         if not run:
             raise RuntimeError("`compute` saved no result in this run, so there is no verdict.")
-        self.application_args = [
-            *("gate", run["output"]),
-            *("--date", run["date"], "--run-id", run["run_id"]),
-        ]
-        super().execute(context)
+        code = self.submit(context, ["gate", run["output"], "--date", run["date"]], run["run_id"])
+        if code != 0:
+            raise RuntimeError("A gate failed." if code == 3 else without_success(code))
         context["outlet_events"][self.outlets[0]].extra = {k: run[k] for k in ("date", "run_id")}
 
 
@@ -194,8 +251,10 @@ def build(name: str, settings: Settings) -> DAG:
             **submit,
         )
         passed = Asset(settings.asset or f"auc-spark://{name}/passed")
+        # The proof of a pass is in spark-submit's output, so this short step always waits for it.
+        waiting = {key: value for key, value in submit.items() if key not in TRACKING_BY_API}
         compute >> CheckGates(
-            task_id="check_gates", settings=settings, retries=0, outlets=[passed], **submit
+            task_id="check_gates", settings=settings, retries=0, outlets=[passed], **waiting
         )
     return dag
 

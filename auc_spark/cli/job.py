@@ -30,10 +30,9 @@ from auc_spark.session import get_session
 
 MOST_DATES = 3660
 
-_DATED = (
-    *("input", "sql", "where", "derive", "only", "title"),
-    *("reference", "reference_where", "reference_date"),
-)
+# The options in which {date} is filled in. The first of these decide which rows are evaluated.
+_PICKING_ROWS = ("input", "sql", "where", "derive", "only", "reference_where")
+_DATED = (*_PICKING_ROWS, "title", "reference", "reference_date")
 _DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
 # A flag of one of these groups overrides all of that group in the job file.
 _RIVALS = (("input", "table", "sql"), ("date", "from", "to"))
@@ -112,6 +111,12 @@ def date_range(given: Mapping[str, Any]) -> list[str]:
     first, last = (datetime.date.fromisoformat(str(end)) for end in ends)
     if not 0 <= (last - first).days < MOST_DATES:
         raise OptionError(f"`to` must be `from` or one of the {MOST_DATES - 1:,} days after it.")
+    if not any(_DATE_FIELD.search(str(given.get(name))) for name in _PICKING_ROWS):
+        raise OptionError(
+            "`from` and `to` would give the same rows for every date, since the job does not pick "
+            "its rows by {date}. Put it in `input`, as in scores/date={date}, or in `where`, as in "
+            "day = '{date}'."
+        )
     return [str(first + datetime.timedelta(days)) for days in range((last - first).days + 1)]
 
 

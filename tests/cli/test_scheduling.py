@@ -4,6 +4,7 @@ import json
 import logging
 import runpy
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,16 @@ def test_a_range_runs_every_date_and_exits_with_the_gravest_code(config, tmp_pat
     (verdict,) = json.loads(capfd.readouterr().out)
     assert (verdict["against"], verdict["failing"]) == ("2027-01-01", {"overall": ["s"]})
     assert main(["run", config, "--from=2027-01-04", "--to=2027-01-05"]) == 3
+
+
+@pytest.mark.parametrize("elsewhere", [[], ["--title={date}"], ["--reference=out/{date-1}"]])
+def test_a_range_that_would_save_the_same_rows_under_every_date_is_refused(
+    config, tmp_path, capfd, elsewhere
+):
+    undated = [config, f"--input={tmp_path}/2027-01-01.csv", *elsewhere]
+    assert main(["run", *undated, "--from=2027-01-01", "--to=2027-01-02"]) == 2
+    assert "the same rows for every date" in capfd.readouterr().err
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_damaged_date_is_a_warning_and_no_pass_and_its_report_is_one_line(
@@ -95,6 +106,21 @@ def test_a_job_takes_glues_flags_and_ends_without_sys_exit(config, tmp_path, mon
     monkeypatch.setattr(sys, "argv", [*script, *glue.split(), config, "--date=2027-01-01"])
     runpy.run_path(str(JOBS / script[0]), run_name="__main__")
     assert (tmp_path / "out/date=2027-01-01/run.json").exists()
+
+
+def test_a_scheduled_step_says_how_it_ended_and_only_for_its_own_run(
+    config, tmp_path, monkeypatch, capfd
+):
+    def last_line(*arguments):
+        monkeypatch.setattr(sys, "argv", ["scheduled_step.py", *arguments])
+        with suppress(SystemExit):
+            runpy.run_path(str(JOBS / "scheduled_step.py"), run_name="__main__")
+        return capfd.readouterr().out.splitlines()[-1].removeprefix("auc-spark ")
+
+    gate = ["gate", f"{tmp_path}/out", "--date=2027-01-01"]
+    assert last_line("run", config, "--date=2027-01-01", "--run-id=a") == "run a ended with code 0."
+    assert last_line(*gate, "--run-id", "a") == "gate a ended with code 0."
+    assert last_line(*gate, "--run-id", "b") == "gate b ended with code 2."
 
 
 def test_only_our_log_reaches_the_terminal(capfd):

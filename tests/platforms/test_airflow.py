@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sqlite3
@@ -14,7 +15,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.platforms.support import CHECKOUT, SPARK_HOME, SPARK_SUBMIT, run, scores
-from tests.results.samples import sample
 
 pytestmark = pytest.mark.slow
 
@@ -47,14 +47,25 @@ printf '%s\\n' "$@" | grep -xE 'run|gate' >> {calls}
 if [ -n "$FIRST_SUBMISSION_EXITS" ] && [ "$(wc -l < {calls})" -eq 1 ]; then
     exit "$FIRST_SUBMISSION_EXITS"
 fi
-exec {spark_submit} "$@"
+[ -z "$ALWAYS_EXITS_0" ] && exec {spark_submit} "$@"
+# With "silently", the step `gate` prints its arguments, as --verbose would, and nothing more.
+if [ "$ALWAYS_EXITS_0" = silently ] && [ "$(tail -n 1 {calls})" = gate ]; then
+    echo "$@"
+else
+    {spark_submit} "$@"
+fi
+exit 0
 """
-# As Kubernetes would: only the image's files are there, and the exit code is only in the log.
+# As Kubernetes would: only the image's files are there, the driver's output stays in its pod, and
+# the log has the pod's phase and the exit codes of its containers.
 SUBMIT_TO_KUBERNETES = """#!/bin/bash
 printf '%s\\n' "$@" | grep -xE 'run|gate|--files' >> {folder}/calls
 while [[ $1 != local://*.py ]]; do shift; done
-cd / && {python} "${{1#local://}}" "${{@:2}}"
-echo "exit code: $?"
+cd / && {python} "${{1#local://}}" "${{@:2}}" > /dev/null 2>&1
+code=$?
+[ $code = 0 ] && echo "phase: Succeeded" || echo "phase: Failed"
+echo "exit code: $code"
+[ -z "$HAS_SIDECAR" ] || echo "exit code: 0"
 """
 ON_KUBERNETES = """
 [dags.auc]
@@ -146,10 +157,10 @@ def airflow(installed, tmp_path, py_files):
     return airflow
 
 
-def test_a_crash_is_retried_and_a_result_that_passes_is_announced(airflow):
+def test_a_silent_crash_is_retried_and_a_result_that_passes_is_announced(airflow):
     # 21:00 UTC on the 9th is 06:00 on the 10th in Tokyo, and the lag is three days.
     pq.write_table(scores(1000), airflow.folder / "scores-2026-03-07.parquet")
-    airflow("dags", "test", "auc", "2026-03-09T21:00:00+00:00", FIRST_SUBMISSION_EXITS=1)
+    airflow("dags", "test", "auc", "2026-03-09T21:00:00+00:00", FIRST_SUBMISSION_EXITS=0)
 
     assert airflow.submissions() == ["run", "run", "gate"]
     assert airflow.states() == {"compute": "success", "check_gates": "success"}
@@ -158,26 +169,30 @@ def test_a_crash_is_retried_and_a_result_that_passes_is_announced(airflow):
     assert airflow.announced() == [{"date": "2026-03-07", "run_id": saved["run_id"]}]
 
 
-def test_a_failed_gate_fails_its_own_task_and_nothing_is_computed_again(airflow):
+@pytest.mark.parametrize(
+    ("exits_0", "cause"),
+    [("", "A gate failed."), ("yes", "A gate failed."), ("silently", "nothing in its output")],
+    ids=["truthful", "exits_0", "silent"],
+)
+def test_a_failed_gate_fails_its_own_task_whatever_spark_submit_exits_with(airflow, exits_0, cause):
     pq.write_table(scores(1000, signal=0), airflow.folder / "scores-2026-02-01.parquet")
-    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}', expect=1)
+    arguments = ("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}')
+    log = airflow(*arguments, expect=1, ALWAYS_EXITS_0=exits_0)
 
+    assert re.search(f"RuntimeError: .*{cause}", log)
     assert airflow.submissions() == ["run", "gate"]
     assert airflow.states() == {"compute": "success", "check_gates": "failed"}
     assert not airflow.saved("2026-02-01")["passed"]
     assert airflow.announced() == []
 
 
-def test_an_earlier_verdict_does_not_pass_for_a_run_that_died_silently(airflow):
-    earlier = sample(2)
-    assert earlier.save(airflow.output, date="2026-02-01", gates=[{"min": 0}], run_id="x").passed
+def test_catching_up_is_refused_for_a_job_that_reads_the_same_rows_on_every_date(airflow):
+    settings, job = airflow.folder / "dags.toml", airflow.folder / "job.toml"
+    settings.write_text(settings.read_text().replace("retries = 1", "retries = 1\ncatchup = true"))
+    job.write_text(job.read_text().replace("-{date}", ""))
 
-    arguments = ("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}')
-    log = airflow(*arguments, expect=1, FIRST_SUBMISSION_EXITS=0)
-
-    assert "is not that of run" in log
-    assert airflow.states() == {"compute": "success", "check_gates": "failed"}
-    assert airflow.announced() == []
+    assert "the same rows" in airflow("dags", "test", "auc", expect=1, ALWAYS_EXITS_0="yes")
+    assert airflow.submissions() == ["run"]
 
 
 def test_bad_input_is_not_retried(airflow):
@@ -200,11 +215,18 @@ def test_on_kubernetes_the_files_are_the_images_and_the_drivers_exit_code_counts
     }
     variables = {"AIRFLOW_CONN_SPARK_DEFAULT": json.dumps(connection)}
 
-    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-01"}', expect=1, **variables)
+    def run_for(date, **more):
+        airflow("dags", "test", "auc", "--conf", json.dumps({"date": date}), **variables, **more)
+
+    # The provider takes the last container's exit code for the driver's.
+    run_for("2026-02-01", expect=1, HAS_SIDECAR="yes")
     assert airflow.states() == {"compute": "success", "check_gates": "failed"}
     assert not airflow.saved("2026-02-01")["passed"]
-    airflow("dags", "test", "auc", "--conf", '{"date": "2026-02-02"}', expect=1, **variables)
+    run_for("2026-02-02", expect=1)
     assert airflow.submissions() == ["run", "gate", "run"]
+    pq.write_table(scores(1000), airflow.folder / "scores-2026-02-03.parquet")
+    run_for("2026-02-03")
+    assert [event["date"] for event in airflow.announced()] == ["2026-02-03"]
 
 
 def test_a_missing_connection_is_an_error_and_nothing_is_submitted(airflow):
