@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from auc_spark.analyzers.declaration import Better, Column
+from auc_spark.analyzers.declaration import Kind as Kind
+from auc_spark.analyzers.declaration import declare as declare
 from auc_spark.metrics.columns import Array, Columns, take
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
@@ -20,34 +23,6 @@ from auc_spark.metrics.inference import holm
 from auc_spark.options import Options
 from auc_spark.plan.rankings import Rankings
 from auc_spark.plan.reference import Reference
-
-
-class Kind(enum.Enum):
-    TEXT = pa.string()
-    WHOLE = pa.int64()
-    REAL = pa.float64()
-    FLAG = pa.bool_()
-    MAP = pa.map_(pa.string(), pa.string())
-    RANGES = pa.list_(pa.list_(pa.float64()))
-    # Given as whole numbers of halves.
-    EXACT = pa.decimal128(38, 1)
-    # Given as a key, and shown on the model's own scale.
-    SCORE = "score"
-    # Rows, or under `weight` their weight.
-    MASS = "mass"
-    # A sum over rows, which under `weight` is weighted.
-    WEIGHTED = "weighted"
-
-
-class Column(NamedTuple):
-    name: str
-    kind: Kind
-    # 1 where higher is better, -1 where lower is, and 0 where neither is.
-    better: int = 0
-
-
-def declare(names: str, kind: Kind = Kind.REAL, better: int = 0) -> list[Column]:
-    return [Column(name, kind, better) for name in names.split()]
 
 
 class Need(enum.Flag):
@@ -184,9 +159,16 @@ class Analyzer:
 
     # Its own table, if it has one: from `Curves` in the tasks, or from the `Summary`.
     table = ""
+    title = ""
     reads_curves = False
     # `class` is a key only where there are more than two.
     keys: tuple[str, ...] = ("model", "segmentation", "segment", "class")
+    # The columns that tell apart its table's rows with the same `keys`.
+    own_keys: tuple[str, ...] = ()
+    # False for a table whose rows have no names that a gate could give, such as points or bands.
+    gated = True
+    # The option that asks for it, unless every run has it.
+    option = ""
     # Those of its figures that go with the curves, and not to the driver.
     keeps: tuple[str, ...] = ()
 
@@ -199,7 +181,7 @@ class Analyzer:
 
     @property
     def applies(self) -> bool:
-        return True
+        return not self.option or bool(getattr(self.options, self.option))
 
     @property
     def needs(self) -> Need:
@@ -268,6 +250,7 @@ class CurveMetric(Analyzer):
     """One column of `metrics` that is a sum or a maximum along the curve, from 0 to 1."""
 
     column: str
+    label = ""
     combine: np.ufunc = np.add
 
     def part(self, curve: Curve) -> Array:
@@ -278,7 +261,7 @@ class CurveMetric(Analyzer):
         return total
 
     def metrics(self) -> list[Column]:
-        return declare(self.column, better=1)
+        return [Column(self.column, label=self.label, better=Better.HIGHER)]
 
     def of_curve(self, curve: Curve) -> Columns:
         return {self.column: self.part(curve)}

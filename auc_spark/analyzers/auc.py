@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, State, Whole, declare
+from auc_spark.analyzers.analyzer import Analyzer, State, Whole
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
@@ -14,8 +15,8 @@ _REASONS = np.array([None, "no positives", "no negatives", "no rows"])
 class Auc(Analyzer):
     def metrics(self) -> list[Column]:
         return [
-            *declare(" ".join(_EXACT), Kind.EXACT),
-            *declare("auc", better=1),
+            *declare(" ".join(_EXACT), Kind.EXACT, basis=Basis.NOTHING),
+            Column("auc", label="AUC", better=Better.HIGHER, vs_baseline="difference"),
             *declare("undefined_reason", Kind.TEXT),
         ]
 

@@ -5,17 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import (
-    Analyzer,
-    Column,
-    Kind,
-    Need,
-    State,
-    Summary,
-    Units,
-    Whole,
-    declare,
-)
+from auc_spark.analyzers.analyzer import Analyzer, Need, State, Summary, Units, Whole
+from auc_spark.analyzers.declaration import Better, Column, Kind
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.levels import by_level, level_sums
 
@@ -25,6 +16,8 @@ class ClassPairs(Analyzer):
     that it loses to the first. So K rankings give all K (K - 1) pairs."""
 
     table = "class_pairs"
+    own_keys = ("other_class",)
+    option = "classes"
     needs = Need.ROWS
 
     @property
@@ -32,7 +25,7 @@ class ClassPairs(Analyzer):
         return self.options.is_multiclass
 
     def columns(self) -> list[Column]:
-        return declare("other_class", Kind.TEXT) + declare("auc", better=1)
+        return [Column("other_class", Kind.TEXT), Column("auc", label="AUC", better=Better.HIGHER)]
 
     def of_rows(self, rows: Units) -> Columns:
         placement, mass = rows.columns["placement"], rows.columns.get("mass")
@@ -58,14 +51,20 @@ class ClassPairs(Analyzer):
 class Multiclass(Analyzer):
     table = "multiclass"
     keys = ("model", "segmentation", "segment")
+    option = "classes"
+    title = "All classes"
 
     @property
     def applies(self) -> bool:
         return self.options.is_multiclass
 
     def columns(self) -> list[Column]:
-        means = declare("macro_auc weighted_auc hand_till_auc", better=1)
-        return means + declare("classes_used", Kind.WHOLE)
+        return [
+            Column("macro_auc", label="Macro AUC", better=Better.HIGHER),
+            Column("weighted_auc", label="Weighted AUC", better=Better.HIGHER),
+            Column("hand_till_auc", label="Hand-Till AUC", better=Better.HIGHER),
+            Column("classes_used", Kind.WHOLE),
+        ]
 
     def summary_rows(self, summary: Summary) -> Columns:
         is_shown = summary.rankings.is_shown(summary.figures["series"])

@@ -5,24 +5,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import (
-    Analyzer,
-    Column,
-    Kind,
-    Need,
-    State,
-    Stretches,
-    Summary,
-    Units,
-    Whole,
-    declare,
-)
+from auc_spark.analyzers.analyzer import Analyzer, Need, State, Stretches, Summary, Units, Whole
+from auc_spark.analyzers.declaration import Better, Column, Kind, declare
 from auc_spark.metrics import delong, dominance, inference
 from auc_spark.metrics.columns import Array, Columns, only, take
 
 
 class Comparison(Analyzer):
     table = "comparisons"
+    title = "Against the baseline"
 
     @property
     def needs(self) -> Need:
@@ -34,9 +25,12 @@ class Comparison(Analyzer):
         return [
             *declare("baseline", Kind.TEXT),
             *declare("rows", Kind.WHOLE),
-            *declare("auc baseline_auc difference se low high z p_value p_adjusted"),
+            Column("auc", label="AUC", better=Better.HIGHER),
+            Column("baseline_auc", label="Baseline's AUC"),
+            Column("difference", label="AUC difference", better=Better.HIGHER, prefix=""),
+            *declare("se low high z p_value p_adjusted"),
             *declare("dominance", Kind.TEXT),
-            *declare("ahead_fpr_ranges", Kind.RANGES),
+            Column("ahead_fpr_ranges", Kind.RANGES, "Ahead at FPR"),
         ]
 
     def points(self, stretches: Stretches) -> list[Array]:

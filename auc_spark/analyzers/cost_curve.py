@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, declare
+from auc_spark.analyzers.analyzer import Analyzer, Curves
+from auc_spark.analyzers.declaration import Column, Kind, declare
 from auc_spark.metrics.columns import Columns, concat, only, ratio, sort_by, take
 
 
 class CostCurve(Analyzer):
     table = "cost_curves"
+    gated = False
     reads_curves = True
 
     def columns(self) -> list[Column]:

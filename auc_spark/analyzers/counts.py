@@ -1,6 +1,7 @@
 """The rows that each figure stands on, and those that were left out."""
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, State, Whole, declare
+from auc_spark.analyzers.analyzer import Analyzer, State, Whole
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics.columns import Columns, ratio
 
 
@@ -8,8 +9,9 @@ class Counts(Analyzer):
     def metrics(self) -> list[Column]:
         return [
             *declare("rows positives negatives", Kind.WHOLE),
-            *declare("missing_label missing_score", Kind.WHOLE, better=-1),
-            *declare("positive_rate"),
+            Column("missing_label", Kind.WHOLE, "No label", Better.LOWER),
+            Column("missing_score", Kind.WHOLE, "No score", Better.LOWER),
+            Column("positive_rate", basis=Basis.ROWS),
         ]
 
     def finish(self, state: State, whole: Whole) -> Columns:
@@ -22,14 +24,13 @@ class Counts(Analyzer):
 
 
 class Weights(Analyzer):
-    @property
-    def applies(self) -> bool:
-        return bool(self.options.weight)
+    option = "weight"
 
     def metrics(self) -> list[Column]:
-        return declare("positive_weight negative_weight", Kind.MASS) + declare(
-            "zero_weight", Kind.WHOLE
-        )
+        return [
+            *declare("positive_weight negative_weight", Kind.MASS, basis=Basis.NOTHING),
+            Column("zero_weight", Kind.WHOLE, "Weight 0"),
+        ]
 
     def finish(self, state: State, whole: Whole) -> Columns:
         return {

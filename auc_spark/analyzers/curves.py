@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, Stretches, declare
+from auc_spark.analyzers.analyzer import Analyzer, Curves, Stretches
+from auc_spark.analyzers.declaration import Column, Kind, declare
 from auc_spark.metrics.columns import Array, Columns
 from auc_spark.metrics.curve import Curve
 
@@ -13,6 +14,7 @@ LEAST_FPR = 1e-6
 
 class BinnedCurves(Analyzer):
     table = "curves"
+    gated = False
     reads_curves = True
 
     def columns(self) -> list[Column]:

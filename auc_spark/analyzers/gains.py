@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Curves, Kind, Stretches, declare
+from auc_spark.analyzers.analyzer import Analyzer, Curves, Stretches
+from auc_spark.analyzers.declaration import Column, Kind, declare
 from auc_spark.metrics.columns import Array, Columns, ratio
 
 
 class Gains(Analyzer):
     table = "gains"
+    gated = False
     reads_curves = True
 
     def columns(self) -> list[Column]:

@@ -2,17 +2,8 @@
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import (
-    Analyzer,
-    Column,
-    Kind,
-    Need,
-    State,
-    Summary,
-    Units,
-    Whole,
-    declare,
-)
+from auc_spark.analyzers.analyzer import Analyzer, Need, State, Summary, Units, Whole
+from auc_spark.analyzers.declaration import Better, Column, Kind, declare
 from auc_spark.metrics import inference
 from auc_spark.metrics.columns import Array, Columns, ratio
 
@@ -22,17 +13,14 @@ _CANCELLED = 1e-13
 
 class Gauc(Analyzer):
     needs = Need.UNITS
-
-    @property
-    def applies(self) -> bool:
-        return bool(self.options.unit)
+    option = "unit"
 
     def metrics(self) -> list[Column]:
         return [
-            *declare("gauc gauc_unweighted", better=1),
+            Column("gauc", label="GAUC", better=Better.HIGHER, vs_baseline="gauc_difference"),
+            Column("gauc_unweighted", label="Unweighted GAUC", better=Better.HIGHER),
             *declare("units units_skipped missing_unit", Kind.WHOLE),
-            *declare("gauc_se", better=-1),
-            *declare("gauc_low gauc_high", better=1),
+            *declare("gauc_se gauc_low gauc_high"),
         ]
 
     def of_units(self, units: Units) -> Columns:
@@ -52,18 +40,24 @@ class Gauc(Analyzer):
 
 class GaucComparison(Analyzer):
     table = "comparisons"
-
-    @property
-    def applies(self) -> bool:
-        return bool(self.options.unit)
+    option = "unit"
 
     @property
     def needs(self) -> Need:
         return Need.PAIRS if self.options.pairs_rows else Need.NOTHING
 
     def columns(self) -> list[Column]:
-        ends = "gauc_difference gauc_difference_low gauc_difference_high"
-        return declare(ends, better=1) + declare("gauc_p_value gauc_p_adjusted")
+        return [
+            Column(
+                "gauc_difference",
+                label="GAUC difference",
+                better=Better.HIGHER,
+                p_value="gauc_p_value",
+                p_adjusted="gauc_p_adjusted",
+            ),
+            *declare("gauc_difference_se gauc_difference_low gauc_difference_high"),
+            *declare("gauc_p_value gauc_p_adjusted"),
+        ]
 
     def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
         if challenger.are_rows:
@@ -82,6 +76,7 @@ class GaucComparison(Analyzer):
         is_judged = np.minimum(ours["units"], theirs["units"]) >= self.options.min_class_size
         return {
             "gauc_difference": test["difference"],
+            "gauc_difference_se": test["se"],
             "gauc_difference_low": test["low"],
             "gauc_difference_high": test["high"],
             "gauc_p_value": test["p_value"],

@@ -2,19 +2,10 @@
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import (
-    Analyzer,
-    Column,
-    Kind,
-    Need,
-    State,
-    Units,
-    Whole,
-    declare,
-    for_row_sizes,
-)
+from auc_spark.analyzers.analyzer import Analyzer, Need, State, Units, Whole, for_row_sizes
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics import delong, inference
-from auc_spark.metrics.columns import Columns
+from auc_spark.metrics.columns import Columns, ratio
 from auc_spark.metrics.curve import Curve
 
 
@@ -26,8 +17,10 @@ class Intervals(Analyzer):
     def metrics(self) -> list[Column]:
         return [
             *declare("small_sample", Kind.FLAG),
-            *declare("auc_se", better=-1),
-            *declare("auc_low auc_high gini gini_low gini_high", better=1),
+            *declare("auc_se auc_low auc_high"),
+            Column("gini", better=Better.HIGHER),
+            *declare("gini_se gini_low gini_high positive_rate_se"),
+            *declare("effective_positives effective_negatives effective_rows", basis=Basis.NOTHING),
         ]
 
     def of_curve(self, curve: Curve) -> Columns:
@@ -46,4 +39,17 @@ class Intervals(Analyzer):
         figures = error | inference.interval("auc", auc, error["se"], self.options.confidence)
         ginis = {f"gini{end}": 2 * figures[f"auc{end}"] - 1 for end in ("_low", "_high")}
         small = least < self.options.min_class_size
-        return figures | ginis | {"small_sample": small, "gini": 2 * auc - 1}
+        ginis |= {"gini": 2 * auc - 1, "gini_se": 2 * figures["auc_se"]}
+        return figures | ginis | _sizes(state, whole.figures) | {"small_sample": small}
+
+
+def _sizes(state: State, totals: Columns) -> Columns:
+    """From the sums of products of each unit's positives p and negatives n."""
+    pp, nn, pn = (state.sum(f"{name}_mm") for name in (*delong.CLASSES, "both"))
+    mass = totals["positive_mass"].astype(float) + totals["negative_mass"]
+    rate = ratio(totals["positive_mass"], mass)
+    deviations = (1 - rate) ** 2 * pp + rate**2 * nn - 2 * rate * (1 - rate) * pn
+    return {
+        "positive_rate_se": ratio(np.sqrt(np.maximum(deviations, 0)), mass),
+        "effective_rows": ratio(mass**2, pp + nn + 2 * pn),
+    }

@@ -9,6 +9,7 @@ from auc_spark.metrics.curve import Curve
 
 class Ks(CurveMetric):
     column = "ks"
+    label = "KS"
     combine = np.fmax
 
     def part(self, curve: Curve) -> Array:

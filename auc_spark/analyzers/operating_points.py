@@ -7,18 +7,16 @@ import numpy as np
 
 from auc_spark.analyzers.analyzer import (
     Analyzer,
-    Column,
     Curves,
-    Kind,
     Need,
     Setting,
     State,
     Stretches,
     Units,
     Whole,
-    declare,
     for_row_sizes,
 )
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics import rate_error
 from auc_spark.metrics.columns import Array, Columns, concat, ratio, sort_by
 from auc_spark.metrics.curve import Curve
@@ -39,6 +37,7 @@ class Pick(NamedTuple):
 
 class OperatingPoints(Analyzer):
     table = "operating_points"
+    own_keys = ("rule", "target")
     reads_curves = True
     keeps = rate_error.RATES
 
@@ -50,22 +49,23 @@ class OperatingPoints(Analyzer):
         self._top_masses = np.array(self.options.top_counts) * setting.weight_scale
 
     def columns(self) -> list[Column]:
-        money = [Column("amount_caught", Kind.WEIGHTED, 1), Column("amount_recall", Kind.REAL, 1)]
+        higher, lower = Better.HIGHER, Better.LOWER
         return [
-            *declare("rule", Kind.TEXT),
-            *declare("target"),
-            *declare("threshold", Kind.SCORE),
-            *declare("tp", Kind.MASS, better=1),
-            *declare("fp", Kind.MASS, better=-1),
-            *declare("tn", Kind.MASS, better=1),
-            *declare("fn", Kind.MASS, better=-1),
-            *declare("tpr", better=1),
-            *declare("fpr", better=-1),
-            *declare("precision lift tpr_low tpr_high", better=1),
-            *declare("fpr_low fpr_high", better=-1),
-            *declare("precision_low precision_high", better=1),
-            *declare("flagged_share"),
-            *(money if self.options.amount else ()),
+            Column("rule", Kind.TEXT),
+            Column("target"),
+            Column("threshold", Kind.SCORE),
+            Column("tp", Kind.MASS, "True positives", higher, Basis.NOTHING),
+            Column("fp", Kind.MASS, "False positives", lower, Basis.NOTHING),
+            Column("tn", Kind.MASS, "True negatives", higher, Basis.NOTHING),
+            Column("fn", Kind.MASS, "False negatives", lower, Basis.NOTHING),
+            Column("tpr", label="TPR", better=higher),
+            Column("fpr", label="FPR", better=lower),
+            *declare("precision lift", better=higher),
+            *declare("tpr_low tpr_high fpr_low fpr_high precision_low precision_high"),
+            Column("flagged_share", basis=Basis.ROWS),
+            *declare("tpr_se fpr_se precision_se"),
+            Column("amount_caught", Kind.WEIGHTED, better=higher, option="amount"),
+            Column("amount_recall", better=higher, option="amount"),
         ]
 
     def running(self, rows: Columns, model: str) -> Columns:
@@ -149,6 +149,7 @@ class OperatingPoints(Analyzer):
                 )
             ends = wilson(rows[rate], mass, self.options.confidence)
             intervals |= dict(zip((f"{rate}_low", f"{rate}_high"), ends, strict=True))
+            intervals[f"{rate}_se"] = np.sqrt(ratio(np.abs(rows[rate] * (1 - rows[rate])), mass))
         return intervals
 
     def deployed(self, curves: Curves, overall: Columns) -> list[Pick]:

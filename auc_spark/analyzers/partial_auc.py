@@ -9,6 +9,7 @@ from auc_spark.metrics.curve import Curve
 
 class PartialAuc(CurveMetric):
     column = "partial_auc"
+    label = "Partial AUC"
 
     def part(self, curve: Curve) -> Array:
         """Each rise adds a horizontal strip, from the curve to the limit."""

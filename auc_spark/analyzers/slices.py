@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Summary, declare
+from auc_spark.analyzers.analyzer import Analyzer, Summary
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics.columns import Array, ratio, take
 from auc_spark.options import Options
 
@@ -28,23 +29,25 @@ class Suspect(NamedTuple):
 
 class Slices(Analyzer):
     table = "slices"
+    title = "Weak slices"
     keys = ("model",)
+    own_keys = ("condition",)
+    option = "explore"
 
     def __init__(self, options: Options, suspects: Sequence[Suspect] = ()) -> None:
         super().__init__(options)
         self.suspects = suspects
 
-    @property
-    def applies(self) -> bool:
-        return bool(self.options.explore)
-
     def columns(self) -> list[Column]:
         return [
             *declare("condition", Kind.TEXT),
             *declare("rows positives", Kind.WHOLE),
-            *declare("auc auc_low auc_high", better=1),
-            *declare("expected_auc"),
-            *declare("p_adjusted", better=1),
+            Column("auc", label="AUC", better=Better.HIGHER),
+            *declare("auc_low auc_high"),
+            Column("expected_auc", label="Expected AUC"),
+            Column(
+                "p_adjusted", label="Adjusted p-value", better=Better.HIGHER, basis=Basis.NOTHING
+            ),
         ]
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
