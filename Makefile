@@ -1,6 +1,6 @@
 # Every target sets up what it needs. `make help` lists them.
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-all test-core test-slow test-spark35 test-connect lint dist bench chromium firefox
+.PHONY: help demo test test-all test-core test-slow test-spark35 test-connect test-connect35 lint dist bench chromium firefox
 
 BIN := .venv/bin
 JAVA := scripts/with-java.sh
@@ -11,7 +11,7 @@ PYTEST := $(JAVA) $(BIN)/python -m pytest
 TWO_AT_ONCE := --numprocesses=2 --dist=loadfile
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
 
 # With --replace, since the folder may hold the demo of an earlier release, which is another job.
 demo: .venv/.run ## Generate a synthetic score table and run the main job on it
@@ -27,13 +27,17 @@ test: .venv/.dev chromium ## Run the tests, less the slow ones; ARGS go to pytes
 test-all: test test-core test-slow ## Run every test
 
 test-core: .venv/.dev .venv-spark35/.ready
-	$(MAKE) --jobs=2 test-spark35 test-connect
+	$(MAKE) --jobs=2 test-spark35 test-connect test-connect35
 
 test-spark35: .venv-spark35/.ready ## Run the core tests on Spark 3.5
 	$(JAVA) .venv-spark35/bin/python -m pytest -m "core and not slow" $(CORE) $(ARGS)
 
 test-connect: .venv/.dev ## Run the core tests through Spark Connect
 	AUC_SPARK_TEST_CONNECT=1 $(PYTEST) -m "core and not slow" $(CORE) $(ARGS)
+
+test-connect35: .venv/.dev .venv-spark35/.ready ## The same with PySpark 3.5 as the client
+	AUC_SPARK_TEST_CONNECT=1 $(JAVA) .venv-spark35/bin/python -m pytest -m "core and not slow" \
+		$(CORE) $(ARGS)
 
 test-slow: .venv/.dev .venv-spark35/.ready .venv-airflow2/.ready .venv-airflow3/.ready .venv-s3/.ready chromium firefox ## Run the tests that start a cluster, Airflow or a JVM
 	$(PYTEST) $(TWO_AT_ONCE) -m slow $(ARGS)

@@ -1,7 +1,16 @@
 """Exact AUC and ROC curves for every model and segment of a score table, on Spark."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
+
+# Before the other imports, which an older Python fails on with errors that name no cause.
+if sys.version_info < (3, 11):  # noqa: UP036
+    raise ImportError(
+        f"auc-spark needs Python 3.11 or newer, and {sys.executable} is Python "
+        f"{sys.version_info[0]}.{sys.version_info[1]}. Under Spark, name a newer one with "
+        "--conf spark.pyspark.python=PATH, or in PYSPARK_PYTHON."
+    )
 
 from auc_spark.errors import AucSparkError, InputError, LimitError, OptionError, SourceChangedError
 from auc_spark.version import VERSION as __version__

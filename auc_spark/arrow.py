@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from auc_spark.errors import run_failures_explained
-from auc_spark.session import pandas_warning_hidden
+from auc_spark.session import is_connect, pandas_warning_hidden, setting
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
+
+_LARGE_TYPES = "spark.sql.execution.arrow.useLargeVarTypes"
 
 
 def in_one_piece(values: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -40,13 +42,46 @@ def arrow_schema(schema: StructType) -> pa.Schema:
     return to_arrow_schema(schema, timezone="UTC") if takes_zone else to_arrow_schema(schema)
 
 
+def has_large_types(spark: SparkSession) -> bool:
+    """Whether this session's Python functions get, and must give, text with 64-bit offsets."""
+    return str(setting(spark, _LARGE_TYPES, "false")).strip().lower() == "true"
+
+
+def resized(table: pa.Table, *, large: bool) -> pa.Table:
+    """With all its text and bytes, nested ones too, in the large types or in the usual ones."""
+    schema = pa.schema(_resized_field(field, large) for field in table.schema)
+    return table if schema.equals(table.schema) else table.cast(schema)
+
+
+def _resized_field(field: pa.Field, large: bool) -> pa.Field:
+    kind = field.type
+    if kind in (pa.string(), pa.large_string()):
+        kind = pa.large_string() if large else pa.string()
+    elif kind in (pa.binary(), pa.large_binary()):
+        kind = pa.large_binary() if large else pa.binary()
+    elif pa.types.is_map(kind):
+        kind = pa.map_(
+            _resized_field(kind.key_field, large), _resized_field(kind.item_field, large)
+        )
+    elif pa.types.is_list(kind):
+        kind = pa.list_(_resized_field(kind.value_field, large))
+    elif pa.types.is_struct(kind):
+        kind = pa.struct([_resized_field(child, large) for child in kind])
+    return field.with_type(kind)
+
+
 @pandas_warning_hidden()
 def to_arrow(frame: DataFrame) -> pa.Table:
+    return resized(_collected(frame), large=False)
+
+
+def _collected(frame: DataFrame) -> pa.Table:
     if hasattr(type(frame), "toArrow"):
         return frame.toArrow()
     # Spark 3.5 has the same collectors, without a public name.
-    if hasattr(type(frame), "_to_table"):
-        return frame._to_table()[0]  # type: ignore[operator]
+    if is_connect(frame.sparkSession):
+        client: Any = frame.sparkSession.client
+        return client.to_table(frame._plan.to_proto(client))[0]  # type: ignore[operator]
     batches = frame._collect_as_arrow()  # type: ignore[operator]
     return pa.Table.from_batches(batches) if batches else arrow_schema(frame.schema).empty_table()
 

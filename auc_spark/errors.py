@@ -82,4 +82,6 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest names; empty if none is near."""
     spellings = {candidate.lower(): candidate for candidate in known}
     near = difflib.get_close_matches(name.lower(), spellings)
+    # Swapped letters are the likeliest slip, and difflib ranks them no higher than a wrong letter.
+    near = [n for n in near if sorted(n) == sorted(name.lower())] or near
     return f" Did you mean {' or '.join(repr(spellings[n]) for n in near)}?" if near else ""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _GIB = 2**30
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _CONNECT = "pyspark.sql.connect.session"
 _SET_BY_A_LAUNCHER = {
     "PYSPARK_GATEWAY_PORT",
@@ -135,9 +136,22 @@ def memory_bytes() -> int:
     sizes = []
     with suppress(AttributeError, ValueError):
         sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    with suppress(OSError, ValueError):
-        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    for file in _cgroup_limit_files():
+        # Without a cap the file says `max`, or under cgroup v1 a huge number.
+        with suppress(OSError, ValueError):
+            sizes.append(int(file.read_text()))
     return min(sizes, default=8 * _GIB)
+
+
+def _cgroup_limit_files() -> Iterator[Path]:
+    """Of this process's group and of each above it, as a container, Slurm or systemd sets them."""
+    groups = [Path("/")]
+    with suppress(OSError):
+        lines = re.findall(r"^\d+:(?:|[^:]*memory[^:]*):(/.*)", _OWN_CGROUPS.read_text(), re.M)
+        groups += [each for line in lines for each in (Path(line), *Path(line).parents)]
+    for group in {group.relative_to("/") for group in groups}:
+        yield _CGROUPS / group / "memory.max"
+        yield _CGROUPS / "memory" / group / "memory.limit_in_bytes"
 
 
 @contextmanager

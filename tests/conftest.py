@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from pyspark.sql import SparkSession
 
+from tests.connect_server import serving
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -24,17 +26,23 @@ PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """One session for all tests; through Spark Connect when AUC_SPARK_TEST_CONNECT is set."""
-    builder = (
-        SparkSession.builder.config("spark.ui.enabled", "false")
+    folder = tmp_path_factory.mktemp("spark")
+    if os.environ.get("AUC_SPARK_TEST_CONNECT"):
+        with serving(folder, f"spark.sql.warehouse.dir={folder / 'warehouse'}") as address:
+            session = SparkSession.builder.remote(address).getOrCreate()
+            yield session
+            session.stop()
+        return
+    session = (
+        SparkSession.builder.master("local[2]")
+        .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
         .config("spark.driver.host", "127.0.0.1")
-        .config("spark.connect.grpc.binding.address", "127.0.0.1")
         .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         .config("spark.sql.shuffle.partitions", "3")
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .config("spark.sql.warehouse.dir", str(folder / "warehouse"))
+        .getOrCreate()
     )
-    connect = os.environ.get("AUC_SPARK_TEST_CONNECT")
-    session = (builder.remote if connect else builder.master)("local[2]").getOrCreate()
     yield session
     session.stop()
 

@@ -1,7 +1,7 @@
 """Step 5: makes the tables. Those that are read off the curves stay distributed when large."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -28,6 +28,8 @@ class Finished:
     overall: dict[str, Columns]
     checksum: int
     curves: Flow
+    # Every tick of `time` that some row has.
+    ticks: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
@@ -65,7 +67,8 @@ def _reviewed(finished: Finished, job: Job) -> Columns:
     found = concat([record.columns for record in records])
     series, figures = found.pop("series"), {}
     for name, values in found.items():
-        figures[name] = np.full((len(finished.figures["series"]), *values.shape[1:]), np.nan)
+        shape = (len(finished.figures["series"]), *values.shape[1:])
+        figures[name] = np.full(shape, None if values.dtype == object else np.nan)
         figures[name][series] = values
     return figures
 

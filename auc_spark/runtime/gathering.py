@@ -38,7 +38,9 @@ def _most_rows(kinds: list[str], reader: Reader) -> int:
 def _has_few_values(sample: pa.Table, reader: Reader) -> bool:
     options = reader.options
     tells_rows_apart = options.weight or options.unit or options.amount or options.explore
-    if tells_rows_apart or options.count or len(sample) < _LEAST_SAMPLE:
+    if tells_rows_apart or options.count or options.time or options.bands:
+        return False
+    if len(sample) < _LEAST_SAMPLE:
         return False
     distinct = sample.group_by(sample.column_names, use_threads=False).aggregate([])
     return len(distinct) * _COPIES_IN_A_SAMPLE <= len(sample)

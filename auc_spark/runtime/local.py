@@ -1,5 +1,8 @@
 """Runs the steps on this machine's cores, in threads: NumPy and Arrow release the GIL."""
 
+import itertools
+import mmap
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +17,8 @@ from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
 from auc_spark.runtime.flow import COUNTS, OFFSETS, Flow, Record, Runtime, Step
+
+HELD_TABLE_BYTES = 2**26
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -71,7 +76,7 @@ class LocalFlow(Flow):
         return _mapped(step, [[record] for record in self.collect(name)]).collect()
 
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> pa.Table:
-        return pa.concat_tables([schema.empty_table(), *_on_all_cores(make, self.collect(name))])
+        return _joined(_on_all_cores(make, self.collect(name)), schema)
 
 
 def dealt(pieces: Sequence[Piece], tasks: int) -> list[Sequence[Piece]]:
@@ -83,6 +88,28 @@ def dealt(pieces: Sequence[Piece], tasks: int) -> list[Sequence[Piece]]:
 
 def tables_of(pieces: Iterable[Piece]) -> Iterator[pa.Table]:
     return (table for piece in pieces for table in piece.read())
+
+
+def _joined(parts: Iterator[pa.Table], schema: pa.Schema) -> pa.Table:
+    """One table. Past `HELD_TABLE_BYTES` it is mapped from a scratch file.
+
+    With very many segments, the curve tables are far larger than the input. The system reads a
+    mapped file's pages only while they are in use, and deletes it with the last table on it.
+    """
+    held = [schema.empty_table()]
+    for part in parts:
+        held.append(part)
+        if sum(table.nbytes for table in held) > HELD_TABLE_BYTES:
+            break
+    else:
+        return pa.concat_tables(held)
+    with tempfile.TemporaryFile(prefix="auc-spark-") as file:
+        with pa.ipc.new_stream(file, schema) as writer:
+            for part in itertools.chain(_drained(held), parts):
+                writer.write_table(part)
+        file.flush()
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()
 
 
 def _offsets(counts: Columns) -> Iterator[Record]:

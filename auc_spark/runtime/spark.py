@@ -1,5 +1,6 @@
 """Runs the steps in Spark: in local mode, on a cluster and through Connect alike."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -18,6 +19,7 @@ from auc_spark.runtime import guest
 from auc_spark.runtime.flow import Flow, Record, Runtime
 from auc_spark.runtime.gathering import gathered
 from auc_spark.runtime.local import LocalRuntime, dealt, tables_of
+from auc_spark.runtime.pickling import dumps
 from auc_spark.runtime.spark_flow import SparkFlow, cached_on_disk
 from auc_spark.runtime.spark_profile import profile_of, sample_of
 from auc_spark.runtime.tasks import Tasks
@@ -71,13 +73,14 @@ class SparkRuntime(Runtime):
         if rows := gathered(self._frame, sample, self.reader):
             self._on_the_driver = LocalRuntime(slices(rows), self.reader)
             return self._on_the_driver.profile()
-        profile = profile_of(self._frame, sample, self.reader)
-        tasks = self._tasks
+        frame, tasks, sizes = self._frame, self._tasks, self.reader.sizes
+        buckets = len(sample) * sizes.sample_stride * len(frame.columns) // sizes.bucket_rows
         if is_cheap and tasks.cores:
             # Each Python task takes a tenth of a second to start.
-            buckets = profile.rows * len(self._frame.columns) // self.reader.sizes.bucket_rows
-            self._frame = self._frame.coalesce(max(2 * tasks.cores, tasks.count(buckets)))
-        return profile
+            self._frame = frame.coalesce(max(2 * tasks.cores, tasks.count(buckets)))
+        if self.reader.options.every or self.reader.options.bands:
+            return self._profile_in_python(tasks.count(buckets))
+        return profile_of(frame, sample, self.reader)
 
     def read(self, step: ChunkStep) -> Flow:
         if self._on_the_driver:
@@ -98,14 +101,26 @@ class SparkRuntime(Runtime):
 
     def _profile_of_pieces(self) -> Profile | None:
         """None if the tasks cannot open the files, which Spark's own reader may be allowed to."""
-        tasks, at_once = self._tasks, _at_once(self.reader)
+        tasks = self._tasks
         shares = self._shares(tasks)
         flow = self._read_pieces(shares, partial(_profiled, self.reader), tasks)
-        profiles = len(shares)
+        return self._merged(flow, len(shares))
+
+    def _profile_in_python(self, tasks: int) -> Profile:
+        """Periods and bands are cut in Python, so SQL cannot list their segments."""
+        groups = -(-tasks // _at_once(self.reader))
+        profile = self._merged(self.read(partial(_profiled_into, groups, self.reader)), tasks)
+        return profile or Profile(self.reader.options)
+
+    def _merged(self, flow: Flow, profiles: int) -> Profile | None:
+        """About so many tasks' profiles as one, merged a few at a time in a tree of shuffles."""
+        at_once = _at_once(self.reader)
         while profiles > at_once:
             profiles = -(-profiles // at_once)
             flow = flow.grouped(profiles, partial(_merged, self.reader))
-        (whole,) = _merged(self.reader, flow.collect())
+        if not (records := flow.collect()):
+            return None
+        (whole,) = _merged(self.reader, records)
         found = whole.columns["found"][0]
         if isinstance(found, AucSparkError):
             raise found
@@ -131,6 +146,12 @@ def _of_pieces(
 
 def _profiled(reader: Reader, chunks: Iterable[Chunk]) -> Iterator[Record]:
     yield _report(0, lambda: reader.profile(map(_with_short_names, chunks)))
+
+
+def _profiled_into(groups: int, reader: Reader, chunks: Iterable[Chunk]) -> Iterator[Record]:
+    """Some platforms do not tell a task its number, so what it found picks its group."""
+    report = _report(0, lambda: reader.profile(chunks))
+    yield report._replace(destination=zlib.crc32(dumps(report)) % groups)
 
 
 def _with_short_names(chunk: Chunk) -> Chunk:

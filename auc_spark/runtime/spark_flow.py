@@ -18,7 +18,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from auc_spark.arrow import to_arrow
+from auc_spark.arrow import has_large_types, resized, to_arrow
 from auc_spark.metrics.columns import Array
 from auc_spark.metrics.groups import Groups
 from auc_spark.runtime import guest, window
@@ -52,6 +52,7 @@ class SparkFlow(Flow):
     # The rows, given the `key` to write for each destination. None leaves destinations as keys.
     frame: Callable[[Array | None], DataFrame]
     tasks: Tasks
+    has_large_types: bool
     cached: DataFrame | None = None
     destinations: int = 0
     is_above_a_cache: bool = False
@@ -60,16 +61,19 @@ class SparkFlow(Flow):
     def of_batches(
         cls, source: DataFrame, step: Callable[[Iterable[pa.Table]], Iterable[Record]], tasks: Tasks
     ) -> "SparkFlow":
+        large = has_large_types(source.sparkSession)
+
         def frame(keys: Array | None) -> DataFrame:
             work = dumps((step, keys))
 
             def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
                 step, keys = pickle.loads(work)
-                return _to_rows(step(pa.Table.from_batches([batch]) for batch in batches), keys)
+                for batch in _to_rows(step(_tables_of(batches)), keys):
+                    yield from resized(pa.Table.from_batches([batch]), large=large).to_batches()
 
             return source.mapInArrow(task, from_arrow_schema(ROWS))
 
-        return cls(frame, tasks)
+        return cls(frame, tasks, large)
 
     def grouped(self, destinations: int, step: Step) -> Flow:
         groups = self._shuffled(destinations).select("key", "helping", "bytes")
@@ -108,7 +112,9 @@ class SparkFlow(Flow):
             # With a second replica, a lost executor does not cost another run over the source.
             cached = cached_on_disk(rows, 1 if is_on_one_machine(rows.sparkSession) else 2)
         if cached:
-            return SparkFlow(lambda _: cached, self.tasks, cached, destinations)
+            return SparkFlow(
+                lambda _: cached, self.tasks, self.has_large_types, cached, destinations
+            )
         if destinations <= _KEPT_ON_THE_DRIVER:
             return LocalFlow(self.collect())
         # There is nowhere to keep so much, so each reader computes it again.
@@ -118,7 +124,8 @@ class SparkFlow(Flow):
         return self._then(self._kept_groups(name), step).collect()
 
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> DataFrame:
-        return _applied(self._kept_groups(name), partial(_table_rows, make), schema)
+        rows = partial(_table_rows, make)
+        return _applied(self._kept_groups(name), rows, schema, self.has_large_types)
 
     def release(self) -> None:
         if self.cached:
@@ -135,9 +142,9 @@ class SparkFlow(Flow):
 
     def _then(self, groups: Any, step: Step) -> Flow:
         def frame(keys: Array | None) -> DataFrame:
-            return _applied(groups, partial(_run, step, keys), ROWS)
+            return _applied(groups, partial(_run, step, keys), ROWS, self.has_large_types)
 
-        return SparkFlow(frame, self.tasks, is_above_a_cache=self.is_above_a_cache)
+        return replace(self, frame=frame, cached=None, destinations=0)
 
 
 def cached_on_disk(frame: DataFrame, replicas: int = 1) -> DataFrame | None:
@@ -156,13 +163,15 @@ def cheap_to_reread(frame: DataFrame, until: ExitStack) -> DataFrame:
     return copy or frame
 
 
-def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) -> DataFrame:
+def _applied(
+    groups: Any, function: Callable[..., pa.Table], schema: pa.Schema, large: bool
+) -> DataFrame:
     """`groups` may be the groups of one DataFrame, or those of two side by side."""
     work, has_arrow = dumps(function), hasattr(type(groups), "applyInArrow")
 
     def call(*sides: Any) -> Any:
         if has_arrow:
-            return pickle.loads(work)(*sides)
+            return resized(pickle.loads(work)(*sides), large=large)
         # Spark 3.5 hands over groups as pandas only.
         return pickle.loads(work)(*map(pa.Table.from_pandas, sides)).to_pandas()
 
@@ -182,6 +191,10 @@ def _run(
         # Without rows the shard's number is unknown, and the step refuses such offsets anyway.
         records.append(Record(records[0].destination if records else 0, OFFSETS, columns))
     return pa.Table.from_batches(_to_rows(step(records), keys), ROWS)
+
+
+def _tables_of(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    return (resized(pa.Table.from_batches([batch]), large=False) for batch in batches)
 
 
 def _table_rows(make: Callable[[Record], pa.Table], rows: pa.Table) -> pa.Table:

@@ -1,32 +1,12 @@
-import re
-import socket
 import sys
-import time
 import venv
 from pathlib import Path
 
 import pytest
 
-from tests.platforms.support import CHECKOUT, run, started
+from tests.connect_server import serving
+from tests.platforms.support import CHECKOUT, run
 
-SERVER = """
-import sys, time
-from pyspark.sql import SparkSession
-
-settings = {
-    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
-    "spark.connect.grpc.binding.address": "127.0.0.1",
-    "spark.connect.grpc.binding.port": sys.argv[1],
-    "spark.driver.host": "127.0.0.1",
-    "spark.ui.enabled": "false",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-    "spark.python.daemon.module": "no_task_context",
-    "spark.sql.shuffle.partitions": 3,
-}
-SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-print("Listening", flush=True)
-time.sleep(1800)
-"""
 NO_TASK_CONTEXT = """
 from pyspark import TaskContext, daemon
 
@@ -60,13 +40,9 @@ def connect_server(tmp_path_factory):
     python = _bare(folder / "python", like=CHECKOUT / ".venv-spark35")
     (packages,) = folder.glob("python/lib/*/site-packages")
     (packages / "no_task_context.py").write_text(NO_TASK_CONTEXT)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with started([sys.executable, "-c", SERVER, port], folder, PYSPARK_PYTHON=python) as server:
-        while not re.search("^Listening", log := (folder / "log.txt").read_text(), re.M):
-            assert server.poll() is None, log
-            time.sleep(0.2)
-        yield f"sc://127.0.0.1:{port}"
+    daemon = "spark.python.daemon.module=no_task_context"
+    with serving(folder, daemon, worker_python=python) as address:
+        yield address
 
 
 def _bare(folder, like):

@@ -10,7 +10,7 @@ from auc_spark.arrow import to_arrow
 from auc_spark.inputs.scores import open_scores
 from auc_spark.options import Options
 from auc_spark.ranking import engine
-from auc_spark.runtime import guest, spark_flow
+from auc_spark.runtime import guest, local, spark_flow
 from auc_spark.runtime import spark as runtime
 from auc_spark.runtime.spark_flow import SparkFlow
 from auc_spark.session import is_connect
@@ -134,3 +134,17 @@ def test_the_local_runtime_gives_one_result_however_it_is_split(partitions, fano
 
 def test_local_files_give_the_tables_of_a_table_in_memory(files):
     assert_same_tables(auc_spark.evaluate(files, **EVERYTHING, engine="local"), locally())
+
+
+@pytest.mark.core
+def test_a_session_that_sends_large_types_to_python(spark, files, taken):
+    large = {"spark.sql.execution.arrow.useLargeVarTypes": "true"}
+    assert "finished in Spark" in taken(spark.read.parquet(files), IN_SPARK, large)
+
+
+def test_large_tables_are_mapped_from_a_scratch_file(monkeypatch):
+    expected = locally()
+    monkeypatch.setattr(local, "HELD_TABLE_BYTES", 0)
+    maps = spy(monkeypatch, local.pa, "py_buffer")
+    assert_same_tables(evaluated(awkward(), bucket_rows=900, **EVERYTHING), expected)
+    assert maps

@@ -1,0 +1,39 @@
+"""A Spark Connect server on a free port of this machine, run by the newest Spark that we test."""
+
+import re
+import socket
+import time
+from contextlib import contextmanager
+
+from tests.platforms.support import CHECKOUT, started
+
+NEWEST_PYTHON = CHECKOUT / ".venv/bin/python"
+SERVER = """
+import sys, time
+from pyspark.sql import SparkSession
+
+settings = {
+    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.sql.shuffle.partitions": 3,
+} | dict(setting.split("=", 1) for setting in sys.argv[1:])
+SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+print("Listening", flush=True)
+time.sleep(3600)
+"""
+
+
+@contextmanager
+def serving(folder, *settings, worker_python=NEWEST_PYTHON):
+    """Gives the server's address. Each setting is `name=value`."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [NEWEST_PYTHON, "-c", SERVER, f"spark.connect.grpc.binding.port={port}", *settings]
+    with started(command, folder, PYSPARK_PYTHON=worker_python) as server:
+        while not re.search("^Listening", log := (folder / "log.txt").read_text(), re.M):
+            assert server.poll() is None, log
+            time.sleep(0.2)
+        yield f"sc://127.0.0.1:{port}"
