@@ -56,6 +56,8 @@ def evaluate_with(
     from auc_spark.results import Result, RunInfo
 
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
+    if options.label_delay and not options.as_of:
+        options = replace(options, as_of=now.isoformat(timespec="seconds"))
     with run_failures_explained(), pandas_warning_hidden(), ExitStack() as copies:
         if isinstance(table, Scores) and options.reference_where:
             table = Source.of(table.source)

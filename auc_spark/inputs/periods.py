@@ -1,6 +1,5 @@
 """Cuts the `time` column into periods, and finds the rows whose labels may still change."""
 
-import datetime
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,10 +69,6 @@ class Periods:
             as_of = as_of.tz_localize(zone or "UTC", ambiguous=True, nonexistent="shift_backward")
         latest_mature = as_of.value // 1000 - round(seconds_in(self.options.label_delay) * 1e6)
         return pc.greater(stamps.cast(pa.int64()), latest_mature)
-
-
-def now() -> str:
-    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
 
 
 def ticks_in(table: pa.Table) -> Array:

@@ -30,6 +30,8 @@ class Finished:
     curves: Flow
     # Every tick of `time` that some row has.
     ticks: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    # What analyzers found in a second read of the rows, by their names.
+    reread: dict[str, Columns] = field(default_factory=dict)
 
 
 def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:

@@ -10,14 +10,25 @@ from auc_spark.metrics.columns import Columns
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile
 
-# The window's input has the columns `shard`, `bucket`, `series`, `positives` and `negatives`,
-# sorted by shard. Its output reaches each shard as a record with a row for each series there:
-# the counts of the shard itself, before its bucket, through its bucket, and in all. Of the shards
-# of one tie, one `leads`.
+# The window's input has the columns `shard`, `bucket`, `series` and `COUNTED`, sorted by shard.
+# `unlabelled` is left out where it is all zeros. The output reaches each shard as a record with a
+# row for each series there: the counts of the shard itself, before its bucket, through its bucket,
+# and in all. Of a tie's shards that have labelled rows of a series, one `leads`.
 COUNTS, OFFSETS = "counts", "offsets"
+# Each input column, and the names of its running count and of its total.
+COUNTED = {
+    "positives": ("tp", "positives"),
+    "negatives": ("fp", "negatives"),
+    "unlabelled": ("unlabelled", "all_unlabelled"),
+}
 OFFSET_COLUMNS = (
-    *("series", "own_tp", "own_fp", "tp_above", "fp_above", "tp", "fp"),
-    *("positives", "negatives", "leads"),
+    "series",
+    "leads",
+    *(
+        name
+        for count, total in COUNTED.values()
+        for name in (f"own_{count}", f"{count}_above", count, total)
+    ),
 )
 
 
@@ -75,5 +86,8 @@ class Runtime(ABC):
     def profile(self) -> Profile: ...
 
     @abstractmethod
-    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]]) -> Flow:
-        """Calls the step on the chunks of each task. The profile is taken first."""
+    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]], last: bool = True) -> Flow:
+        """Calls the step on the chunks of each task. The profile is taken first.
+
+        Rows that are held in memory are freed as the `last` read goes through them.
+        """

@@ -16,7 +16,7 @@ from auc_spark.metrics.columns import Columns, concat, narrow, only, sort_by, ta
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
-from auc_spark.runtime.flow import COUNTS, OFFSETS, Flow, Record, Runtime, Step
+from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSETS, Flow, Record, Runtime, Step
 
 HELD_TABLE_BYTES = 2**26
 
@@ -46,8 +46,9 @@ class LocalRuntime(Runtime):
 
         return merged(profiles(), self.reader.options)
 
-    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]]) -> Flow:
-        return _mapped(lambda chunks: step(_drained(chunks)), self._chunks)
+    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]], last: bool = True) -> Flow:
+        tasks = self._chunks if last else [list(chunks) for chunks in self._chunks]
+        return _mapped(lambda chunks: step(_drained(chunks)), tasks)
 
 
 @dataclass(frozen=True)
@@ -120,14 +121,17 @@ def _offsets(counts: Columns) -> Iterator[Record]:
     buckets = Groups.of(counts["series"], bucket_of[counts["shard"]])
     series = Groups.of(counts["series"][buckets.starts])
     offsets = only(counts, "shard", "series")
-    offsets["leads"] = np.diff(buckets.numbers(), prepend=-1) > 0
-    for name, count in (("positives", "tp"), ("negatives", "fp")):
+    is_labelled = counts["positives"] + counts["negatives"] > 0
+    so_far = buckets.running_sum(is_labelled, np.zeros(len(buckets), int))
+    offsets["leads"] = is_labelled & (so_far == 1)
+    for name in COUNTED.keys() & counts.keys():
+        count, total = COUNTED[name]
         through = series.running_sum(buckets.sum(counts[name]), np.zeros(len(series), int))
         offsets |= {
             f"own_{count}": counts[name],
             f"{count}_above": buckets.spread(series.previous(through, 0)),
             count: buckets.spread(through),
-            name: buckets.spread(series.spread(through[series.lasts])),
+            total: buckets.spread(series.spread(through[series.lasts])),
         }
     offsets = sort_by(offsets | {"shard": narrow(offsets["shard"])}, "shard")
     shards = Groups.of(offsets["shard"])

@@ -82,9 +82,9 @@ class SparkRuntime(Runtime):
             return self._profile_in_python(tasks.count(buckets))
         return profile_of(frame, sample, self.reader)
 
-    def read(self, step: ChunkStep) -> Flow:
+    def read(self, step: ChunkStep, last: bool = True) -> Flow:
         if self._on_the_driver:
-            return self._on_the_driver.read(step)
+            return self._on_the_driver.read(step, last)
         tasks = self._tasks
         if self._pieces:
             return self._read_pieces(self._shares(tasks), step, tasks)

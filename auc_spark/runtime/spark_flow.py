@@ -22,7 +22,7 @@ from auc_spark.arrow import has_large_types, resized, to_arrow
 from auc_spark.metrics.columns import Array
 from auc_spark.metrics.groups import Groups
 from auc_spark.runtime import guest, window
-from auc_spark.runtime.flow import COUNTS, OFFSET_COLUMNS, OFFSETS, Flow, Record, Step
+from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSET_COLUMNS, OFFSETS, Flow, Record, Step
 from auc_spark.runtime.local import LocalFlow
 from auc_spark.runtime.pickling import dumps
 from auc_spark.runtime.tasks import Tasks
@@ -37,8 +37,7 @@ ROWS = pa.schema(
         "bytes": pa.binary(),
         "bucket": pa.int32(),
         "series": pa.list_(pa.int64()),
-        "positives": pa.list_(pa.float64()),
-        "negatives": pa.list_(pa.float64()),
+        **dict.fromkeys(COUNTED, pa.list_(pa.float64())),
     }
 )
 _BATCH_BYTES = 2**22
@@ -235,6 +234,7 @@ def _count_rows(record: Record, keys: Array) -> pa.RecordBatch:
         "bytes": pa.nulls(len(shards), pa.binary()),
         "bucket": pa.array(counts["bucket"][shards.starts], pa.int32()),
     }
-    for name, kind in (("series", np.int64), ("positives", float), ("negatives", float)):
-        columns[name] = pa.ListArray.from_arrays(bounds, counts[name].astype(kind))
+    for name, kind in ({"series": np.int64} | dict.fromkeys(COUNTED, float)).items():
+        values = counts[name].astype(kind) if name in counts else np.zeros(shards.ends[-1])
+        columns[name] = pa.ListArray.from_arrays(bounds, values)
     return pa.record_batch(list(columns.values()), schema=ROWS)

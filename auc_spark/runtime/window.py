@@ -5,14 +5,16 @@ A row's global rank is that offset plus its rank within the bucket.
 
 from pyspark.sql import DataFrame
 
+from auc_spark.runtime.flow import COUNTED
+
 
 def offsets(counts: DataFrame, tasks: int) -> DataFrame:
     """From each task's counts for each shard, the `key` of the shard and its `OFFSET_COLUMNS`."""
     shards = (
-        counts.selectExpr("key", "bucket", "inline(arrays_zip(series, positives, negatives))")
+        counts.selectExpr("key", "bucket", f"inline(arrays_zip(series, {', '.join(COUNTED)}))")
         .groupBy("key", "bucket", "series")
-        .sum("positives", "negatives")
-        .toDF("key", "bucket", "series", "own_tp", "own_fp")
+        .sum(*COUNTED)
+        .toDF("key", "bucket", "series", *(f"own_{count}" for count, _ in COUNTED.values()))
         .repartition(tasks, "series")
     )
     # The shards of a large tie share a bucket, so the frames are ranges. Counts stay below 2^53,
@@ -22,13 +24,12 @@ def offsets(counts: DataFrame, tasks: int) -> DataFrame:
     through = f"OVER ({in_series} UNBOUNDED PRECEDING AND CURRENT ROW)"
     everywhere = f"OVER ({in_series} UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
     in_bucket = f"OVER ({in_series} CURRENT ROW AND CURRENT ROW)"
-    return shards.selectExpr(
-        *("key", "series", "own_tp", "own_fp"),
-        f"coalesce(sum(own_tp) {above}, 0) AS tp_above",
-        f"coalesce(sum(own_fp) {above}, 0) AS fp_above",
-        f"sum(own_tp) {through} AS tp",
-        f"sum(own_fp) {through} AS fp",
-        f"sum(own_tp) {everywhere} AS positives",
-        f"sum(own_fp) {everywhere} AS negatives",
-        f"key = min(key) {in_bucket} AS leads",
-    )
+    columns = [f"key <=> min(IF(own_tp + own_fp > 0, key, NULL)) {in_bucket} AS leads"]
+    for count, total in COUNTED.values():
+        columns += [
+            f"own_{count}",
+            f"coalesce(sum(own_{count}) {above}, 0) AS {count}_above",
+            f"sum(own_{count}) {through} AS {count}",
+            f"sum(own_{count}) {everywhere} AS {total}",
+        ]
+    return shards.selectExpr("key", "series", *columns)
