@@ -14,6 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField
 
 from auc_spark.analyzers import ANALYZERS
+from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, cause_of
 from auc_spark.results.identity import Job
 from auc_spark.results.tables import Tables
@@ -22,14 +23,26 @@ from auc_spark.session import setting
 
 # The table property that tells our tables from someone else's of the same name.
 _MARK = "auc_spark.format"
-# The property of `metrics` that says which labels and rows its figures are about.
-_JOB = "auc_spark.job"
+# The column of `metrics` that says which job wrote a date, so that the two are replaced together.
+_JOB = "auc_spark_job"
+# Another job is looked for among the dates this near, so that the check does not slow with age.
+_NEAR_DAYS = 100
+# Spark's own error class, and the exception of a catalog such as Iceberg's.
+_NO_DATABASE = ("SCHEMA_NOT_FOUND", "NoSuchNamespaceException")
 
 
 def check_catalog(
-    spark: SparkSession, database: str, date: str, tables: Iterable[str], job: Job | None
+    spark: SparkSession,
+    database: str,
+    tables: Iterable[str],
+    job: Job | None,
+    *,
+    is_rerun: bool = False,
 ) -> None:
-    """Raises unless these tables are free or ours and, given a `job`, hold no other job's rows."""
+    """Raises unless these tables are free or ours and, given a `job`, hold no other job's rows.
+
+    `is_rerun` says that the output folder holds this job's result for its date.
+    """
     with _refusals_explained(database):
         present = _tables_in(spark, database)
         for name in sorted(present.intersection(tables)):
@@ -39,7 +52,7 @@ def check_catalog(
                     "Give `catalog` a database of its own."
                 )
         if job and "metrics" in present:
-            _refuse_other_job(spark, database, date, job)
+            _refuse_other_job(spark, database, job, is_rerun)
 
 
 def write_catalog(result: Tables, database: str, date: str) -> None:
@@ -49,17 +62,19 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
         for name in result.held:
             target = _quoted(database, name)
             frame = result.table(name)
+            if name == "metrics":
+                job = dataclasses.asdict(Job.of_run(result.info, date))
+                frame = frame.withColumn(_JOB, F.lit(json.dumps(job)))
             if name in present:
                 _add_columns(spark, target, frame.schema.fields)
             else:
-                _create(spark, target, _widest_fields(result, name))
+                _create(spark, target, _widest_fields(name, frame, result.info.options))
             _replace_date(spark, target, frame, date)
         # A rerun without some analysis must not leave the earlier run's rows of it.
         others = {analyzer.table for analyzer in ANALYZERS} - result.held.keys()
         for name in sorted(present & others):
             if _MARK in _properties(spark, database, name):
                 _replace_date(spark, _quoted(database, name), spark.range(0).select(), date)
-        _record_job(spark, database, Job.of_run(result.info))
 
 
 @contextmanager
@@ -75,8 +90,9 @@ def _refusals_explained(database: str) -> Iterator[None]:
 def _tables_in(spark: SparkSession, database: str) -> set[str]:
     try:
         rows = spark.sql(f"SHOW TABLES IN {_quoted(database)}").collect()
-    except AnalysisException as error:
-        if "SCHEMA_NOT_FOUND" not in str(error):
+    except Exception as error:
+        # A catalog's own exception comes through Py4J, and is none of PySpark's.
+        if not any(sign in str(error) for sign in _NO_DATABASE):
             raise
         # Only now: even with IF NOT EXISTS it takes a privilege that writing does not.
         spark.sql(f"CREATE DATABASE IF NOT EXISTS {_quoted(database)}")
@@ -89,51 +105,41 @@ def _properties(spark: SparkSession, database: str, table: str) -> dict[str, str
     return {row.key: row.value for row in rows}
 
 
-def _recorded_job(spark: SparkSession, database: str) -> Job | None:
-    recorded = _properties(spark, database, "metrics").get(_JOB)
-    return Job(**json.loads(bytes.fromhex(recorded))) if recorded else None
-
-
-def _as_record(job: Job) -> Job:
-    """What holds for all dates, so that the table is altered rarely.
-
-    A date's models are in its rows, so here each label stands in for its models.
-    """
-    labels = {label: label for label in sorted(job.labels.values())}
-    return dataclasses.replace(job.on_any_date(), labels=labels)
-
-
-def _record_job(spark: SparkSession, database: str, job: Job) -> None:
-    record = _as_record(job)
-    if _recorded_job(spark, database) != record:
-        # In hexadecimal, which no quote or parser setting can affect.
-        text = json.dumps(dataclasses.asdict(record)).encode().hex()
-        target = _quoted(database, "metrics")
-        spark.sql(f"ALTER TABLE {target} SET TBLPROPERTIES ('{_JOB}' = '{text}')")
-
-
-def _refuse_other_job(spark: SparkSession, database: str, date: str, job: Job) -> None:
-    recorded = _recorded_job(spark, database)
-    own = _as_record(job)
-    if recorded and not own.covers(recorded):
+def _refuse_other_job(spark: SparkSession, database: str, job: Job, is_rerun: bool) -> None:
+    metrics = spark.table(_quoted(database, "metrics"))
+    record = F.col(_JOB) if _JOB in metrics.columns else F.lit(None).cast("string")
+    days = F.abs(F.datediff("date", F.lit(job.date)))
+    near = metrics.where(days <= _NEAR_DAYS).select(days.alias("days"), record.alias("record"))
+    # A date without a record was written before there were any, and matters only to its rerun.
+    known = near.where("record IS NOT NULL OR days = 0")
+    nearest = known.orderBy("days").first()
+    if nearest is None:
+        return
+    place = f"For {job.date}, the database {database}"
+    if nearest.record is None:
+        if not is_rerun:
+            raise OutputError(
+                f"{place} holds a result that the output folder does not, so it may be another "
+                "job's. Give each job a `catalog` of its own, or set `replace` (--replace)."
+            )
+        return
+    other = Job(**json.loads(nearest.record))
+    if nearest.days == 0:
+        job.refuse_to_erase(other, place)
+    # A job may replace all its models from one date to the next.
+    elif job.shares_a_model(other) and (difference := job.difference(other)):
         raise OutputError(
-            f"The database {database} holds the results of another job ({recorded.summary}). Give "
-            "each job a `catalog` of its own, or set `replace` (--replace)."
+            f"The database {database} holds the result of another job for {other.date}: "
+            f"{difference}. Give each job a `catalog` of its own, or set `replace` (--replace)."
         )
-    metrics = spark.table(_quoted(database, "metrics")).where(f"`date` = '{date}'")
-    models = sorted(row.model for row in metrics.select("model").distinct().collect())
-    if models:
-        label = next(iter((recorded or own).labels))
-        there = Job({model: job.labels.get(model, label) for model in models})
-        job.refuse_to_erase(there, f"For {date}, the database {database}")
 
 
-def _widest_fields(result: Tables, name: str) -> list[StructField]:
+def _widest_fields(name: str, frame: DataFrame, options: Options) -> list[StructField]:
     """With the types and columns of `weight` and `unit`, since a column cannot change its type."""
-    options = dataclasses.replace(result.info.options, weight="any", unit="any")
+    options = dataclasses.replace(options, weight="any", unit="any")
     widest = from_arrow_schema(table_schemas(options).get(name, pa.schema([]))).fields
     names = {field.name for field in widest}
-    return [*widest, *(f for f in result.table(name).schema.fields if f.name not in names)]
+    return [*widest, *(field for field in frame.schema.fields if field.name not in names)]
 
 
 def _create(spark: SparkSession, target: str, fields: list[StructField]) -> None:

@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import errno
+import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from auc_spark.declare import read_option, switch
 from auc_spark.errors import OptionError
+from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, StorageError, cause_of
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import Job, paths_in
 from auc_spark.results.layout import Day, Slot, iso_date
 from auc_spark.results.lease import turn
-from auc_spark.results.manifest import read_manifest
+from auc_spark.results.manifest import read_manifest, run_info
 from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.swap import refuse_foreign_folder
+from auc_spark.run_info import RunInfo
+from auc_spark.schema import table_schemas
 from auc_spark.session import get_session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-Inputs = Location | Iterable[Location] | None
 
 
 @dataclass(frozen=True)
@@ -53,18 +55,19 @@ class Destination:
             spark = spark or get_session(hive=True)
         return cls(open_storage(output, spark), slot, catalog, replace, spark)
 
-    def check(self, job: Job | None, inputs: Inputs = (), tables: Iterable[str] = ()) -> None:
-        """`job` is None while the models of a long table are not yet known."""
+    def check_plan(self, options: Options, source: Mapping[str, Any]) -> None:
+        """Before the run: the positive class is not known yet, nor are a long table's models."""
+        models = () if options.model else tuple(options.scores)
+        planned = RunInfo(options, models, "", math.nan, 0, source=source)
+        self.check_run(planned, table_schemas(options))
+
+    def check(self, job: Any, inputs: Any, tables: Any) -> None:
+        self.check_plan(*job) if job else None
+
+    def check_run(self, info: RunInfo, tables: Iterable[str]) -> None:
         storage = self.storage
-        folder = self.storage.path(self.slot.folder)
-        for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs or ():
-            # An input that cannot be resolved is not in this folder, and its reader will say why.
-            with suppress(OSError):
-                if _overlap(resolve(os.fspath(given), storage.spark), folder):
-                    raise OutputError(
-                        f"The result would go to {folder}, which overlaps the input {given}. "
-                        "Choose an output folder outside the input."
-                    )
+        self._refuse_own_inputs(info)
+        self._refuse_own_reference(info.options)
         try:
             storage.probe()
             try:
@@ -73,33 +76,53 @@ class Destination:
                 # It may have been seen in the middle of another run's swap.
                 with turn(storage, self.slot):
                     refuse_foreign_folder(storage, self.slot)
-            self._refuse_other_job(job, tables)
+            self._refuse_other_job(info, tables)
         except OSError as error:
             raise _unwritable(storage, error) from None
 
-    def check_turn(self, job: Job, tables: Iterable[str]) -> None:
+    def check_turn(self, info: RunInfo, tables: Iterable[str]) -> None:
         """Again under the lease, since another run may have saved meanwhile."""
         refuse_foreign_folder(self.storage, self.slot)
-        self._refuse_other_job(job, tables)
+        self._refuse_other_job(info, tables)
 
-    def _refuse_other_job(self, job: Job | None, tables: Iterable[str]) -> None:
-        storage = self.storage
+    def _refuse_own_inputs(self, info: RunInfo) -> None:
+        folder = self.storage.path(self.slot.folder)
+        for given in (*paths_in(info.source.get("input")), *paths_in(info.options.label_input)):
+            # An input that cannot be resolved is not in this folder, and its reader will say why.
+            with suppress(OSError):
+                if _overlap(resolve(given, self.storage.spark), folder):
+                    raise OutputError(
+                        f"The result would go to {folder}, which overlaps the input {given}. "
+                        "Choose an output folder outside the input."
+                    )
+
+    def _refuse_own_reference(self, options: Options) -> None:
+        """Even with `replace`: a retry would compare the run with itself, and pass every gate."""
+        if not options.reference or iso_date(options.reference_date) != self.slot.date:
+            return
+        with suppress(OSError):
+            if _steps(resolve(options.reference, self.storage.spark)) == _steps(self.storage.root):
+                raise OutputError(
+                    f"The result would replace its own reference, "
+                    f"{self.storage.path(self.slot.folder)}. Save it to another folder, or under "
+                    "another `date` than `reference_date`."
+                )
+
+    def _refuse_other_job(self, info: RunInfo, tables: Iterable[str]) -> None:
         slot = self.slot
-        job = None if self.replace else job
-        if job and (earlier := self._saved_job()):
-            if not slot.date:
-                # The runs that replace each other in `latest/` may be of any dates.
-                job, earlier = job.on_any_date(), earlier.on_any_date()
-            job.refuse_to_erase(earlier, storage.path(slot.folder))
+        job = Job.of_run(info, slot.date) if info.models and not self.replace else None
+        earlier = self._saved_job() if job else None
+        if job and earlier:
+            job.refuse_to_erase(earlier, self.storage.path(slot.folder))
         if self.catalog is not None and self.spark and slot.date:
             from auc_spark.results.catalog import check_catalog
 
-            check_catalog(self.spark, self.catalog, slot.date, tables, job)
+            check_catalog(self.spark, self.catalog, tables, job, is_rerun=earlier is not None)
 
     def _saved_job(self) -> Job | None:
         for folder in self.slot.folders(self.storage.entries()):
             if manifest := read_manifest(self.storage, folder):
-                return Job.saved(manifest)
+                return Job.of_run(run_info(manifest), self.slot.date)
         return None
 
 

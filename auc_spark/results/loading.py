@@ -15,7 +15,6 @@ from auc_spark.results.errors import NoResultError, cause_of
 from auc_spark.results.gates import saved_verdicts
 from auc_spark.results.identity import Job
 from auc_spark.results.layout import Day, Slot, iso_date
-from auc_spark.results.manifest import run_info
 from auc_spark.results.page import Context
 from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
@@ -38,7 +37,7 @@ def load(output: Location, date: Day = None) -> Result:
     def read(run: StoredRun) -> Result:
         tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
         context = Context(storage, slot.date, saved_verdicts(run))
-        return Result(running_session(), tables, run_info(run.manifest), context=context)
+        return Result(running_session(), tables, run.info, context=context)
 
     return read_run(storage, slot, read)
 
@@ -58,10 +57,11 @@ def history(output: Location, table: str = "metrics") -> DataFrame:
 
     for date, (run, rows) in each_date(storage, read):
         names.update(run.tables)
-        job = Job.saved(run.manifest)
+        job = run.job
         latest = latest or job
-        if latest.labels.keys() & job.labels.keys() and not latest.has_labels_of(job):
-            log.warning("%s is left out of the history: it is another job's (%s).", date, job)
+        # Models that have since been replaced keep their own rows, which mix with no others.
+        if latest.shares_a_model(job) and (difference := latest.difference(job)):
+            log.warning("%s is left out of the history as another job's: %s.", date, difference)
         elif isinstance(rows, pa.Table):
             small.append(with_date(rows, datetime.date.fromisoformat(date)))
             room -= run.size(table)
@@ -87,7 +87,7 @@ def _hold(run: StoredRun, table: str, room: int) -> pa.Table | DataFrame:
     if run.size(table) <= room or spark is None:
         return run.arrow(table)
     try:
-        return run.frame(spark, table)
+        return run.large(spark, table)
     except Exception as error:
         if "PATH_NOT_FOUND" in str(error):
             raise FileNotFoundError(cause_of(error)) from None

@@ -19,25 +19,18 @@ from auc_spark.results.storage import Storage
 from auc_spark.run_info import RunInfo
 from auc_spark.version import VERSION
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 PRODUCER = "auc-spark"
-_NEEDED = ("files", "table_rows", "options", "models", "positive", "gates")
+_NEEDED = ("format_version", "files", "table_rows", "options", "models", "positive", "gates")
 
 Manifest = dict[str, Any]
-
-
-def format_of(options: Options) -> int:
-    """The oldest format that holds the result, so that older releases read all that they can."""
-    by_model = (options.label, options.baseline, options.scores)
-    is_new = any(isinstance(option, Mapping) for option in by_model) or options.only
-    return 2 if is_new or options.is_multiclass or (options.id and not options.model) else 1
 
 
 def describe(info: RunInfo) -> Manifest:
     """The part of the manifest that says what was computed, and with what."""
     lower = info.options.lower_is_positive
     return {
-        "format_version": format_of(info.options),
+        "format_version": NEWEST_FORMAT,
         "producer": PRODUCER,
         "saved_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": {
@@ -60,9 +53,10 @@ def run_info(manifest: Manifest) -> RunInfo:
     # A later release may record more within the same format, so unknown keys are passed over.
     known = {field.name for field in dataclasses.fields(RunInfo)}
     values = {name: value for name, value in manifest.items() if name in known}
-    values["options"] = Options.of(
-        {name: manifest["options"].get(name) for name in Options.names()}
-    )
+    # They were checked when the run was made, and today's checks may be stricter.
+    given = {name: manifest["options"].get(name) for name in Options.names()}
+    values["options"] = Options(**Options.read(given))
+    values["label_joins"] = tuple(manifest.get("label_joins", ()))
     values["models"] = tuple(manifest["models"])
     return RunInfo(**values)
 

@@ -13,6 +13,7 @@ from auc_spark.results.identity import Job
 from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
+from auc_spark.run_info import RunInfo
 from auc_spark.schema import OVERALL
 
 TREND_DATES = 90
@@ -41,11 +42,12 @@ def each_date(
                 log.warning("%s is left out of the history: %s", date, error)
 
 
-def trend(storage: Storage, date: str, job: Job) -> pa.Table | None:
+def trend(storage: Storage, date: str, info: RunInfo) -> pa.Table | None:
     """This job's metrics on the dates before this one, with a text column `date`."""
+    job = info if isinstance(info, Job) else Job.of_run(info, date)
 
     def read(run: StoredRun) -> pa.Table | None:
-        return run.arrow("metrics") if job.compares_with(Job.saved(run.manifest)) else None
+        return None if job.difference(run.job) else run.arrow("metrics")
 
     tables = []
     size = 0

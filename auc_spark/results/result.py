@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from auc_spark.errors import run_failures_explained
+from auc_spark.analyzers import ANALYZERS
+from auc_spark.errors import OptionError, run_failures_explained
 from auc_spark.report import Finding, Report, flat_metrics, notebook_html
 from auc_spark.results import saving
 from auc_spark.results.gates import Gate, Verdict
@@ -23,31 +24,15 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 
-class _Table:
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+_TABLES = {analyzer.table for analyzer in ANALYZERS}
 
-    def __get__(self, result: "Result", owner: type) -> "DataFrame":
-        return result.table(self.name)
+
+class _NoTableError(OptionError, AttributeError):
+    """Also an AttributeError, so that `hasattr` tells whether a result has a table."""
 
 
 class Result(Tables):
-    """The result tables of one run, each a Spark DataFrame."""
-
-    metrics = _Table()
-    curves = _Table()
-    operating_points = _Table()
-    gains = _Table()
-    cost_curves = _Table()
-    comparisons = _Table()
-    breakdown = _Table()
-    calibration = _Table()
-    stability = _Table()
-    stability_bands = _Table()
-    multiclass = _Table()
-    class_pairs = _Table()
-    disparities = _Table()
-    slices = _Table()
+    """The result tables of one run. Each is an attribute, such as `metrics`: a Spark DataFrame."""
 
     def __init__(
         self,
@@ -61,10 +46,32 @@ class Result(Tables):
         self._release = release
         self._context = context or Context()
 
+    def __getattr__(self, name: str) -> "DataFrame":
+        # Through `vars`, since `copy` and `pickle` ask for attributes before there are any.
+        if name in vars(self).get("held", ()):
+            return self.table(name)
+        if name in _TABLES:
+            raise _NoTableError(self._lacks(name))
+        # A property that raised AttributeError ends up here too, and is asked again for its error.
+        return super().__getattribute__(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.held]
+
     @property
     def verdicts(self) -> list[Verdict]:
         """The gate verdicts that a loaded result was saved with."""
         return list(self._context.verdicts)
+
+    @property
+    def date(self) -> str | None:
+        """The date that a loaded result was saved under."""
+        return self._context.date
+
+    @property
+    def output(self) -> str | None:
+        """The output folder that a result was loaded from."""
+        return self._context.storage.root if self._context.storage else None
 
     @cached_property
     def report(self) -> Report:

@@ -12,7 +12,6 @@ from auc_spark.results import staging
 from auc_spark.results.destination import Destination
 from auc_spark.results.errors import StorageError, cause_of
 from auc_spark.results.gates import Gate, Verdict, checked_gates, find_previous, judge
-from auc_spark.results.identity import Job
 from auc_spark.results.layout import REPORT, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import describe
@@ -50,9 +49,8 @@ def save(
     checked = checked_gates(gates, result.info.options)
     info = dataclasses.replace(result.info, source=source or result.info.source)
     result = Tables(result.session, result.held, info)
-    job = Job.of_run(info)
     place = Destination.of(output, date, catalog, replace, result.session)
-    place.check(job, info.source.get("input"), result.held)
+    place.check_run(info, result.held)
     storage = place.storage
     slot = place.slot
 
@@ -70,7 +68,7 @@ def save(
             context = Context(storage, slot.date, verdicts)
             manifest = staging.write_rest(written, storage, staged, context, manifest)
             with turn(storage, slot):
-                place.check_turn(job, result.held)
+                place.check_turn(info, result.held)
                 is_swapping = True
                 swap_in(storage, slot, staged, manifest)
                 if catalog is not None and slot.date:

@@ -14,9 +14,9 @@ from auc_spark.results.layout import GATE_FAILURES, MANIFEST, REPORT, SPREADSHEE
 from auc_spark.results.lease import new_token
 from auc_spark.results.manifest import Manifest, encode
 from auc_spark.results.page import Context, render_page
-from auc_spark.results.spreadsheet import to_csv
+from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.results.storage import Storage
-from auc_spark.results.stored import HAS_CHECKSUMS, read_parts, table_parts
+from auc_spark.results.stored import checksum_suffix, read_parts, table_parts
 from auc_spark.results.tables import Tables
 from auc_spark.session import is_on_one_machine
 
@@ -61,9 +61,9 @@ def write_rest(
 
 def _write_part(table: pa.Table, storage: Storage, folder: str) -> None:
     sink = pa.BufferOutputStream()
-    checksums = {"write_page_checksum": True} if HAS_CHECKSUMS else {}
-    pq.write_table(table, sink, **checksums)
-    storage.write(f"{folder}/part-{new_token()}.parquet", sink.getvalue().to_pybytes())
+    pq.write_table(table, sink)
+    content = sink.getvalue().to_pybytes()
+    storage.write(f"{folder}/part-{new_token()}{checksum_suffix(content)}", content)
 
 
 def _write_table(

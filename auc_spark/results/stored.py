@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from auc_spark.results import upgrading
 from auc_spark.results.errors import NoResultError, StorageError, cause_of
+from auc_spark.results.identity import Job
 from auc_spark.results.layout import GATE_FAILURES, MANIFEST, Slot, dates_among
-from auc_spark.results.manifest import Manifest, read_manifest
+from auc_spark.results.manifest import NEWEST_FORMAT, Manifest, read_manifest, run_info
 from auc_spark.results.storage import Entry, Storage
+from auc_spark.run_info import RunInfo
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 # Each try after the second means that a rerun has moved files meanwhile.
 MOST_TRIES = 200
-# Without them a damaged page can read as other numbers. pyarrow 14 has none.
-HAS_CHECKSUMS = int(pa.__version__.partition(".")[0]) > 14
+# Without a checksum, a damaged page can read as other numbers. Spark's files have one on each
+# page, which pyarrow checks from version 15. Ours have one of the whole file in their name.
+_CHECKS_PAGES = int(pa.__version__.partition(".")[0]) > 14
+_CHECKSUM = re.compile(r"-crc[0-9a-f]{8}\.parquet$")
 RERUN = "Run the job again to replace it."
 
 T = TypeVar("T")
@@ -39,23 +46,56 @@ class StoredRun:
     def tables(self) -> list[str]:
         return list(self.manifest["table_rows"])
 
+    @cached_property
+    def info(self) -> RunInfo:
+        return run_info(self.manifest)
+
+    @property
+    def job(self) -> Job:
+        return Job.of_run(self.info, self.manifest["date"])
+
+    @property
+    def verdicts(self) -> list[dict[str, Any]]:
+        """As `run.json` has them: with each gate's worst failures only."""
+        saved = self.manifest["gates"]
+        return list(map(upgrading.upgraded_verdict, saved)) if self._is_older else saved
+
     def size(self, table: str) -> int:
         return sum(self.parts[table].values())
 
     def arrow(self, table: str) -> pa.Table:
-        return pa.concat_tables(map(self._read_part, self.parts[table]))
+        rows = pa.concat_tables(map(self._read_part, self.parts[table]))
+        if not self._is_older:
+            return rows
+        if table == GATE_FAILURES:
+            return upgrading.upgraded_failures(rows)
+        return upgrading.upgraded_table(rows, table, self.info.options)
 
-    def frame(self, spark: SparkSession, table: str) -> DataFrame:
-        return read_parts(spark, [self.storage.url(name) for name in self.parts[table]])
+    def large(self, spark: SparkSession, table: str) -> pa.Table | DataFrame:
+        """The table, left in its files for Spark to read unless it must be worked on here."""
+        if self._is_older and upgrading.has_formulas(table, self.info.options):
+            return self.arrow(table)
+        rows = read_parts(spark, [self.storage.url(name) for name in self.parts[table]])
+        return upgrading.upgraded_frame(rows, table, self.info.options) if self._is_older else rows
+
+    @property
+    def _is_older(self) -> bool:
+        return self.manifest["format_version"] < NEWEST_FORMAT
 
     def _read_part(self, name: str) -> pa.Table:
-        content = pa.BufferReader(self.storage.read(name))
-        checked = {"page_checksum_verification": True} if HAS_CHECKSUMS else {}
+        content = self.storage.read(name)
+        checked = {"page_checksum_verification": True} if _CHECKS_PAGES else {}
         try:
-            return pq.ParquetFile(content, **checked).read()
+            if _CHECKSUM.search(name) and not name.endswith(checksum_suffix(content)):
+                raise ValueError("its checksum does not match")
+            return pq.ParquetFile(pa.BufferReader(content), **checked).read()
         except (OSError, ValueError, pa.ArrowException) as error:
             path = self.storage.path(name)
             raise NoResultError(f"{path} is corrupt ({cause_of(error)}). {RERUN}") from None
+
+
+def checksum_suffix(content: bytes) -> str:
+    return f"-crc{zlib.crc32(content):08x}.parquet"
 
 
 def read_parts(spark: SparkSession, urls: list[str]) -> DataFrame:

@@ -55,8 +55,9 @@ class Tables:
 
     def _held(self, name: str) -> pa.Table | DataFrame:
         if name not in self.held:
-            raise OptionError(
-                f"This result has no table {name!r}, only {', '.join(self.held)}."
-                + did_you_mean(name, self.held)
-            )
+            raise OptionError(self._lacks(name))
         return self.held[name]
+
+    def _lacks(self, name: str) -> str:
+        known = f"This result has no table {name!r}, only {', '.join(self.held)}."
+        return known + did_you_mean(name, self.held)

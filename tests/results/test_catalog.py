@@ -1,3 +1,4 @@
+from unittest.mock import Mock
 from uuid import uuid4
 
 import pyarrow as pa
@@ -66,20 +67,49 @@ def test_the_tables_of_further_analyses_reach_the_catalog_and_leave_with_a_rerun
 
 
 def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
-    write_only(spark, database, sample(2), "metrics")
+    ours = {"where": "region = 1 AND token = 'USDT'", "source": {"input": "us.csv"}}
+    write_only(spark, database, of_job(**ours), "metrics")
 
-    for other in (of_job(label="bought"), of_job(models=("v1",)), of_job(where="is_new")):
+    for date, change in [
+        ("2027-01-01", {"models": ("v1",)}),
+        ("2027-01-01", {"where": "region = 1 AND token = 'USDC'"}),
+        ("2027-01-01", {"source": {"input": "fr.csv"}}),
+        ("2027-01-02", {"where": "region = 2 AND token = 'USDT'"}),
+    ]:
         with pytest.raises(OutputError, match=r"another job.*--replace"):
-            other.save(tmp_path, date="2027-01-01", catalog=database)
+            of_job(**ours | change).save(tmp_path, date=date, catalog=database)
     assert not list(tmp_path.iterdir())
-    assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 6}
+    assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 8}
+    assert "USDT" not in str(spark.table(f"{database}.metrics").first())
+
+
+def test_a_date_that_names_no_job_is_replaced_only_from_the_folder_that_has_it(spark, database):
+    spark.sql(f"CREATE DATABASE {database}")
+    spark.sql(
+        f"CREATE TABLE {database}.metrics USING parquet PARTITIONED BY (date) TBLPROPERTIES "
+        "('auc_spark.format' = '1') AS SELECT 'v1' AS model, DATE '2027-01-01' AS date"
+    )
+    monday, tuesday = (Job.of_run(sample(2).info, f"2027-01-0{day}") for day in (1, 2))
+
+    check_catalog(spark, database, ["metrics"], tuesday)
+    check_catalog(spark, database, ["metrics"], monday, is_rerun=True)
+    with pytest.raises(OutputError, match="may be another job's"):
+        check_catalog(spark, database, ["metrics"], monday)
+
+
+def test_a_catalog_with_its_own_error_for_a_missing_database_gets_one():
+    session = Mock()
+    missing = "org.apache.iceberg.exceptions.NoSuchNamespaceException: Namespace does not exist"
+    session.sql.side_effect = [RuntimeError(missing), None]
+    check_catalog(session, "lake.auc", ["metrics"], None)
+    session.sql.assert_called_with("CREATE DATABASE IF NOT EXISTS `lake`.`auc`")
 
 
 def test_a_filter_that_holds_the_date_is_one_job_on_every_date(spark, database, tmp_path):
     for date in ("2027-01-01", "2027-01-02", "2027-01-01"):
         job = of_job(where=f"day = '{date}'", source={"input": f"in/{date}"})
         only_metrics = Result(spark, {"metrics": job.held["metrics"]}, job.info)
-        check_catalog(spark, database, date, ["metrics"], Job.of_run(job.info))
+        check_catalog(spark, database, ["metrics"], Job.of_run(job.info, date))
         write_catalog(only_metrics, database, date)
     assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 8, "2027-01-02": 8}
 

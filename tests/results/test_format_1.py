@@ -12,7 +12,10 @@ from pathlib import Path
 import pytest
 
 import auc_spark
+from auc_spark.results import loading
 from auc_spark.results.gates import read_verdicts
+from auc_spark.schema import table_schemas
+from tests.engines import row_of
 
 SAVED = Path(__file__).parent / "format_1"
 DATE = "2027-01-01"
@@ -29,6 +32,18 @@ def test_format_1_loads(spark):
     assert all(len(result.to_arrow(name)) for name in TABLES.split())
     assert (result.info.models, result.info.options.baseline) == (("v1", "v2"), "v1")
     assert auc_spark.history(SAVED).count() == 6
+
+
+@pytest.mark.parametrize("room", [2**20, 0])
+def test_format_1_gains_every_column_and_those_that_follow_from_its_own(spark, monkeypatch, room):
+    monkeypatch.setattr(loading, "DRIVER_BYTES", room)
+    result = auc_spark.load(SAVED, DATE)
+
+    for name, schema in table_schemas(result.info.options).items():
+        assert result.table(name).columns == schema.names
+    row = row_of(result.to_arrow("metrics"), model="v1", segment="country=US")
+    assert (row["positive_rate"], row["effective_negatives"]) == (2 / 5, 3)
+    assert (row["gini_se"], row["expected_auc"]) == (2 * row["auc_se"], None)
 
 
 def test_format_1_keeps_its_verdicts_and_its_report():

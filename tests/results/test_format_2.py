@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 
 import auc_spark
-from auc_spark.options import Options
-from auc_spark.results.manifest import format_of
+from auc_spark.schema import table_schemas
 
 SAVED = Path(__file__).parent / "format_2"
 
@@ -32,21 +31,6 @@ def test_format_2_loads_whole(name, aucs, further):
     assert manifest["format_version"] == 2
     assert result.to_arrow("metrics")["auc"].to_pylist() == aucs
     assert {table: len(rows) for table, rows in result.held.items()} == manifest["table_rows"]
+    assert {n: rows.schema for n, rows in result.held.items()} == table_schemas(result.info.options)
     assert further <= result.held.keys()
     assert result.verdicts[0]["name"] in result.to_html()
-
-
-@pytest.mark.parametrize(
-    ("given", "version"),
-    [
-        ({"baseline": "a", "probabilities": "a", "protected": "g", "reference": "out"}, 1),
-        ({"label": {"a": "y", "b": "z"}}, 2),
-        ({"baseline": {"b": "a"}}, 2),
-        ({"classes": ["x", "y", "z"]}, 2),
-        ({"classes": ["0", "1"], "scores": {"m": ["a", "b"]}}, 2),
-        ({"only": {"a": "y = 1"}}, 2),
-        ({"id": "key"}, 2),
-    ],
-)
-def test_a_result_is_saved_in_the_oldest_format_that_holds_it(given, version):
-    assert format_of(Options.of({"label": "y", "scores": ["a", "b"]} | given)) == version

@@ -12,11 +12,11 @@ from tests.results.samples import contents, files_in, sample
 def test_a_newer_format_is_neither_loaded_nor_replaced(tmp_path):
     sample(2).save(tmp_path)
     run = tmp_path / "latest/run.json"
-    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 3}))
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 4}))
     before = files_in(tmp_path)
 
     for attempt in (load, sample(3).save):
-        with pytest.raises(OutputError, match=r"format 3.*Upgrade"):
+        with pytest.raises(OutputError, match=r"format 4.*Upgrade"):
             attempt(tmp_path)
     assert files_in(tmp_path) == before
 
@@ -24,7 +24,7 @@ def test_a_newer_format_is_neither_loaded_nor_replaced(tmp_path):
 def test_a_newer_format_of_another_date_does_not_stop_a_save(tmp_path):
     sample(2).save(tmp_path, date="2027-01-01")
     run = tmp_path / "date=2027-01-01/run.json"
-    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 3}))
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"format_version": 4}))
 
     sample(3).save(tmp_path, date="2027-01-02")
     assert contents(load(tmp_path, "2027-01-02")) == contents(sample(3))

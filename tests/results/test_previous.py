@@ -79,7 +79,7 @@ def test_another_jobs_date_is_not_compared(day):
     day(1, 0.6, label="bought")
     verdict = day(2, 0.8)
     assert (verdict["passed"], verdict["judged"]) == (False, 0)
-    assert "another job (models v1, v2; label bought" in verdict["summary"]
+    assert "it has bought as `label`" in verdict["summary"]
 
     day(3, 0.99, label="bought")
     assert day(4, 0.8)["against"] == "2027-01-02"

@@ -11,16 +11,17 @@ import pytest
 
 import auc_spark
 from auc_spark.errors import OptionError
+from auc_spark.options import Options
 from auc_spark.results import OutputError, Result, load, loading
 from auc_spark.results.destination import Destination
-from auc_spark.results.spreadsheet import to_csv
+from auc_spark.results.exports.spreadsheet import to_csv
 from tests.results.samples import contents, files_in, in_spark, sample, with_every_analysis
 
 DAY = "2027-01-02"
 
 
 def check_output(spark, output, date=None, inputs=()):
-    Destination.of(output, date, spark=spark).check(None, inputs)
+    Destination.of(output, date, spark=spark).check_plan(Options(), {"input": inputs})
 
 
 @pytest.mark.core
@@ -168,7 +169,7 @@ def test_run_json_is_strict_json_that_records_the_run_without_its_secrets(tmp_pa
     text = (tmp_path / "latest/run.json").read_text()
     run = json.loads(text, parse_constant=pytest.fail)
     assert "hunter22" not in text
-    assert (run["format_version"], run["run_id"], run["table_rows"]["metrics"]) == (1, "r1", 6)
+    assert (run["format_version"], run["run_id"], run["table_rows"]["metrics"]) == (3, "r1", 6)
     assert run["directions"] == {"v1": "higher_is_positive", "v2": "lower_is_positive"}
     assert run["files"].keys() == files_in(tmp_path / "latest").keys() - {"run.json"}
     assert load(tmp_path).info.options == options

@@ -31,7 +31,7 @@ class Previous:
 def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate) -> Previous:
     if date is None:
         return Previous()
-    job = Job.of_run(info)
+    job = Job.of_run(info, date)
     listing = storage.entries()
     earlier = [day for day in dates_among(listing) if (gate.since or "") <= day < date]
     chosen = other_job = None
@@ -39,13 +39,13 @@ def find_previous(storage: Storage, date: str | None, info: RunInfo, gate: Gate)
     day = date
     try:
         for day in reversed(earlier):
-            manifest = read_run(storage, Slot(day), lambda run: run.manifest, listing)
-            if not job.compares_with(saved := Job.saved(manifest)):
+            run = read_run(storage, Slot(day), lambda run: run, listing)
+            if saved := job.difference(run.job):
                 other_job = other_job or f"{day} holds the result of another job ({saved})"
                 continue
             # If no date has passed, the first is the level to keep.
             chosen = day
-            if all(verdict["passed"] for verdict in _verdicts_of(gate, manifest["gates"])):
+            if all(verdict["passed"] for verdict in _verdicts_of(gate, run.verdicts)):
                 break
         if chosen:
             day = chosen

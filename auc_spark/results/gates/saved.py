@@ -40,10 +40,10 @@ def saved_verdicts(run: StoredRun) -> list[Verdict]:
     """Whole, and with every key, whichever release saved them."""
     unlisted: dict[int, list[tuple[str, str]]] = {}
     if run.parts[GATE_FAILURES]:
-        for number, *failure in zip(*run.arrow(GATE_FAILURES).to_pydict().values(), strict=True):
+        for number, *failure in zip(*run.arrow(GATE_FAILURES).select([0, 1, 2]).to_pydict().values(), strict=True):
             unlisted.setdefault(number, []).append(tuple(failure))
     verdicts = []
-    for number, saved in enumerate(run.manifest["gates"], start=1):
+    for number, saved in enumerate(run.verdicts, start=1):
         failures = [{"cause": _plain_cause(failure)} | failure for failure in saved["failures"]]
         listed = [(failure["segment"], failure["model"]) for failure in failures]
         verdicts.append(
