@@ -21,6 +21,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*\"|'[^']*'"""
 _VALUE = rf"""\{{(?:[^}}]|\}}\}})*\}}|{_QUOTED}|[^\s;&'"]+"""
 _COMPARED = r"\s*(?:<=>|==?|!=|<>|\b(?:not\s+)?[ir]?like\b)\s*"
 
+
 def _compiled(*patterns: str) -> list[re.Pattern[str]]:
     """Each matches the text that leads up to a secret, as its first group, and the secret."""
     return [re.compile(pattern, re.IGNORECASE) for pattern in patterns]

@@ -40,7 +40,9 @@ def saved_verdicts(run: StoredRun) -> list[Verdict]:
     """Whole, and with every key, whichever release saved them."""
     unlisted: dict[int, list[tuple[str, str]]] = {}
     if run.parts[GATE_FAILURES]:
-        for number, *failure in zip(*run.arrow(GATE_FAILURES).select([0, 1, 2]).to_pydict().values(), strict=True):
+        for number, *failure in zip(
+            *run.arrow(GATE_FAILURES).select([0, 1, 2]).to_pydict().values(), strict=True
+        ):
             unlisted.setdefault(number, []).append(tuple(failure))
     verdicts = []
     for number, saved in enumerate(run.verdicts, start=1):
