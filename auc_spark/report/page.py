@@ -17,6 +17,7 @@ from auc_spark.report.attention import Attention
 from auc_spark.report.charts.rows import chart_rows
 from auc_spark.report.fetch import Rows
 from auc_spark.report.findings import Finding
+from auc_spark.report.heat import crosses, heat_map
 from auc_spark.report.run import Run
 from auc_spark.report.selection import Budget, Selection, select
 from auc_spark.report.trend import Trend
@@ -34,11 +35,14 @@ def render(
     run: Run, attention: Attention, trend: Trend, findings: Sequence[Finding], budget: Budget
 ) -> str:
     falls, fallen = payload.worst_falls(trend)
-    selection = select(run, attention.ranked, _linked(run, trend, findings, falls), budget)
+    maps = [heat_map(run, name, attention.ranked) for name in crosses(run)]
+    cells = [cell for heat in maps for cell in heat.segments[heat.segments >= 0].tolist()]
+    selection = select(run, attention.ranked, _linked(run, trend, findings, falls), budget, cells)
     tables = payload.packed(_embedded(run, attention, trend, falls, selection, budget))
     settings = payload.settings(run, selection) | {
         "dates": trend.dates,
         "fallen": fallen,
+        "heatMaps": payload.heat_maps(maps, selection.places_among(len(run.segments))),
         "flagged": len(attention.ranked),
     }
     size = sum(len(text) for t in tables.values() for c in t.values() for text in c.values())
@@ -76,8 +80,7 @@ def _embedded(
     run: Run, attention: Attention, trend: Trend, falls: Rows, selection: Selection, budget: Budget
 ) -> dict[str, payload.Columns]:
     """The tables of the page, in which a segment is its place among the listed ones."""
-    places = np.full(len(run.segments), -1)
-    places[selection.listed] = np.arange(len(selection.listed))
+    places = selection.places_among(len(run.segments))
     falls = falls | {"segment": places[falls["segment"]]}
     trended = max(1, budget.trend_points // max(1, len(trend.dates) * len(run.models)))
     return {

@@ -3,7 +3,8 @@
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from auc_spark.report.charts import chart, charts_of, curves, rules, summaries
 from auc_spark.report.charts.looks import looks_of
 from auc_spark.report.fetch import Rows
 from auc_spark.report.figures import figures_of
+from auc_spark.report.heat import HeatMap
 from auc_spark.report.run import OVERALL_ROW, Measure, Run
 from auc_spark.report.selection import Selection
+from auc_spark.report.tones import heat_figures, tones_of
 from auc_spark.report.trend import Trend
 
 STABILITY = "reference_auc change low high p_adjusted mix_effect ranking_effect psi"
@@ -59,6 +62,7 @@ def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict
             "ahead": run.comparisons.values("ahead_fpr_ranges", listed),
         },
         "shared": numbers(shared),
+        "tones": numbers(tones_of(run, attention)),
         "failures": _failures(run, listed),
     }
     if "gauc_difference" in run.comparisons or run.primary is run.gauc:
@@ -89,6 +93,16 @@ def disparities(run: Run, attention: Attention, places: np.ndarray) -> Rows:
     return take(rows, shown[np.argsort(rows["slot"][shown], kind="stable")][:MOST_DISPARITIES])
 
 
+def heat_maps(maps: Sequence[HeatMap], places: np.ndarray) -> list[dict[str, Any]]:
+    listed = []
+    for heat in maps:
+        segments = np.where(heat.segments < 0, -1, places[heat.segments])
+        is_cut = bool(np.any((segments < 0) & (heat.segments >= 0)))
+        remark = heat.remark + is_cut * " A blank cell has no rows, or is not in this file."
+        listed.append(asdict(heat) | {"segments": segments.tolist(), "remark": remark})
+    return listed
+
+
 def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
     """Each date's clearest falls, and the number of segments that clearly fell on it."""
     worst = []
@@ -115,19 +129,18 @@ def settings(run: Run, selection: Selection) -> dict[str, Any]:
         "targets": [] if options.is_multiclass else list(run.targets.items()),
         "classModels": run.info.models if options.is_multiclass else [],
         "primary": run.primary.name,
-        "crosses": summaries.crosses(run),
+        "heatFigures": heat_figures(run),
+        "heatRowHeight": summaries.HEAT_ROW_HEIGHT,
         "weighted": bool(options.weight),
         "maxFpr": options.max_fpr,
         "digits": run.digits,
         "gates": [verdict["name"] for verdict in run.gates],
-        "flags": [[flag.name, flag.tone] for flag in FLAGS],
+        "flags": [{"name": flag.name, "tone": flag.tone} for flag in FLAGS],
         "rules": [rule._asdict() for rule in rules.RULES],
         "rates": curves.RATES,
         "charts": {kind: _plain(definition) for kind, definition in charts_of(run).items()},
         "layout": chart.LAYOUT,
         "alone": chart.ALONE | {"extraHeight": chart.ALONE_EXTRA_HEIGHT},
-        "heatColours": summaries.HEAT_COLOURS,
-        "leftOut": len(run.segments) - len(selection.listed),
         "charted": selection.charted,
         "full": selection.full,
     }

@@ -33,16 +33,30 @@ class Selection:
     full: int
     thinned_to: int
 
+    def places_among(self, segments: int) -> np.ndarray:
+        """Each of the run's segments' place in the page, or -1."""
+        places = np.full(segments, -1)
+        places[self.listed] = np.arange(len(self.listed))
+        return places
 
-def select(run: Run, flagged: Sequence[int], named: Sequence[int], budget: Budget) -> Selection:
-    """`named` are the other segments that the page links to."""
+
+def select(
+    run: Run,
+    flagged: Sequence[int],
+    named: Sequence[int],
+    budget: Budget,
+    cells: Sequence[int] = (),
+) -> Selection:
+    """`named` are the other segments that the page links to. Heat maps' `cells` need no curves."""
     models = len(run.models)
     options = run.options
     wanted = dict.fromkeys([OVERALL_ROW, *flagged])
     # The rest by size, as the segments of a coarse segmentation are the large ones.
     by_size = np.argsort(-run.sizes, kind="stable").tolist()
-    order = np.array([*dict.fromkeys([*wanted, *named, *by_size])])
-    listed = order[: max(1, budget.listed_rows // models)]
+    order = [*dict.fromkeys([*wanted, *named, *by_size])]
+    most = max(1, budget.listed_rows // models)
+    before_cells = max(most - most // 4, most - len(cells))
+    listed = np.array([*dict.fromkeys([*order[:before_cells], *cells, *order])][:most])
 
     points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
     thresholds = max(len(options.thresholds_of(model)) for model in run.info.models)

@@ -20,6 +20,7 @@ class Context:
     storage: Storage | None = None
     date: str | None = None
     verdicts: Sequence[Verdict] = ()
+    run_id: str | None = None
 
 
 @pandas_warning_hidden()

@@ -69,7 +69,7 @@ def stores():
     store = np.repeat(np.arange(2_000), 160)
     label = np.arange(len(store)) % 2 == 0
     poor = (store % 8 == 7) | (store < 2)
-    cities = np.array(["São Paulo", "Paulo Afonso", "Łódź", "Lyon"])
+    cities = np.array(["São Paulo", "Porto", "Łódź", "Côte d\N{RIGHT SINGLE QUOTATION MARK}Ivoire"])
     table = {
         "label": label,
         "store": store.astype(str),

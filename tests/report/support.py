@@ -1,6 +1,9 @@
 """Ways to build and to read the page."""
 
+import re
 from urllib.parse import quote
+
+import numpy as np
 
 from auc_spark.report import render_html
 from auc_spark.results.gates import judge
@@ -79,3 +82,41 @@ def sticks_out(page, selector):
         const { left, right } = node.getBoundingClientRect();
         return left < 0 || right > document.documentElement.clientWidth + 0.5;
     }).map(node => node.textContent)""")
+
+
+def picture_of(page, kind):
+    """Downloads a chart, and gives the traces and the layout that the picture was drawn from."""
+    page.evaluate("""() => {
+        const draw = (Plotly.draw ??= Plotly.toImage);
+        Plotly.toImage = (figure, size) => draw((window.pictured = figure), size);
+    }""")
+    with page.expect_download():
+        page.click(f".download[data-chart={kind}]")
+    return page.evaluate("pictured")
+
+
+def reloaded(page):
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    return page
+
+
+def contrast(*colours):
+    """WCAG's ratio between two colours that are written `rgb(r, g, b)`."""
+    channels = np.array([re.findall(r"\d+", colour)[:3] for colour in colours], float) / 255
+    linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
+    return luminance.max() / luminance.min()
+
+
+def broken_words(page, selector):
+    """The words that run over two lines."""
+    return page.locator(selector).evaluate_all("""nodes => nodes.flatMap((node) => {
+        const text = node.firstChild;
+        return [...(text?.data ?? "").matchAll(/\\w+/g)].filter(({ 0: word, index }) => {
+            const range = new Range();
+            range.setStart(text, index);
+            range.setEnd(text, index + word.length);
+            return new Set([...range.getClientRects()].map((box) => box.top)).size > 1;
+        }).map(([word]) => word);
+    })""")

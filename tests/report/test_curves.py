@@ -4,7 +4,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.engines import evaluated
-from tests.report.support import cells, columns, html_of, link, point_at, traces
+from tests.report.support import (
+    cells,
+    columns,
+    contrast,
+    html_of,
+    link,
+    picture_of,
+    point_at,
+    reloaded,
+    traces,
+)
 
 
 def readout(page):
@@ -49,6 +59,10 @@ def test_each_threshold_shown_flags_exactly_the_rows_of_its_confusion_matrix(
         check()
         assert page.locator(f"#{chart} .hovertext").text_content().startswith(scores.models[1])
     assert page.locator(".chart a").count() == 0
+    fills = page.locator("#gains .hovertext > *").evaluate_all("all => all.map(n => n.style.fill)")
+    assert contrast(*fills) >= 7
+    rates = page.locator("#readout-rates dd").all_inner_texts()[:4]
+    assert len({len(rate.partition(".")[2]) for rate in rates}) == 1
 
 
 def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
@@ -89,6 +103,27 @@ def test_a_linked_segment_shows_the_curves_and_points_of_the_tables(
     expect(page.locator("#roc .xtick text")).to_have_text(["0.1%", "1%", "10%", "100%"])
     page.locator("#detail-metrics input").last.uncheck()
     assert len(traces(page, "gains")) == 2
+    assert (reloaded(page).is_checked("#log-fpr"), len(traces(page, "gains"))) == (True, 2)
+    page.locator("#detail-metrics input").first.uncheck()
+    assert "No model is ticked" in page.inner_text("#detail-notice")
+    page.click(".download[data-chart=segments]")
+    assert "No model is ticked" in page.inner_text("#segments [role=alert]")
+
+
+def test_on_a_log_scale_a_curve_claims_no_tpr_that_a_threshold_cannot_give(open_html):
+    """The top grade holds 40% of the positives and 10% of the negatives."""
+    rows = {"y": [1] * 100 + [0] * 1_000, "s": [2] * 40 + [1] * 60 + [2] * 100 + [1] * 900}
+    result = evaluated(rows, label="y", scores=["s"])
+    page = open_html(html_of(result), "#log-fpr=on")
+    is_drawn_at = """([fpr, tpr]) => {
+        const { xaxis, yaxis } = roc._fullLayout;
+        const point = new DOMPoint(xaxis.d2p(fpr), yaxis.d2p(tpr));
+        return roc.querySelectorAll(".js-line")[1].isPointInStroke(point);
+    }"""
+    for point in ([0.002, 0], [0.09, 0], [0.11, 0.4], [0.9, 0.4]):
+        assert page.evaluate(is_drawn_at, point)
+    assert picture_of(page, "roc")["data"][1]["line"]["shape"] == "hv"
+    assert result.plot("roc_log").data[1].line.shape == "hv"
 
 
 def test_a_segment_without_a_curve_and_a_stale_link_say_why(open_report, segment_of):
@@ -182,6 +217,8 @@ def test_a_weighted_run_says_so_wherever_a_figure_is_weighted(open_html, scores)
     assert columns(page, "segment-table")["Positive, by weight"][0] == rate
     totals = columns(page, "detail-metrics")
     assert totals["Negative weight"] == (f"{counts[1] + counts[3]:,.0f}",)
+    assert "AUC\nweighted" in totals
+    assert "weighted" in page.locator("#segment-table thead th").last.inner_text()
     assert totals["Negative rows"] == (f"{(~label).sum():,}",)
     assert f"Negative weight\n{counts[1] + counts[3]:,.0f}" in page.inner_text(".card")
     assert "FP weight" in columns(page, "operating-points")

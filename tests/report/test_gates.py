@@ -7,7 +7,7 @@ from tests.report.support import all_names, html_of, link
 def test_every_segment_that_failed_a_gate_is_marked_and_can_be_listed(open_html, stores):
     page = open_html(html_of(stores, [{"min": 0.75, "segmentations": ["store"]}]))
     poor = {f"store={store}" for store in range(2_000) if store % 8 == 7 or store < 2}
-    page.fill("#search", "lyon")
+    page.fill("#search", "porto")
     page.get_by_text("List all 252 failing segments").click()
     assert page.locator("#segment-table .tag", has_text="failed a gate").count() == 12
     names = all_names(page)

@@ -64,6 +64,10 @@ def test_a_weak_slice_leads_to_its_curves_like_a_segment(open_html):
     page = open_html(html_of(result))
     assert "Not searched: f_id" in page.inner_text("#slices")
     assert columns(page, "slice-table")["AUC"][0] == f"{worst['auc']:.3f}"
+    page.locator("#slice-table .copy").first.click()
+    page.focus("#search")
+    page.keyboard.press("Control+V")
+    assert page.input_value("#search") == worst["condition"]
     page.click("#attention li a")
     expect(page.locator("#detail-name")).to_have_text(worst["condition"])
     curve = traces(page, "roc")[1]

@@ -5,10 +5,12 @@ import pytest
 
 from tests.engines import evaluated
 from tests.report.support import (
+    broken_words,
     html_of,
     lay_out_for_paper,
     names_shown,
     point_at,
+    reloaded,
     sticks_out,
     traces,
 )
@@ -59,6 +61,7 @@ def test_twelve_models_are_told_apart_without_colour_and_fit_on_paper(open_html)
     assert last["y"] + last["height"] <= chart["y"] + chart["height"]
     lay_out_for_paper(page)
     assert sticks_out(page, FIGURES) == []
+    assert broken_words(page, "table .name") == []
 
 
 def test_a_table_of_long_figures_fits_on_paper(open_html, scores):
@@ -79,6 +82,15 @@ def test_on_a_phone_the_names_stay_while_the_figures_scroll(open_report):
         )
         assert scrolled > 0
         assert sticks_out(page, f"#{table} tbody th, #{table} tbody td:last-child") == []
+        sign = "table => getComputedStyle(table.parentElement, '::before').content"
+        assert "more columns" in page.locator(f"#{table}").evaluate(sign)
+    assert broken_words(page, "table .name") == []
+    cells = page.locator("#heat-table tbody tr").first.locator("a")
+    cells.last.focus()
+    for _ in range(cells.count() - 1):
+        page.keyboard.press("Shift+Tab")
+        names = page.locator("#heat-table tbody th").first.bounding_box()
+        assert page.locator(":focus").bounding_box()["x"] >= names["x"] + names["width"] - 1
 
 
 def test_a_printout_is_legible_whole_and_says_that_it_is_filtered(open_report, rows_of, scores):
@@ -107,8 +119,7 @@ def test_the_view_survives_the_top_links_and_a_reload(open_report):
     order = names_shown(page)
     page.locator("#segment-table tbody a").nth(2).click()
     page.get_by_role("link", name="Heat map").click()
-    page.reload()
-    page.wait_for_selector("body[data-ready]")
+    reloaded(page)
     assert (page.input_value("#search"), names_shown(page)) == ("ios", order)
     assert page.inner_text("#detail-name") == order[1]
     assert abs(page.locator("#heat").bounding_box()["y"]) < 50

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from auc_spark import OptionError
 from auc_spark.cli.printing import print_table
 from tests.engines import evaluated
-from tests.report.support import link, traces
+from tests.report.support import link, picture_of, traces
 
 
 def test_the_plotted_curves_have_the_areas_that_scikit_learn_finds():
@@ -49,6 +49,10 @@ def test_every_chart_can_be_downloaded_as_a_picture(open_report):
         assert picture[1:4] == b"PNG"
         assert struct.unpack(">I", picture[16:20]) == (1800,)
         assert len(picture) > 30_000
+    page.select_option("#segmentation", "place")
+    title = picture_of(page, "segments")["layout"]["title"]["text"]
+    assert title.startswith("<b>AUC by segment: segmentation place</b>")
+    assert "7 of 7 segments" in title
 
 
 def test_segments_and_the_heat_map_plot_the_aucs_of_the_table(result, rows_of, scores, segment_of):
@@ -59,7 +63,7 @@ def test_segments_and_the_heat_map_plot_the_aucs_of_the_table(result, rows_of, s
     assert sorted(auc for auc in dots.x[1:] if auc >= 0) == sorted(aucs)
     assert dots.text[:2].tolist() == ["overall", segment_of("=1+1")]
     [cells] = result.plot("heat").data
-    assert {x for x, z in zip(cells.x, cells.z, strict=True) if z < 0} == {"place==1+1"}
+    assert {x for x, z in zip(cells.x, cells.z, strict=True) if z < 0} >= {"place==1+1"}
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_links_search_and_pictures_work_inside_a_notebook_cell(open_html, result
     expect(cell.locator("#page-status")).to_contain_text("of 3")
     with page.expect_download() as download:
         cell.locator(".download[data-chart=roc]").click()
-    assert download.value.suggested_filename == "roc-place-1-1-.png"
+    assert download.value.suggested_filename == "roc-place-1-1.png"
 
 
 def test_a_verdict_on_shared_rows_shows_the_aucs_on_those_rows(open_html):

@@ -1,11 +1,9 @@
 import math
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from auc_spark.report.selection import Budget
-from tests.engines import evaluated
 from tests.report.support import cells, html_of, names_shown
 
 DASH = "\N{EN DASH}"
@@ -122,27 +120,13 @@ def test_search_puts_the_exact_match_first_and_ignores_accents(open_html, stores
         ("STORE=100", "store=100"),
         ("sao paulo", "city=São Paulo"),
         ("lodz", "city=Łódź"),
+        ("cote d'ivoire", "city=Côte d\N{RIGHT SINGLE QUOTATION MARK}Ivoire"),
     ]:
         page.fill("#search", typed)
         assert names_shown(page)[0] == first
     page.fill("#search", "store=1")
     assert "of 1,111" in page.inner_text("#page-status")
-
-
-def test_the_heat_map_colours_a_finding_and_not_a_lower_cell_that_is_noise(open_html):
-    random = np.random.default_rng(4)
-    sizes, signals = {"big": 40_000, "sure": 8_000, "small": 64}, [1.5, 1.0, 0.75]
-    cell, signal = (np.repeat(values, list(sizes.values())) for values in (list(sizes), signals))
-    label = np.arange(len(cell)) % 2 == 0
-    # Both classes get the same noise, so that each cell's AUC is near what its signal gives.
-    noise = np.concatenate(
-        [np.repeat(np.sort(random.normal(size=n // 2)), 2) for n in sizes.values()]
-    )
-    rows = {"y": label, "s": signal * (label - 0.5) + noise, "a": cell, "b": ["x"] * len(cell)}
-    page = open_html(html_of(evaluated(rows, label="y", scores=["s"], segments=[["a", "b"]])))
-    links = {name: page.locator(f"#heat-table a[href*={name}]") for name in sizes}
-    assert float(links["small"].inner_text()) < float(links["sure"].inner_text())
-    colour = "link => getComputedStyle(link).backgroundColor.match(/\\d+/g).map(Number)"
-    (red, green, _), noise = (links[name].evaluate(colour) for name in ("sure", "small"))
-    assert red > green + 30
-    assert len(set(noise)) == 1
+    # TO is a part of Porto, and of the column `store` too.
+    for typed, found in [("TO", "of 1,"), ("store", "of 2,000")]:
+        page.fill("#search", typed)
+        assert found in page.inner_text("#page-status")

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from auc_spark.cli.printing import print_table
 from auc_spark.report.selection import Budget, select
 from tests.engines import evaluated
-from tests.report.support import columns, html_of, link, traces
+from tests.report.support import columns, html_of, lay_out_for_paper, link, picture_of, traces
 
 CLASSES = ["cat", "<b>dog", "fox", "owl"]
 
@@ -57,13 +57,28 @@ def test_a_model_of_several_classes_has_one_card_and_a_map_of_its_pairs(open_htm
     assert len(traces(page, "class_pairs")[0]["text"]) == 6
 
 
-def test_a_card_leads_to_the_classes_that_it_has_no_room_for(open_html):
-    truth = np.arange(700) % 7
-    rows = {"y": truth} | {f"p{at}": (truth == at) + np.arange(700) / 500 for at in range(7)}
-    scores = {"m": [f"p{at}" for at in range(7)]}
-    page = open_html(html_of(evaluated(rows, label="y", classes=range(7), scores=scores)))
-    page.get_by_text("1 more under Curves").click()
+def test_a_flag_leads_to_its_class_though_there_is_no_room_for_all(open_html):
+    """In the east, the new model's last class is inverted."""
+    random = np.random.default_rng(0)
+    truth, east = np.arange(4_000) % 8, np.arange(4_000) >= 3_200
+    rows = {"y": truth, "side": np.where(east, "east", "west")}
+    scores = {model: [f"{model}{at}" for at in range(8)] for model in ("old", "new")}
+    for name in scores["old"] + scores["new"]:
+        signal = np.where(east & (name == "new7"), -2, 2)
+        rows[name] = signal * (truth == int(name[-1])) + random.standard_normal(4_000)
+    result = evaluated(rows, label="y", classes=range(8), scores=scores, segments=["side"])
+    page = open_html(html_of(result))
+    page.get_by_text("2 more under Curves").first.click()
     expect(page.locator("#detail-title")).to_be_focused()
+
+    page.click("#attention li a")
+    assert page.inner_text("#detail-name") == "side=east"
+    assert page.input_value("#pairs-model") == "new"
+    assert page.inner_text("#readout-model :checked") == "new · 7"
+    for kind in ("roc", "segments"):
+        assert "new · 7" in [trace.get("name") for trace in picture_of(page, kind)["data"]]
+    lay_out_for_paper(page)
+    assert "new · 7" in page.inner_text("#detail-charts .legend")
 
 
 def test_classes_reach_the_findings_the_plots_the_flat_keys_and_the_terminal(animals, capfd):

@@ -1,6 +1,5 @@
 """The charts that cut a segment's scores into bands."""
 
-from dataclasses import replace
 from typing import Any
 
 from auc_spark.report.charts.chart import (
@@ -17,7 +16,7 @@ from auc_spark.report.charts.chart import (
     series,
     weighted,
 )
-from auc_spark.report.charts.formula import column
+from auc_spark.report.charts.formula import Formula, above_zero, column
 from auc_spark.report.run import Run
 
 BAND = column("band")
@@ -27,10 +26,22 @@ _SPAN = "Scores %{text:.4~g} to %{customdata:.4~g}"
 
 
 def calibration(run: Run) -> Chart | None:
+    caption = "Each point is a band of scores. Below the grey line, the scores are too high."
+    return _reliability(run, "Reliability", caption, column("predicted"), column("observed"))
+
+
+def calibration_log(run: Run) -> Chart | None:
+    caption = "Spreads out small probabilities. A band with no positives cannot be shown."
+    point = above_zero(column("predicted")), above_zero(column("observed"))
+    return _reliability(run, "Reliability, on log scales", caption, *point, type="log", nticks=4)
+
+
+def _reliability(
+    run: Run, title: str, caption: str, predicted: Formula, observed: Formula, **scale: Any
+) -> Chart | None:
     if "calibration_ratio" not in run.metrics:
         return None
-    predicted, observed = column("predicted"), column("observed")
-    deciles = series(
+    bands = series(
         "calibration",
         predicted,
         observed,
@@ -39,21 +50,11 @@ def calibration(run: Run) -> Chart | None:
         hovertemplate=hover("Predicted %{x}", "Observed %{y}"),
     )
     return Chart(
-        "Reliability",
-        "Each point is a tenth of the rows. Below the grey line, the scores are too high.",
-        [guide("calibration", predicted, predicted), deciles],
-        layout(_share_axis(run, "Mean score"), _share_axis(run, "Positive rate")),
+        title,
+        caption,
+        [guide("calibration", predicted, predicted), bands],
+        layout(_share_axis(run, "Mean score") | scale, _share_axis(run, "Positive rate") | scale),
         section="calibration",
-    )
-
-
-def calibration_log(run: Run) -> Chart | None:
-    chart = calibration(run)
-    return chart and replace(
-        chart,
-        title="Reliability, on log scales",
-        caption="Spreads out small probabilities. A tenth with no positives cannot be shown.",
-        layout={name: scale | {"type": "log", "nticks": 4} for name, scale in chart.layout.items()},
     )
 
 

@@ -20,14 +20,26 @@ LAYOUT = {
     "plot_bgcolor": "#fff",
     "hovermode": "closest",
     "hoverdistance": 60,
-    "hoverlabel": {"namelength": -1},
+    "hoverlabel": {
+        "namelength": -1,
+        "bgcolor": "#fff",
+        "bordercolor": QUIET,
+        "font": {"color": INK},
+    },
     "showlegend": False,
 }
 # A chart that stands alone, in a notebook or as a picture, needs its own title and legend.
 ALONE: dict[str, Any] = {
     "showlegend": True,
     "margin": {"l": 64, "r": 24, "t": 84, "b": 52},
-    "title": {"x": 0.02, "xanchor": "left", "font": {"size": 16, "color": INK}},
+    "title": {
+        "x": 0.02,
+        "xanchor": "left",
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 30},
+        "font": {"size": 16, "color": INK},
+    },
 }
 ALONE_EXTRA_HEIGHT = 220
 

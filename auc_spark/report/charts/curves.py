@@ -61,12 +61,16 @@ def roc(run: Run) -> Chart:
 
 
 def roc_log(run: Run) -> Chart:
+    """A straight line between two thresholds would claim, on a log scale, a TPR that none gives."""
     chart = roc(run)
+    _, line, markers = chart.layers
+    steps = replace(line, trace=line.trace | {"line": line.trace["line"] | {"shape": "hv"}})
+    chance = column("least_fpr") ** [step / 60 for step in range(61)]
     x = axis(weighted(run, "False positive rate"), type="log", dtick=1, tickformat="~p")
     return replace(
         chart,
-        caption="Higher is better; the grey line is chance. Markers are operating points.",
-        layers=[guide("curves", FPR, FPR), *chart.layers[1:]],
+        caption="Steps give the best TPR within each FPR; the grey line is chance.",
+        layers=[guide(None, chance, chance), steps, markers],
         layout=chart.layout | {"xaxis": x | {"hoverformat": ".4~p"}},
         section=None,
     )

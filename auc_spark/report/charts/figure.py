@@ -1,6 +1,7 @@
 """Draws a chart as a Plotly figure. static/plot.js does the same in the page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,13 +10,15 @@ from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.metrics.columns import length, take
 from auc_spark.report.attention import Attention
 from auc_spark.report.charts import KINDS, summaries
-from auc_spark.report.charts.chart import ALONE, ALONE_EXTRA_HEIGHT, LAYOUT, Chart, Layer
+from auc_spark.report.charts.chart import ALONE, ALONE_EXTRA_HEIGHT, LAYOUT, Chart, Layer, weighted
 from auc_spark.report.charts.formula import worked_out
 from auc_spark.report.charts.looks import as_plotly_text, looks_of
 from auc_spark.report.charts.rows import read_rows
 from auc_spark.report.fetch import Rows
 from auc_spark.report.figures import figures_of
+from auc_spark.report.heat import crosses, heat_map
 from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.report.tones import tones_of
 from auc_spark.report.trend import Trend
 from auc_spark.report.wording import fixed, listed
 from auc_spark.schema import SLICE
@@ -24,7 +27,6 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 MOST_SEGMENTS = 30
-MOST_CELLS = 600
 _NEEDS = {
     "calibration": "`probabilities`",
     "calibration_log": "`probabilities`",
@@ -65,8 +67,11 @@ def figure(
         view = _View(segment or "", shown, {"segments": _segment_rows(run, attention, segment)})
     elif kind == "heat":
         model = _model_of_heat_map(run, models)
-        cells = _cell_rows(run, attention, figures["tone"], segment, model)
-        view = _View(f"{run.primary.label} of {run.models[model]}", [model], {"cells": cells})
+        cells = _cell_rows(run, attention, segment, model)
+        about = weighted(run, f"{run.primary.label} of {run.models[model]}")
+        view = _View(about, [model], {"cells": cells})
+        lines = len(set(cells["down"]))
+        chart = replace(chart, height=chart.height + summaries.HEAT_ROW_HEIGHT * lines)
     else:
         view = _of_segment(run, trend, chart, _named(run, models), segment)
     if kind == "class_pairs":
@@ -172,28 +177,24 @@ def _segment_rows(run: Run, attention: Attention, segmentation: str | None) -> R
     }
 
 
-def _cell_rows(
-    run: Run, attention: Attention, tones: np.ndarray, cross: str | None, model: int
-) -> Rows:
-    crosses = {",".join(columns): columns for columns in summaries.crosses(run)}
-    cross = _one_of("cross", cross or next(iter(crosses)), list(crosses))
-    segments = _by_importance(run, attention, cross)[:MOST_CELLS]
-    values = [dict(pairs) for pairs in run.metrics.of_segment("segment_values", segments)]
-    across, down = (
-        np.array([as_plotly_text(f"{name}={_shown(cell[name])}") for cell in values])
-        for name in dict.fromkeys(crosses[cross])
-    )
-    labels = [fixed(run.primary.value[segment, model], run.digits) for segment in segments]
-    is_small = run.defined[segments, model] & ~run.judged[segments, model]
-    labels = [
-        f"({label})" if small else label for label, small in zip(labels, is_small, strict=True)
-    ]
-    cells = {"across": across, "down": down, "tone": tones[segments, model]}
-    return cells | {"slot": np.full(len(segments), model), "label": np.array(labels)}
+def _cell_rows(run: Run, attention: Attention, cross: str | None, model: int) -> Rows:
+    known = list(crosses(run))
+    laid_out = heat_map(run, _one_of("cross", cross or known[0], known), attention.ranked)
+    segments = laid_out.segments.ravel()
+    tones = np.where(segments < 0, np.nan, tones_of(run, attention)["level"][segments, model])
 
+    def label(segment: int, tone: float) -> str:
+        value = run.primary.value[segment, model]
+        text = "" if segment < 0 else fixed(value, run.digits)
+        return f"({text})" if text and np.isnan(tone) and not np.isnan(value) else text
 
-def _shown(value: str | None) -> str:
-    return {None: "null", "null": '"null"'}.get(value, str(value))
+    return {
+        "slot": np.full(len(segments), model),
+        "down": np.repeat(laid_out.down.labels, len(laid_out.across.labels)),
+        "across": np.tile(laid_out.across.labels, len(laid_out.down.labels)),
+        "tone": tones,
+        "label": np.array([*map(label, segments, tones)]),
+    }
 
 
 def _model_of_heat_map(run: Run, models: str | Sequence[str] | None) -> int:

@@ -11,6 +11,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": np.divide,
+    "**": np.power,
+    "above_zero": lambda values: np.where(values > 0, values, np.nan),
     "pick": lambda choices, places: np.array(choices)[np.asarray(places, int)],
     "backfill": lambda values: np.where(np.isnan(values), np.roll(values, -1), values),
 }
@@ -34,6 +36,9 @@ class Formula(dict[str, Any]):
     def __truediv__(self, other: Any) -> "Formula":
         return Formula(operation="/", of=[self, other])
 
+    def __pow__(self, other: Any) -> "Formula":
+        return Formula(operation="**", of=[self, other])
+
 
 def column(name: str) -> Formula:
     """A column of the layer's rows; or else one figure, or a part of the look, of its model."""
@@ -47,6 +52,11 @@ def pick(choices: Sequence[Any], place: Formula) -> Formula:
 def backfilled(values: Formula) -> Formula:
     """An undefined value takes the next row's."""
     return Formula(operation="backfill", of=[values])
+
+
+def above_zero(values: Formula) -> Formula:
+    """Undefined at 0, which a log scale would draw as a line out to the edge of the chart."""
+    return Formula(operation="above_zero", of=[values])
 
 
 def worked_out(template: Any, scope: Mapping[str, Any]) -> Any:

@@ -4,6 +4,7 @@ import math
 from datetime import date
 
 from auc_spark.report.charts.chart import (
+    INK,
     Chart,
     Layer,
     axis,
@@ -11,15 +12,17 @@ from auc_spark.report.charts.chart import (
     interval,
     layout,
     series,
+    weighted,
 )
 from auc_spark.report.charts.formula import column, pick
 from auc_spark.report.charts.looks import as_plotly_text
+from auc_spark.report.charts.scales import LOW_OR_HIGH
+from auc_spark.report.heat import crosses
 from auc_spark.report.run import Run
 from auc_spark.report.trend import Trend
 
 VALUE, LOW, HIGH = column("value"), column("low"), column("high")
-# Red and teal stay apart for colour-blind readers, and are no model's colour.
-HEAT_COLOURS = ((178, 24, 43), (244, 244, 244), (1, 102, 94))
+HEAT_ROW_HEIGHT = 24
 _MOST_CLASSES_WITH_FIGURES = 16
 _DAY_IN_MILLISECONDS = 86_400_000
 
@@ -42,11 +45,11 @@ def trend(run: Run) -> Chart | None:
         hovertemplate=f"%{{y:.{run.digits}f}}",
     )
     return Chart(
-        f"{run.primary.label} by date",
+        weighted(run, f"{run.primary.label} by date"),
         f"With its {100 * run.options.confidence:g}% interval.",
         [line],
         # One box lists every model, where separate ones would crowd each other out.
-        layout(x, axis(run.primary.label), hovermode="x unified"),
+        layout(x, axis(weighted(run, run.primary.label)), hovermode="x unified"),
         section="trend",
         height=220,
         per_name_line=16,
@@ -66,10 +69,10 @@ def segments(run: Run) -> Chart:
     )
     names = axis("", autorange="reversed", tickvals=column("place"), ticktext=column("label"))
     return Chart(
-        f"{label} by segment",
+        weighted(run, f"{label} by segment"),
         f"With its {100 * run.options.confidence:g}% interval.",
         [dots],
-        layout(axis(label), names),
+        layout(axis(weighted(run, label)), names),
         height=60,
         per_row=14 + 6 * len(run.models),
     )
@@ -86,7 +89,8 @@ def heat(run: Run) -> Chart | None:
         "text": column("label"),
         "texttemplate": "%{text}",
         "hovertemplate": "%{y}, %{x}: %{text}<extra></extra>",
-        "colorscale": [[place / 2, f"rgb{rgb}"] for place, rgb in enumerate(HEAT_COLOURS)],
+        "colorscale": [[place / 2, f"rgb{rgb}"] for place, rgb in enumerate(LOW_OR_HIGH.colours)],
+        "textfont": {"color": INK},
         "zmin": -1,
         "zmax": 1,
         "showscale": False,
@@ -94,14 +98,12 @@ def heat(run: Run) -> Chart | None:
         "ygap": 2,
     }
     names = axis("", type="category", showgrid=False, showline=False, dtick=1, ticks="")
-    names["categoryorder"] = "category ascending"
     return Chart(
         "Heat map",
-        "Red cells are flagged as too low, and teal ones are clearly high. Small samples are in "
-        "brackets.",
+        f"{LOW_OR_HIGH.caption} In brackets: cannot tell.",
         [Layer("cells", cells)],
         layout(names, names | {"autorange": "reversed"}),
-        height=320,
+        height=40,
     )
 
 
@@ -109,7 +111,7 @@ def class_pairs(run: Run) -> Chart | None:
     if not run.options.is_multiclass:
         return None
     names = [as_plotly_text(name) for name in run.options.classes]
-    red, grey, _ = (f"rgb{rgb}" for rgb in HEAT_COLOURS)
+    red, grey, _ = (f"rgb{rgb}" for rgb in LOW_OR_HIGH.colours)
     auc = f"%{{text:.{run.digits}f}}"
     cells = {
         "type": "heatmap",
@@ -119,6 +121,7 @@ def class_pairs(run: Run) -> Chart | None:
         "text": column("auc"),
         "texttemplate": auc if len(names) <= _MOST_CLASSES_WITH_FIGURES else "",
         "hovertemplate": f"%{{y}} against %{{x}}: {auc}<extra></extra>",
+        "textfont": {"color": INK},
         "hoverongaps": False,
         "colorscale": [[0, red], [1, grey]],
         "zmin": 0.5,
@@ -129,14 +132,10 @@ def class_pairs(run: Run) -> Chart | None:
     }
     look = {"type": "category", "categoryarray": names, "showgrid": False, "ticks": ""}
     return Chart(
-        "Pairs of classes",
+        weighted(run, "Pairs of classes"),
         "The AUC on two classes' rows. Redder is more confused; small samples have no colour.",
         [Layer("pairs", cells)],
         layout(axis("Against", **look), axis("Class, by its score", autorange="reversed", **look)),
         section="classes",
         height=min(900, 120 + 40 * len(names)),
     )
-
-
-def crosses(run: Run) -> list[tuple[str, ...]]:
-    return [cross for cross in run.options.segments if len(set(cross)) == 2]

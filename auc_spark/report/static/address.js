@@ -2,20 +2,41 @@
 
 // A notebook's frame has no address of its own: a link there would load the notebook itself.
 const hasAddress = location.protocol !== "about:";
-// The segment as the address names it, and the section that the reader went to.
-const place = { segment: "", at: "" };
+// The segment and the model as the address names them, and the section that the reader went to.
+const place = { segment: "", model: "", at: "" };
+// By id, the controls that the address keeps, each with its first value and what it redraws.
+const keptControls = new Map();
+
+const readControl = (control) => (control.type === "checkbox" ? (control.checked ? "on" : "") : control.value);
+
+function setControl(control, value, initial) {
+  if (control.type === "checkbox") control.checked = Boolean(value);
+  else control.value = value ?? initial;
+  if (control.selectedIndex === -1) control.value = initial;
+}
+
+/** Call it once the control has its options. `section` is where a reload then comes back to. */
+function keepControl(id, section, redraw) {
+  keptControls.set(id, { initial: readControl(byId(id)), redraw });
+  byId(id).addEventListener("input", () => {
+    redraw();
+    keepAddress(section);
+  });
+}
 
 function currentView() {
-  const controls = CONTROLS.map((id) => [id, byId(id).value]);
+  const values = [...keptControls.keys()].map((id) => [id, readControl(byId(id))]);
+  const changed = values.filter(([id, value]) => value !== keptControls.get(id).initial);
   const page = tableState.page ? tableState.page + 1 : "";
-  return { segment: place.segment, ...Object.fromEntries(controls), sort: tableState.sort, page, at: place.at };
+  const { at, ...shown } = place;
+  return { ...shown, ...Object.fromEntries(changed), ticks: ticksAsText(), sort: tableState.sort, page, at };
 }
 
 /** `#about` is short for `#at=about`, and a segment alone leads to its curves. */
 function viewIn(hash) {
   if (!hash.includes("=")) return { at: hash.slice(1) };
   const view = Object.fromEntries(new URLSearchParams(hash.slice(1)));
-  return { at: view.segment ? "detail" : "", ...view };
+  return view.segment ? { at: "detail", model: "", ...view } : { at: "", ...view };
 }
 
 function addressOf(view) {
@@ -24,27 +45,28 @@ function addressOf(view) {
   return `#${parts.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join("&")}`;
 }
 
-/** After a change to the table, a reload comes back to the table. */
-function keepAddress() {
-  place.at = "segments";
+function keepAddress(section) {
+  place.at = section;
   if (hasAddress) history.replaceState(null, "", addressOf(currentView()));
 }
 
-function showTableOf(view) {
-  for (const id of CONTROLS) {
-    byId(id).value = view[id] ?? "";
-    if (byId(id).selectedIndex === -1) byId(id).value = "";
+/** Everything but the chosen segment, whose charts take longer. */
+function showControlsOf(view) {
+  for (const [id, { initial, redraw }] of keptControls) {
+    const before = readControl(byId(id));
+    setControl(byId(id), view[id], initial);
+    if (readControl(byId(id)) !== before) redraw();
   }
   tableState.sort = view.sort ?? "";
   refreshSegmentTable(Math.floor(view.page) - 1);
 }
 
 function showView(view) {
-  Object.assign(place, { segment: view.segment ?? "", at: view.at });
-  showTableOf(view);
+  Object.assign(place, { segment: view.segment ?? "", model: view.model ?? "", at: view.at });
+  showControlsOf(view);
   const isGone = place.segment && !segmentByName.has(place.segment);
   const remark = isGone ? `${place.segment} is not in this file, so this is the overall segment.` : "";
-  showSegment(segmentByName.get(place.segment) ?? OVERALL, remark);
+  showSegment(segmentByName.get(place.segment) ?? OVERALL, settings.models.indexOf(place.model), view.ticks ?? "", remark);
   const section = view.at && byId(view.at);
   if (!section) return;
   section.scrollIntoView();
@@ -58,9 +80,10 @@ const twinsOf = (within, href) =>
 function follow(link) {
   const href = link.getAttribute("href");
   const wanted = viewIn(href);
-  // A link to a list of segments shows all of that list.
+  // A link to a list of segments shows all of that list, and a link to a model shows that model.
   const cleared = wanted.show ? { search: "", segmentation: "", page: "" } : {};
-  const view = { ...currentView(), ...cleared, ...wanted };
+  const ticks = ticksAsText(settings.models.indexOf(wanted.model));
+  const view = { ...currentView(), ticks, ...cleared, ...wanted };
   if (hasAddress) {
     const within = link.parentElement.closest("[id]").id;
     history.replaceState({ within, href, twin: twinsOf(within, href).indexOf(link) }, "");

@@ -55,26 +55,24 @@ const segmentColumns = [
   })),
   ...classModels.map((model) => ({
     key: `macro${model}`,
-    heading: () => nameOf(`${settings.classModels[model]}, macro`),
+    heading: () => weighted(nameOf(`${settings.classModels[model]}, macro`)),
     value: (s) => meansOf(s, model).macro_auc,
     cell: (s) => macroCell(meansOf(s, model)),
   })),
   ...models.map((model) => ({
     key: `model${model}`,
-    heading: () => modelName(model),
+    heading: () => weighted(modelName(model)),
     value: (s) => standingOf(s, model).value,
     cell: (s) => standingCell(s, model),
   })),
   ...challengers.map((model) => ({
     key: `difference${model}`,
-    heading: () => nameOf(`${settings.models[model]} − ${baselineOf(model)}`),
+    heading: () => weighted(nameOf(`${settings.models[model]} − ${baselineOf(model)}`)),
     value: (s) => comparisonOf(s, model).difference,
     cell: (s) => differenceCell(s, model),
   })),
 ];
 const PLOT_COLUMN = 2 + settings.targets.length + classModels.length;
-// The models that a chart starts with, and that the interval plot has room for.
-const MOST_MODELS_DRAWN = 12;
 
 /** An axis in tenths over the rows shown. A small sample's wide interval may run off it. */
 function intervalAxis(segments) {
@@ -85,21 +83,21 @@ function intervalAxis(segments) {
   const from = Math.min(9, Math.floor(10 * ends.reduce((a, b) => Math.min(a, b), 1)));
   const to = Math.max(from + 1, Math.ceil(10 * ends.reduce((a, b) => Math.max(a, b), 0)));
   const stride = to - from > 5 ? 2 : 1;
-  const ticks = [];
-  for (let tick = from; tick <= to; tick += stride) ticks.push(tick / 10);
-  const place = (auc) => `${100 * Math.max(0, Math.min(1, (10 * auc - from) / (to - from)))}%`;
-  return { ticks, place };
+  const tenths = [];
+  for (let tenth = from; tenth <= to; tenth += stride) tenths.push(tenth / 10);
+  const position = (auc) => `${100 * Math.max(0, Math.min(1, (10 * auc - from) / (to - from)))}%`;
+  return { tenths, position, drawn: modelsToDraw(segments) };
 }
 
-function intervalPlot(segment, { ticks, place }) {
-  const lanes = models.slice(0, MOST_MODELS_DRAWN).map((model) => {
+function intervalPlot(segment, { tenths, position, drawn }) {
+  const lanes = drawn.map((model) => {
     const { value, low, high, small } = standingOf(segment, model);
     return element(
       `div.lane.${colourClass(model)}`,
-      isKnown(low) && element("i.bar", { style: `left:${place(low)};right:calc(100% - ${place(high)})` }),
-      isKnown(value) && element(small ? "i.dot.hollow" : "i.dot", { style: `left:${place(value)}` }),
+      isKnown(low) && element("i.bar", { style: `left:${position(low)};right:calc(100% - ${position(high)})` }),
+      isKnown(value) && element(small ? "i.dot.hollow" : "i.dot", { style: `left:${position(value)}` }),
     );
   });
-  const rules = ticks.map((tick) => element("i.rule", { style: `left:${place(tick)}` }));
+  const rules = tenths.map((tenth) => element("i.rule", { style: `left:${position(tenth)}` }));
   return element("td.plot", element("div", { "aria-hidden": true }, rules, lanes));
 }

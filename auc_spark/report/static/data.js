@@ -83,7 +83,7 @@ const failuresOf = (segment) => failuresBySegment.get(segment) ?? [];
 
 /** Whether a flag is raised for one of the models. */
 function hasFlag(segment, name, among = models) {
-  const bit = 1 << settings.flags.findIndex(([flag]) => flag === name);
+  const bit = 1 << settings.flags.findIndex((flag) => flag.name === name);
   return among.some((model) => tables.metrics.flags[slotOf(segment, model)] & bit);
 }
 
@@ -94,7 +94,7 @@ function flagsOf(segment) {
   const reasons = new Set(slots.map((slot) => undefined_reason[slot]));
   const whose = reasons.size === 1 ? "" : classModels.length ? " for a class" : " for a model";
   return [
-    ...settings.flags.filter(([name]) => hasFlag(segment, name)),
+    ...settings.flags.filter(({ name }) => hasFlag(segment, name)).map(({ name, tone }) => [name, tone]),
     tables.segments.absent[segment] && ["not in this run", "note"],
     slots.some((slot) => small_sample[slot] && isKnown(auc[slot])) && ["small sample", "note"],
     ...[...reasons].map((reason) => reason && [reason + whose, "note"]),

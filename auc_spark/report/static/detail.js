@@ -1,19 +1,17 @@
 // Everything about the chosen segment.
 
-// Classes stand beside their own baselines already.
-const tickedFirst = classModels.length ? [] : settings.baselines.filter((at) => at !== null);
-const unticked = [...new Set([...tickedFirst, ...models])].slice(MOST_MODELS_DRAWN);
-const detail = { segment: undefined, hidden: new Set(unticked), remark: "" };
-const shownModels = () => models.filter((model) => !detail.hidden.has(model));
+// `model` is the one that a link or a flag led to, or -1.
+const detail = { segment: undefined, model: -1, remark: "" };
+const shownModels = () => tickedModels([detail.segment], detail.model);
 const classesOf = (model) => models.filter((series) => series % classModels.length === model);
 
 function modelSwitch(model) {
   const box = element("input", { type: "checkbox" });
-  box.checked = !detail.hidden.has(model);
+  box.checked = shownModels().includes(model);
   box.addEventListener("input", () => {
-    if (box.checked) detail.hidden.delete(model);
-    else detail.hidden.add(model);
+    ticks.set(model, box.checked);
     drawSegmentCharts();
+    keepAddress("detail");
   });
   return element("label", { title: "Show in the charts" }, box, modelName(model));
 }
@@ -23,6 +21,7 @@ function drawNotice(segment, hasCurves) {
   const isAbsent = tables.segments.absent[segment];
   const sentences = [
     detail.remark,
+    !shownModels().length && "No model is ticked. Tick one in the table to see its charts.",
     isAbsent && "This segment has no rows in this run.",
     !isAbsent && !defined.length && "There is no curve, because a curve needs both classes.",
     defined.length && segment >= settings.charted &&
@@ -44,6 +43,7 @@ const ON_POINT = {
 
 function drawSegmentCharts() {
   const { segment } = detail;
+  if (segment === undefined) return;
   const shown = shownModels();
   const curves = shown.map((model) => curveOf(segment, model)).filter((curve) => curve.points.length);
   const rowsFor = (name, model) => {
@@ -59,7 +59,7 @@ function drawSegmentCharts() {
     const { section } = settings.charts[id];
     const chart = settings.charts[id === "roc" && byId("log-fpr").checked ? "roc_log" : id];
     const drawn = tracesOf(chart, segment, drawnIn[section] ?? shown, rowsFor);
-    plot(id, chart, drawn, heightOf(chart, shown, drawn), ON_POINT[section] ?? (() => {}));
+    plot(id, chart, drawn, ON_POINT[section] ?? (() => {}));
   }
   for (const legend of document.querySelectorAll(".legend")) {
     const { drawn } = legend.parentElement.querySelector(".chart");
@@ -69,9 +69,14 @@ function drawSegmentCharts() {
   drawNotice(segment, curves.length);
 }
 
-function showSegment(segment, remark = "") {
-  if (segment === detail.segment && remark === detail.remark) return;
-  Object.assign(detail, { segment, remark });
+/** With no `linkedModel`, it opens on the model with the gravest flag there. */
+function showSegment(segment, linkedModel, ticked, remark) {
+  const model = linkedModel >= 0 ? linkedModel : (flaggedModels([segment])[0] ?? -1);
+  if (segment === detail.segment && model === detail.model && remark === detail.remark && ticked === ticksAsText()) return;
+  Object.assign(detail, { segment, model, remark });
+  readTicks(ticked);
+  if (model >= 0) readout.model = model;
+  if (model >= 0 && classModels.length) byId("pairs-model").selectedIndex = model % classModels.length;
   for (const name of document.querySelectorAll("#detail-name, .chosen-segment")) name.textContent = segmentNames[segment];
   byId("detail-name").href = segmentLink(segment).getAttribute("href");
   byId("detail-tags").replaceChildren(...tagsOf(segment));
@@ -79,13 +84,22 @@ function showSegment(segment, remark = "") {
   drawSegmentCharts();
 }
 
+/** The reader's own choice of a model, which the address keeps. */
+function keepModel(model, section) {
+  place.model = settings.models[model];
+  keepAddress(section);
+}
+
 function startDetail() {
-  byId("log-fpr").addEventListener("input", drawSegmentCharts);
-  byId("pairs-model")?.append(...settings.classModels.map((name) => new Option(name)));
-  byId("pairs-model")?.addEventListener("input", drawSegmentCharts);
+  keepControl("log-fpr", "detail", drawSegmentCharts);
+  byId("pairs-model")?.append(...settings.classModels.map((name) => new Option(name, name)));
+  byId("pairs-model")?.addEventListener("input", ({ target }) => {
+    drawSegmentCharts();
+    keepModel(target.selectedIndex, "detail-classes");
+  });
   let width = document.body.clientWidth;
   addEventListener("resize", () => {
-    if (paper.isOn || width === document.body.clientWidth || detail.segment === undefined) return;
+    if (paper.isOn || width === document.body.clientWidth) return;
     width = document.body.clientWidth;
     drawSegmentCharts();
   });

@@ -19,8 +19,14 @@ const modelName = (model) =>
   element(`span.model.${colourClass(model)}`, nameOf(settings.models[model]));
 const tagsOf = (segment) => flagsOf(segment).map(([text, tone]) => element(`span.tag.${tone}`, text));
 
-const segmentLink = (segment, selector = "a.name", content = segmentNames[segment]) =>
-  element(selector, { href: `#segment=${encodeURIComponent(segmentNames[segment])}` }, content);
+/** With a `model`, the link opens on that model; with `at`, in that section. */
+function segmentLink(segment, { selector = "a.name", content = segmentNames[segment], model, at } = {}) {
+  const view = { segment: segmentNames[segment], model: models.length > 1 && settings.models[model], at };
+  return element(selector, { href: addressOf(view) }, content);
+}
+
+/** Marks a heading whose figure is weighted. */
+const weighted = (heading) => [heading, settings.weighted && element("small", " weighted")];
 
 /** With all its digits, as a rounded threshold would flag other rows. A click selects it whole. */
 const score = (value) => (isKnown(value) ? element("span.score", String(value)) : UNDEFINED);

@@ -27,15 +27,16 @@ const percent = known((share) => {
   return `${(100 * share).toFixed(digits)}%`;
 });
 
-/** A rate at a threshold: three digits, and as many more as tell it from the stops beside it. */
-const rate = (share, neighbours = []) => {
-  if (Number.isNaN(share)) return UNDEFINED;
+/** The decimals of a percentage: three digits in all, and as many more as tell it from its neighbours. */
+function rateDigits(share, neighbours = []) {
   const text = (value, digits) => (100 * value).toFixed(digits);
   const others = [0, 1, ...neighbours].filter((other) => Math.abs(other - share) > 1e-13);
   let digits = share > 0 ? Math.max(1, 2 - Math.floor(Math.log10(100 * share))) : 1;
   while (digits < 12 && others.some((other) => text(other, digits) === text(share, digits))) digits++;
-  return `${text(share, digits)}%`;
-};
+  return digits;
+}
+
+const rate = (share, digits = rateDigits(share)) => (isKnown(share) ? `${(100 * share).toFixed(digits)}%` : UNDEFINED);
 
 /** A rate that the user chose, without added zeros. */
 const chosenRate = (share) => `${Number((100 * share).toPrecision(10))}%`;

@@ -46,6 +46,6 @@ function startGroups() {
   // The user's own threshold matters most, and then one with something to see.
   const first = disparities.find(({ rule }) => settings.rules[rule]?.name === "threshold") ?? disparities.findLast(isUnequal);
   if (first) byId("groups-threshold").value = thresholdOf(first);
-  byId("groups-threshold").addEventListener("input", drawGroups);
+  keepControl("groups-threshold", "groups", drawGroups);
   drawGroups();
 }

@@ -33,8 +33,8 @@ function tracesOf(chart, segment, shownModels, rowsFor) {
   );
 }
 
-function heightOf(chart, shownModels, drawn) {
-  const lines = shownModels.flatMap((model) => settings.looks[model].name.split("<br>")).length;
+function heightOf(chart, drawn) {
+  const lines = [...new Set(pluck(drawn, "model"))].flatMap((model) => settings.looks[model].name.split("<br>")).length;
   return chart.height + chart.per_name_line * lines + chart.per_row * (drawn[0]?.rows.length ?? 0);
 }
 
@@ -43,7 +43,8 @@ const layoutOf = (chart, drawn, more) =>
   workedOut({ ...settings.layout, ...chart.layout, ...more }, (name) => pluck(drawn[0].rows, name));
 
 /** `onPoint(event name, model, row)` hears of the pointer. */
-function plot(id, chart, drawn, height, onPoint) {
+function plot(id, chart, drawn, onPoint) {
+  const height = heightOf(chart, drawn);
   const box = byId(id);
   const isNew = !box.data;
   box.closest("figure").hidden = !drawn.some(({ rows }) => rows.length);

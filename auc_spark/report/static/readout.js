@@ -15,8 +15,11 @@ function drawMatrix({ tp, fn, fp, tn }) {
   fillTable(byId("matrix"), rows, headings.map((heading, index) => [heading, (row) => row[index]]));
 }
 
+/** All with the same decimals: as many as tell this stop of the slider from the ones beside it. */
 function drawRates(point, neighbours) {
-  const told = (name) => rate(point[name], pluck(neighbours, name));
+  const apart = ["tpr", "fpr"].map((name) => rateDigits(point[name], pluck(neighbours, name)));
+  const digits = Math.max(...apart, rateDigits(point.precision), rateDigits(point.share));
+  const told = (name) => rate(point[name], digits);
   const rates = [
     ["True positive rate", told("tpr")],
     ["False positive rate", told("fpr")],
@@ -92,6 +95,7 @@ function startReadout() {
   byId("readout-model").addEventListener("input", ({ target }) => {
     Object.assign(readout, { model: Number(target.value), isHeld: true });
     drawReadout();
+    keepModel(readout.model, "detail");
   });
   byId("release").addEventListener("click", () => {
     readout.isHeld = false;

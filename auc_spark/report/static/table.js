@@ -1,6 +1,5 @@
 // The table of segments: what it shows, in which order, and which page.
 
-const CONTROLS = ["search", "segmentation", "show"];
 const PAGE_SIZE = 12;
 const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / segmentColumns.length)));
 // `sort` is a column's key, after a minus sign if it descends.
@@ -9,7 +8,7 @@ const tableState = { sort: "", page: 0, matches: parts, shown: [] };
 const SHOWN = new Map([
   ["", ["All segments", () => true]],
   ["flagged", ["Those that need attention", (segment) => segment <= settings.flagged]],
-  ...settings.flags.map(([flag]) => [flag, [`Tagged ${flag}`, (segment) => hasFlag(segment, flag)]]),
+  ...settings.flags.map(({ name }) => [name, [`Tagged ${name}`, (segment) => hasFlag(segment, name)]]),
   ...settings.gates.map((name, gate) => [
     `gate-${gate}`,
     [`Failed: ${name}`, (segment) => failuresOf(segment).some((failure) => failure.gate === gate)],
@@ -45,7 +44,7 @@ function drawSegmentTable() {
   const axis = intervalAxis(tableState.shown);
   byId("segment-table").tBodies[0].replaceChildren(...tableState.shown.map((s) => segmentRow(s, axis)));
   byId("interval-axis").replaceChildren(
-    ...axis.ticks.map((tick) => element("span", { style: `left:${axis.place(tick)}` }, tick.toFixed(1))),
+    ...axis.tenths.map((tenth) => element("span", { style: `left:${axis.position(tenth)}` }, tenth.toFixed(1))),
   );
   const sorted = sortColumn();
   for (const column of segmentColumns) {
@@ -59,13 +58,16 @@ function drawSegmentTable() {
   drawFilterNotice(shown.length);
 }
 
-/** Paper has no controls to show that rows are missing. */
-function drawFilterNotice(count) {
-  const filters = [
+const filtersInWords = () =>
+  [
     byId("search").value.trim() && `search "${byId("search").value.trim()}"`,
     byId("segmentation").value && `segmentation ${byId("segmentation").value}`,
     byId("show").value && byId("show").selectedOptions[0].text,
   ].filter(Boolean);
+
+/** Paper has no controls to show that rows are missing. */
+function drawFilterNotice(count) {
+  const filters = filtersInWords();
   const how = filters.length ? ` It is filtered: ${filters.join("; ")}.` : "";
   byId("filtered").textContent = `This table shows ${whole(count)} of ${counted(parts.length, "segment")}.${how}`;
   byId("filtered").hidden = !how && count === parts.length;
@@ -97,7 +99,7 @@ function cycleSort({ key, largestFirst }) {
   const turns = largestFirst ? [`-${key}`, key, ""] : [key, `-${key}`, ""];
   tableState.sort = turns[(turns.indexOf(tableState.sort) + 1) % turns.length];
   refreshSegmentTable();
-  keepAddress();
+  keepAddress("segments");
 }
 
 function startSegmentTable() {
@@ -115,17 +117,12 @@ function startSegmentTable() {
   for (const [value, [label, isShown]] of SHOWN) {
     if (!value || parts.some(isShown)) byId("show").append(new Option(label, value));
   }
-  for (const id of CONTROLS) {
-    byId(id).addEventListener("input", () => {
-      refreshSegmentTable();
-      keepAddress();
-    });
-  }
+  for (const id of ["search", "segmentation", "show"]) keepControl(id, "segments", refreshSegmentTable);
   for (const [id, step] of [["previous-page", -1], ["next-page", 1]]) {
     byId(id).addEventListener("click", () => {
       tableState.page += step;
       drawSegmentTable();
-      keepAddress();
+      keepAddress("segments");
     });
   }
 }
