@@ -74,4 +74,4 @@ def test_too_high_too_low_and_cannot_tell_look_different_and_survive_a_reload(op
 
 def test_values_go_by_their_size():
     values = ["-10", "-2", "0.25", "0.5", "2", "10", "a-2", "a-10", "B", "v2", "v10", None]
-    assert sorted(values[::-1], key=natural_order) == values
+    assert sorted(set(values), key=natural_order) == values
