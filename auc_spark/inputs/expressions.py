@@ -24,6 +24,7 @@ from auc_spark.session import setting
 # In a column's metadata: `auc_spark.read` made these fractions out of text.
 WAS_TEXT = "auc_spark.was_text"
 _TEXTS = (T.StringType, T.VarcharType, T.CharType)
+_EXACT = "UTF8_BINARY"
 _REALS = (T.FloatType, T.DoubleType)
 # SQL that minds time zones itself.
 _ABOUT_INSTANTS = re.compile(
@@ -122,6 +123,9 @@ def can_explore(kind: T.DataType) -> bool:
 
 def _raw(role: str, given: Given) -> str:
     value, kind = given.value, given.type
+    if getattr(kind, "collation", _EXACT) != _EXACT:
+        # Spark would group `US` with `us`, where the tasks tell them apart.
+        value, kind = f"collate({value}, '{_EXACT}')", T.StringType()
     is_text = isinstance(kind, (*_TEXTS, T.BinaryType))
     if is_text and role in ("segment", "model", "label", "explore"):
         # Long enough to be refused, and too short to fill the heap before that.

@@ -33,6 +33,8 @@ class Column:
     kind: str | None = None
     decimal: str | None = None
     is_in_text: bool = False
+    # Whether `column_types` gave its kind.
+    is_declared: bool = False
     # The time zone in which its times are meant.
     zone: str | None = None
     # Where a DataFrame keeps its values as they were spelt, if SQL sees them as numbers.

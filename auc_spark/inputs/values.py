@@ -14,6 +14,7 @@ from auc_spark.inputs import spelling, vectors
 from auc_spark.inputs.files import typed
 from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.names import Column
+from auc_spark.sql.expression import nulled
 
 _PLAIN_TYPES = {
     **dict.fromkeys(("null", "large_string", "string_view"), pa.string()),
@@ -124,6 +125,8 @@ def segment(values: pa.Array, column: Column, role: str = "segment") -> pa.Array
         raise unfit(values, column, f"a {role} must be a single value")
     if not types.is_string(plain_type(kind)):
         values = _per_value(values, lambda distinct: _as_text(distinct, column.zone))
+    elif column.is_in_text and column.kind in ("whole", "number", "empty"):
+        values = _per_value(values, lambda distinct: _as_whole(distinct, column.decimal))
     distinct = values.dictionary if types.is_dictionary(values.type) else values
     limit = limits.MAX_NAME_LENGTH
     if (pc.max(pc.binary_length(distinct)).as_py() or 0) > limit:
@@ -141,7 +144,8 @@ def key(values: pa.Array, column: Column) -> pa.Array:
     if types.is_map(values.type):
         raise unfit(values, column, "a unit or an id must be a single value")
     if types.is_string(values.type):
-        return pc.if_else(spelling.without(values, spelling.MISSING_WORDS).is_null(), None, values)
+        is_missing = spelling.without(values, spelling.MISSING_WORDS).is_null()
+        return nulled(values, is_missing)
     if types.is_floating(values.type):
         return pc.if_else(pc.is_nan(values), None, pc.add(values.cast(pa.float64()), 0.0))
     if types.is_nested(values.type):
@@ -205,11 +209,19 @@ def _per_value(values: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.
     return pa.DictionaryArray.from_arrays(indices, codes.dictionary, safe=False)
 
 
+def _as_whole(texts: pa.Array, decimal: str | None) -> pa.Array:
+    """pandas writes 2 as `2.0` once its column has a gap, and it must stay the same segment."""
+    mark = "," if decimal == "," else "[.]"
+    return pc.replace_substring_regex(texts, f"^(-?[0-9]+){mark}0$", r"\1")
+
+
 def _as_text(values: pa.Array, zone: str | None) -> pa.Array:
     kind = values.type
     if types.is_floating(kind):
-        texts = pc.add(values, pa.scalar(0, kind)).cast(pa.string())
-        texts = pc.replace_substring_regex(texts, "^(-?[0-9]+)$", r"\1.0")
+        texts = values.cast(pa.string())
+        # Arrow writes a large number with an exponent, which the same integer would not have.
+        is_whole = pc.and_(pc.equal(values, pc.trunc(values)), pc.less(pc.abs(values), 2.0**63))
+        texts = pc.coalesce(nulled(values, pc.invert(is_whole)).cast("i8").cast(pa.string()), texts)
         return pc.replace_substring(pc.replace_substring(texts, "nan", "NaN"), "inf", "Infinity")
     if types.is_timestamp(kind):
         # With its offset, the hour that a clock change repeats stays apart from the first.

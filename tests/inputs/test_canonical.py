@@ -85,9 +85,33 @@ def test_segments_of_any_single_type(spark):
         "(1, 1D, DATE '2027-01-02', true, 0.0000001BD, -0.0D, X'0A')",
     )
     day = datetime.date(2027, 1, 2)
-    assert rows_of(table, segments=list("abcde")) == [(1, 1.0, day, True, "0.0000001", "0.0", "0A")]
+    assert rows_of(table, segments=list("abcde")) == [(1, 1.0, day, True, "0.0000001", "0", "0A")]
     with pytest.raises(InputError, match="a segment must be a single value"):
         rows_of(table, derive={"list": "array(1)"}, segments="list")
+
+
+@pytest.mark.parametrize("saved_as", [None, "csv", "parquet"])
+def test_a_gap_among_whole_segments_does_not_rename_them(saved_as, tmp_path):
+    table = pd.DataFrame({"label": 1, "score": 1.0, "h": [2, 12_345_678_901_234, 2.5, None]})
+    if saved_as:
+        getattr(table, f"to_{saved_as}")(file := tmp_path / f"s.{saved_as}")
+    rows = rows_of(file if saved_as else table, segments="h", engine="local")
+    assert {row[2] for row in rows} == {"2", "12345678901234", "2.5", None}
+
+
+@pytest.mark.core
+@pytest.mark.parametrize("role", ["unit", "id"])
+def test_text_keys_of_a_sliced_table(role):
+    table = pa.table({"label": [1] * 600, "score": [0.5] * 600, "k": list(map(str, range(600)))})
+    found = rows_of(table.slice(500), engine="local", **{role: "k"})
+    assert found == rows_of(table.take(np.arange(500, 600)), engine="local", **{role: "k"})
+    assert len(set(found)) == (100 if role == "unit" else 1)
+
+
+def test_a_collation_merges_no_segments(spark):
+    table = values(spark, "label, score, g", "(1, 1D, 'US')", "(1, 1D, 'us')")
+    frame = opened(table, derive={"g": "collate(g, 'UTF8_LCASE')"}, segments="g").frame
+    assert frame.select("segment_0").distinct().count() == 2
 
 
 def test_units_are_equal_where_the_values_are(spark):
@@ -136,7 +160,7 @@ def test_clean_columns_are_not_copied_and_a_check_takes_any_of_them():
     for name, column in zip(raw.column_names, scores.check(raw).columns, strict=True):
         assert column.chunk(0).buffers()[1].address == raw[name].chunk(0).buffers()[1].address
     some = scores.check(pa.table({"segment_0": [1.0], "rows": ["x"]}))
-    assert some.to_pylist() == [{"segment_0": "1.0", "rows": "x"}]
+    assert some.to_pylist() == [{"segment_0": "1", "rows": "x"}]
 
 
 def test_a_missing_column_lists_near_matches():

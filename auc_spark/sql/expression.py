@@ -1,0 +1,145 @@
+"""A typed expression, which computes a column from Arrow rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.errors import InputError
+
+# Tells, from the arguments computed so far, which rows need the next one.
+Reach = Callable[[Sequence[pa.Array]], pa.Array]
+_SHOWN_CHARACTERS = 80
+
+
+class NeedsSpark(Exception):
+    """The SQL may be valid, but is not on the list. The message is the part that is not."""
+
+
+class Mistake(Exception):
+    """The SQL cannot be what the user meant. The message follows the option's name."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: pa.Table
+    # Whether to compute each argument for only the rows that need it.
+    is_careful: bool = False
+    # The values of each `Named` expression that was used so far.
+    known: dict["Named", pa.Array] = field(default_factory=dict)
+
+    def where(self, is_kept: pa.Array) -> "Rows":
+        known = {named: values.filter(is_kept) for named, values in self.known.items()}
+        return Rows(self.table.filter(is_kept), self.is_careful, known)
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    # As Arrow gets it from Spark.
+    type: pa.DataType
+
+    def values(self, rows: Rows) -> pa.Array:
+        """Whole columns are quicker, but `b != 0 AND a / b > 1` must not fail where b is 0."""
+        try:
+            return self.on(rows)
+        except InputError:
+            return self.on(Rows(rows.table, True, rows.known))
+
+    def on(self, rows: Rows) -> pa.Array:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Expression):
+    value: Any
+
+    def on(self, rows: Rows) -> pa.Array:
+        return pa.repeat(pa.scalar(self.value, self.type), len(rows.table))
+
+
+@dataclass(frozen=True, eq=False)
+class Stored(Expression):
+    name: str
+
+    def on(self, rows: Rows) -> pa.Array:
+        # Before pyarrow 24, `if_else` and its kin garble text that is a slice. This copy is none.
+        column = rows.table[self.name]
+        return pa.concat_arrays(column.chunks or [pa.array([], column.type)])
+
+
+@dataclass(frozen=True, eq=False)
+class Named(Expression):
+    """A column, which is computed once however often the SQL names it."""
+
+    expression: Expression
+
+    def on(self, rows: Rows) -> pa.Array:
+        if self not in rows.known:
+            rows.known[self] = self.expression.on(rows)
+        return rows.known[self]
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expression):
+    compute: Callable[..., pa.Array]
+    arguments: tuple[Expression, ...]
+    reach: Reach | None
+
+    def on(self, rows: Rows) -> pa.Array:
+        found: list[pa.Array] = []
+        for argument in self.arguments:
+            if rows.is_careful and found and self.reach:
+                is_needed = self.reach(found).fill_null(False)
+                found.append(_spread(argument.on(rows.where(is_needed)), is_needed))
+            else:
+                found.append(argument.on(rows))
+        return self.compute(*found)
+
+
+def _none_is_null(found: Sequence[pa.Array]) -> pa.Array:
+    return reduce(pc.and_, (values.is_valid() for values in found))
+
+
+def call(
+    compute: Callable[..., pa.Array], *arguments: Expression, reach: Reach | None = _none_is_null
+) -> Expression:
+    """A trial on one row of nulls gives the type, and shows whether this pyarrow can do it."""
+    try:
+        trial = compute(*(pa.nulls(1, argument.type) for argument in arguments))
+    except pa.ArrowException:
+        raise NeedsSpark from None
+    return Call(trial.type, compute, arguments, reach)
+
+
+def named(expression: Expression) -> Expression:
+    return Named(expression.type, expression)
+
+
+def require(is_listed: object) -> None:
+    if not is_listed:
+        raise NeedsSpark
+
+
+def nulled(values: pa.Array, is_dropped: pa.Array) -> pa.Array:
+    """Null in these rows. Unlike `if_else`, it takes any type, and sliced text in any pyarrow."""
+    if not pc.any(is_dropped).as_py():
+        return values
+    mask = is_dropped.fill_null(False).to_numpy(zero_copy_only=False)
+    return values.take(pa.array(np.arange(len(values)), mask=mask))
+
+
+def refuse(values: pa.Array, is_unfit: pa.Array, words: str) -> None:
+    """Fails if a row is unfit, with its value in place of any `{}` in `words`."""
+    if pc.any(is_unfit).as_py():
+        shown = str(values.filter(is_unfit)[0].as_py())[:_SHOWN_CHARACTERS]
+        raise InputError(f"An SQL expression failed on a row: {words.format(shown)}")
+
+
+def _spread(values: pa.Array, is_filled: pa.Array) -> pa.Array:
+    """The values of some rows among nulls for the others."""
+    filled = is_filled.to_numpy(zero_copy_only=False)
+    return values.take(pa.array(np.cumsum(filled) - 1, mask=~filled))
