@@ -10,7 +10,7 @@ from auc_spark.explore import local
 from auc_spark.explore.sample import Sampler
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.scores import Scores
-from auc_spark.inputs.tasks import map_tables, no_rows_of
+from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
 from auc_spark.runtime import guest
 from auc_spark.runtime.spark_flow import cheap_to_reread
 

@@ -1,53 +1,5 @@
-"""Tables that keep all their columns, for `with_average_rank`."""
+"""Moved to `spark/ranked.py`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from auc_spark.inputs.spark.ranked import table_to_rank, with_score
 
-import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
-
-from auc_spark import limits
-from auc_spark.inputs import spelling, sql
-from auc_spark.inputs.canonical import Check
-from auc_spark.inputs.expressions import given_columns
-from auc_spark.inputs.names import Wanted
-from auc_spark.inputs.source import in_spark, read_source
-from auc_spark.inputs.source_options import Source
-from auc_spark.inputs.tasks import map_tables
-from auc_spark.options import Options
-from auc_spark.session import get_session
-
-
-def table_to_rank(source: Source, derive: Mapping[str, str], where: str | None) -> DataFrame:
-    table = read_source(get_session(hive=bool(source.table or source.sql)), source)
-    return given_columns(table, Wanted((), derive, where))[0].drop(sql.FILE_COLUMN)
-
-
-def with_score(
-    table: Any, score: str, groups: Sequence[str], name: str
-) -> tuple[DataFrame, DataFrame, list[str]]:
-    """The table in Spark, the same with its scores as the column `name`, and each group's SQL."""
-    table, _ = in_spark(table, None)
-    by = [(f"by_{i}", group) for i, group in enumerate(groups)]
-    frame, given = given_columns(table, Wanted([("score", score), *by]))
-    keys = [given[ours].value for ours, _ in by]
-    scores = {ours: found for ours, found in given.items() if ours.startswith("score")}
-    value, kind = given["score"].value, given["score"].type
-    if isinstance(kind, T.NumericType) and len(scores) == 1:
-        if not isinstance(kind, T.FloatType | T.DoubleType):
-            limit = limits.MAX_EXACT_INTEGER
-            why = f"Column {score!r} holds {spelling.TOO_LARGE}"
-            too_large = f"{value} NOT BETWEEN -{limit} AND {limit}"
-            value = sql.unless_refused([(too_large, sql.literal(why))], value)
-        return table, frame.withColumn(name, F.expr(value)), keys
-    check = Check(Options(), {ours: found.column for ours, found in scores.items()})
-    raw = {ours: sql.unquoted(found.value) for ours, found in scores.items()}
-
-    def scored(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        for rows in tables:
-            found = check(pa.table({ours: rows[theirs] for ours, theirs in raw.items()}))
-            yield rows.append_column(name, found["score"].cast(pa.float64()))
-
-    return table, map_tables(frame, scored, T.StructType([*frame.schema]).add(name, "double")), keys
+__all__ = ["table_to_rank", "with_score"]

@@ -162,10 +162,10 @@ def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
 
 def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
     from auc_spark.arrow import to_arrow
-    from auc_spark.inputs.expressions import can_explore, given_columns, is_no_key, raw_rows
     from auc_spark.inputs.files.on_spark import files_in_spark
     from auc_spark.inputs.source import in_spark
-    from auc_spark.inputs.tasks import map_tables, no_rows_of
+    from auc_spark.inputs.spark.query import can_explore, given_columns, is_no_key, raw_rows
+    from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
 
     with explained_failures("`input`"):
         pieces: Sequence[Piece] = ()

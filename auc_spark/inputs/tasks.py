@@ -1,40 +1,5 @@
-"""Runs this package's Arrow code in Spark's tasks."""
+"""Moved to `spark/tasks.py`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from auc_spark.inputs.spark.tasks import Step, map_tables, no_rows_of
 
-import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql.types import StructType
-
-from auc_spark.arrow import arrow_schema, spark_schema
-from auc_spark.errors import InputError
-from auc_spark.inputs.in_memory import for_spark, spark_type
-from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
-from auc_spark.session import pandas_warning_hidden
-from auc_spark.shipping import ship_package
-
-Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
-
-
-@pandas_warning_hidden()
-def map_tables(frame: DataFrame, step: Step, schema: pa.Schema | StructType) -> DataFrame:
-    """Calls `step` once in each task. `explained_failures` finds its refusals again."""
-    ship_package(frame.sparkSession)
-
-    # The runtime knows this name: a plan whose only Python is ours may have quick batches.
-    def auc_spark_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        try:
-            for table in step(pa.Table.from_batches([batch]) for batch in batches):
-                columns = list(map(for_spark, table.columns, table.column_names))
-                yield from pa.table(columns, table.column_names).to_batches(2**16)
-        except InputError as error:
-            raise type(error)(f"{REFUSAL_START}{error}{REFUSAL_END}") from None
-
-    if isinstance(schema, pa.Schema):
-        schema = spark_schema(pa.schema((field.name, spark_type(field.type)) for field in schema))
-    return frame.mapInArrow(auc_spark_task, schema)
-
-
-def no_rows_of(frame: DataFrame) -> pa.Table:
-    """From which a step's schema, and any refusal of a type, is learnt before a job runs."""
-    return arrow_schema(frame.schema).empty_table()
+__all__ = ["Step", "map_tables", "no_rows_of"]

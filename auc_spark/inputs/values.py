@@ -10,8 +10,7 @@ from pyarrow import types
 from auc_spark import limits
 from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, LimitError
-from auc_spark.inputs import spelling, vectors
-from auc_spark.inputs.files import typed
+from auc_spark.inputs import spelling, typed, vectors
 from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.names import Column
 from auc_spark.sql.expression import nulled
@@ -35,6 +34,8 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
         return plain_type(kind.storage_type)
     if types.is_dictionary(kind):
         return plain_type(kind.value_type)
+    if types.is_decimal(kind) and kind.bit_width < 128:
+        return pa.decimal128(kind.precision, kind.scale)
     return _PLAIN_TYPES.get(str(kind).partition("[")[0], kind)
 
 

@@ -15,7 +15,7 @@ from auc_spark.inputs import sql
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import label_column
 from auc_spark.inputs.scores import Scores, open_scores
-from auc_spark.inputs.tasks import map_tables, no_rows_of
+from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
 from auc_spark.options import Options
 from auc_spark.ranking.row_buckets import MASS, SCORE
 from auc_spark.runtime import guest
