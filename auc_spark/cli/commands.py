@@ -1,14 +1,13 @@
 """One function for each command. It takes the flags and returns the exit code.
 
-Each imports Spark only if it needs it, which `gate`, `report` and a local `run` do not.
+Each imports Spark only if it needs it, which those that read a saved result do not.
 """
 
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from auc_spark.cli import job, terminal
+from auc_spark.cli import dates, job, printing, summary, terminal
 from auc_spark.cli.exits import DONE, FAILED
 from auc_spark.cli.job import Delivery
 from auc_spark.cli.running import run, verdict_code
@@ -17,13 +16,13 @@ from auc_spark.errors import OptionError
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.results import load
-from auc_spark.results.errors import StorageError, cause_of
+from auc_spark.results.exports import files
 from auc_spark.results.gates import read_verdicts
 from auc_spark.results.manifest import encode
 from auc_spark.secrets import HIDDEN, without_named_secrets
 from auc_spark.session import get_session
 
-__all__ = ["gate", "rank", "report", "run", "verify"]
+__all__ = ["export", "gate", "rank", "report", "run", "show", "verify"]
 
 
 def verify(flags: dict[str, Any]) -> int:
@@ -32,7 +31,7 @@ def verify(flags: dict[str, Any]) -> int:
     from auc_spark.verify import verify as check_result
 
     from_saved = flags.pop("saved", False)
-    given = job.with_dates_filled(job.merged(flags))
+    given = dates.filled(job.merged(flags))
     source = Source.among(given)
     delivery = Delivery.among(given)
     if from_saved and not delivery.output:
@@ -55,12 +54,12 @@ def rank(flags: dict[str, Any]) -> int:
 
     from auc_spark import with_average_rank
     from auc_spark.inputs.failures import explained_failures
-    from auc_spark.inputs.ranked import table_to_rank
+    from auc_spark.inputs.spark.ranked import table_to_rank
 
     folder = flags.pop("folder")
     by = flags.pop("by", [])
     name = flags.pop("name", "rank")
-    given = job.with_dates_filled(job.merged(flags))
+    given = dates.filled(job.merged(flags))
     source = Source.among(given)
     scores = several(text)(given.get("scores", ()))
     if len(scores) != 1:
@@ -89,22 +88,41 @@ def gate(flags: dict[str, Any]) -> int:
     if as_json:
         sys.stdout.write(encode(verdicts).decode())
     elif verdicts:
-        terminal.say_verdicts(verdicts)
+        summary.say_verdicts(verdicts)
     else:
         terminal.say("This run had no gates.")
     return verdict_code(verdicts)
 
 
+def show(flags: dict[str, Any]) -> int:
+    delivery = Delivery.of(flags)
+    result = load(flags["output"], delivery.date)
+    delivery.check_table(result.held)
+    if delivery.show:
+        printing.print_table(result, delivery.show, delivery.format)
+        return DONE
+    summary.say_run(result)
+    printing.print_table(result, None, delivery.format)
+    summary.say_conclusions(result)
+    terminal.say(f"\nTables: {', '.join(result.held)}")
+    return DONE
+
+
+def export(flags: dict[str, Any]) -> int:
+    file = flags.pop("file")
+    files.form_of(file)
+    delivery = Delivery.of(flags)
+    result = load(flags["output"], delivery.date)
+    files.refuse_to_replace_input(file, result.info.source, result.info.options)
+    files.export(result, file, delivery.show)
+    print(file)
+    return DONE
+
+
 def report(flags: dict[str, Any]) -> int:
-    path = Path(flags.pop("file", "report.html"))
-    result = load(flags["output"], Delivery.of(flags).date)
-    try:
-        result.to_html(path)
-    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
-        raise OptionError(f"Cannot write {path}: {cause_of(error)}.") from None
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {cause_of(error)}.") from None
-    print(path)
+    file = flags.pop("file", "report.html")
+    files.write_file(file, load(flags["output"], Delivery.of(flags).date).to_html().encode())
+    print(file)
     return DONE
 
 

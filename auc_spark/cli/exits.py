@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from auc_spark.cli import terminal
 from auc_spark.errors import AucSparkError, run_failures_explained
 from auc_spark.log import log
 from auc_spark.secrets import redact
@@ -31,15 +32,13 @@ def gravest(codes: Iterable[int]) -> int:
 
 def attempt(step: Callable[[], int]) -> int:
     """The step's exit code. If it fails, says why."""
-    from auc_spark.cli import terminal
-
     try:
         with run_failures_explained():
             return step()
     except BrokenPipeError:
         raise
     except Exception as error:
-        # Ctrl-C cuts a call to the JVM or ends a worker, and then comes back as any error at all.
+        # Ctrl-C breaks off a call to the JVM, which then raises some unrelated error.
         if _interrupted.is_set():
             raise KeyboardInterrupt from None
         if isinstance(error, AucSparkError):
@@ -71,7 +70,10 @@ def interrupts_noted() -> Iterator[None]:
 
 
 def _cancel_spark_jobs(ended: threading.Event) -> None:
-    """PySpark waits for its job on the way out. The main thread may be inside a call to Java."""
+    """Otherwise PySpark would wait for its job before it exits.
+
+    This runs in a thread of its own, because the main thread may be blocked in a call to Java.
+    """
     with suppress(Exception):
         while not ended.wait(0.1) and (spark := running_session()):
             if is_connect(spark):
@@ -116,8 +118,6 @@ class _Warnings(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        from auc_spark.cli import terminal
-
         if (message := redact(record.getMessage())) not in self._said:
             self._said.add(message)
             terminal.say(message, "warning: ", "yellow")

@@ -1,101 +1,159 @@
 """`auc-spark run`, for one date or a range of them."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-from auc_spark.cli import job, printing, terminal
+import pyarrow as pa
+
+from auc_spark.cli import dates, hints, job, job_file, printing, summary, terminal
 from auc_spark.cli.exits import DONE, GATE_FAILED, attempt, gravest
 from auc_spark.cli.job import Delivery
+from auc_spark.errors import OptionError
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.results import Result
 from auc_spark.results.destination import Destination
+from auc_spark.results.exports import files
 from auc_spark.results.gates import Gate, Verdict, judge, read_gates, with_gate_targets
-from auc_spark.results.identity import Job
 from auc_spark.results.page import Context
 from auc_spark.results.past import stack, with_date
 from auc_spark.schema import table_schemas
 from auc_spark.session import get_session
 
 
+@dataclass(frozen=True)
+class _Request:
+    """The job of one date, checked before anything is read."""
+
+    source: Source
+    options: Options
+    delivery: Delivery
+    gates: tuple[Gate, ...]
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        gates = read_gates(given.get("gates", ()))
+        options = with_gate_targets(Options.among(given), gates)
+        request = cls(Source.among(given), options, Delivery.among(given), gates)
+        request.delivery.check_table(table_schemas(options))
+        if file := request.delivery.file:
+            files.refuse_to_replace_input(file, vars(request.source), options)
+        return request
+
+
 def run(flags: dict[str, Any]) -> int:
+    typed = flags.pop("typed")
+    new_job_file = flags.pop("save_config", None)
     given = job.merged(flags)
-    dates = job.date_range(given)
-    if not dates:
-        return _run_date(job.with_dates_filled(given))
-    jobs = {date: job.with_dates_filled(given | {"date": date}) for date in dates}
+    days = dates.date_range(given)
+    first = dates.filled(given | {"date": days[0]} if days else given)
+    _refuse_without_label_or_score(first, typed)
     # A mistake in the options is the same on every date, so it is said once.
-    _, _, delivery, _ = _checked(jobs[dates[0]])
-    printed: list[Result] | None = None if delivery.format == "table" else []
-    codes: dict[str, int] = {}
-    for date, settings in jobs.items():
-        terminal.say("", mark=f"\n{date}" if codes else date)
-        codes[date] = attempt(partial(_run_date, settings, printed))
-    if printed:
-        name = delivery.show or "metrics"
-        table = stack([result.to_arrow(name) for result in printed])
-        printing.print_table(Result(None, {name: table}, printed[0].info), name, delivery.format)
-    terminal.say_dates(codes)
-    return gravest(codes.values())
+    request = _Request.of(first)
+    content = job_file.content_for(new_job_file, given) if new_job_file else b""
+    code = _run_range(given, days, request.delivery) if days else _run_date(request)
+    # Only a job that ran is written, so that a misspelled column leaves no file in the way.
+    if new_job_file and code in (DONE, GATE_FAILED):
+        files.write_file(new_job_file, content)
+        again = ["auc-spark", "run", "--config", new_job_file]
+        again += ["--date", "YYYY-MM-DD"] if request.delivery.date else []
+        terminal.say(f"Job file: {new_job_file}. To run it: {shlex.join(again)}")
+    return code
 
 
-def verdict_code(verdicts: list[Verdict]) -> int:
+def verdict_code(verdicts: Sequence[Verdict]) -> int:
     return DONE if all(verdict["passed"] for verdict in verdicts) else GATE_FAILED
 
 
-def _checked(given: Mapping[str, Any]) -> tuple[Source, Options, Delivery, tuple[Gate, ...]]:
-    source = Source.among(given)
-    delivery = Delivery.among(given)
-    gates = read_gates(given.get("gates", ()))
-    options = with_gate_targets(Options.among(given), gates)
-    delivery.check_against(options)
-    return source, options, delivery, gates
+def _refuse_without_label_or_score(given: Mapping[str, Any], typed: Sequence[str]) -> None:
+    if not any(map(given.get, Source.names())):
+        raise OptionError(
+            "Say where the scores are: `auc-spark run FILE`, or `input`, `table` or `sql`."
+        )
+    has_label = given.get("label") or given.get("positive_count")
+    if has_label and given.get("scores"):
+        return
+    needed = ["the label (--label)"] * (not has_label)
+    needed += ["the scores (--score)"] * (not given.get("scores"))
+    advice = hints.command_to_try(pa.table({}), given, typed)
+    raise OptionError(f"Name {' and '.join(needed)}.\n{advice}")
 
 
-def _check_destination(output: str, delivery: Delivery, source: Source, options: Options) -> None:
-    # Reaching the folder may start Spark, and Hive cannot be turned on later.
-    spark = get_session(hive=True) if source.table or source.sql else None
-    place = Destination.of(output, delivery.date, delivery.catalog, delivery.replace, spark)
-    known = None if options.model else Job.of(vars(options), options.scores, source=vars(source))
-    place.check(known, source.input, table_schemas(options))
+def _run_range(given: Mapping[str, Any], days: Sequence[str], delivery: Delivery) -> int:
+    if delivery.file:
+        raise OptionError("A range of dates needs a folder as `output`, since a file holds one.")
+    tables: list[pa.Table] | None = None if delivery.format == "table" else []
+
+    def run_day(day: str) -> int:
+        return _run_date(_Request.of(dates.filled({**given, "date": day})), tables)
+
+    codes: dict[str, int] = {}
+    for day in days:
+        terminal.say("", mark=f"\n{day}" if codes else day)
+        codes[day] = attempt(partial(run_day, day))
+    if tables:
+        printing.print_whole(stack(tables), delivery.format)
+    summary.say_dates(codes)
+    return gravest(codes.values())
 
 
-def _run_date(given: Mapping[str, Any], printed: list[Result] | None = None) -> int:
-    """With `printed`, the table to print is added to it, so that all dates make one document."""
-    # Imported here, so that `gate` and `report` do not wait for the engine.
-    from auc_spark.api import evaluate_with
-
-    source, options, delivery, gates = _checked(given)
+def _run_date(request: _Request, to_print: list[pa.Table] | None = None) -> int:
+    """With `to_print`, the table is added to it, so that all dates make one document."""
+    delivery = request.delivery
     with terminal.Progress() as progress:
-        if delivery.output:
-            _check_destination(delivery.output, delivery, source, options)
+        place = _checked_destination(request)
         progress.say("Ranking")
-        result = evaluate_with(source, options, needs_spark=bool(delivery.catalog))
+        result = _evaluate(request)
         saved = None
-        if delivery.output:
+        if delivery.folder:
             progress.say("Saving")
             saved = result.save(
-                delivery.output,
+                delivery.folder,
                 date=delivery.date,
-                gates=gates,
+                gates=request.gates,
                 catalog=delivery.catalog,
                 run_id=delivery.run_id,
                 replace=delivery.replace,
             )
-    verdicts = saved.verdicts if saved else judge(result, gates)
-    # With its verdicts, so that a segment that fails a gate needs attention here too.
-    shown = Result(result.session, result.held, result.info, context=Context(verdicts=verdicts))
-    terminal.say_run(result)
-    if printed is None:
-        printing.print_table(shown, delivery.show, delivery.format)
+        verdicts = saved.verdicts if saved else judge(result, request.gates)
+        # With its verdicts and its earlier dates, the terminal says what the saved report says.
+        context = Context(place.storage if place else None, delivery.date, verdicts)
+        judged = Result(result.session, result.held, result.info, context=context)
+        if delivery.file:
+            files.export(judged, delivery.file, delivery.show)
+    summary.say_run(judged)
+    if to_print is None:
+        printing.print_table(judged, delivery.show, delivery.format)
     else:
-        name = delivery.show or "metrics"
-        dated = with_date(result.to_arrow(name), delivery.date)
-        printed.append(Result(None, {name: dated}, result.info))
-    terminal.say_findings(shown)
-    terminal.say_verdicts(verdicts)
+        to_print.append(with_date(judged.to_arrow(delivery.show or "metrics"), delivery.date))
+    summary.say_conclusions(judged)
     if saved:
         terminal.say(f"\nTables: {saved.folder}\nReport: {saved.report}")
+    elif delivery.file:
+        terminal.say(f"\nWritten: {files.local_file(delivery.file).absolute()}")
     result.unpersist()
     return verdict_code(verdicts)
+
+
+def _checked_destination(request: _Request) -> Destination | None:
+    source, options, delivery = request.source, request.options, request.delivery
+    if not delivery.folder:
+        return None
+    # Reaching the folder may start Spark, and Hive cannot be turned on later.
+    spark = get_session(hive=True) if source.table or source.sql or options.label_table else None
+    place = Destination.of(
+        delivery.folder, delivery.date, delivery.catalog, delivery.replace, spark
+    )
+    place.check_plan(options, vars(source))
+    return place
+
+
+def _evaluate(request: _Request) -> Result:
+    # Imported here, so that the commands that read a saved result do not wait for the engine.
+    from auc_spark.api import evaluate_with
+
+    needs_spark = bool(request.delivery.catalog)
+    return evaluate_with(request.source, request.options, needs_spark=needs_spark)

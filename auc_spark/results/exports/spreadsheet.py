@@ -8,17 +8,32 @@ from pyarrow import csv
 
 # A spreadsheet runs a cell that starts so as a formula, quoted or not.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+# `metrics` keeps these counts only so that a later run can take the result as its reference.
+_FOR_LATER_RUNS = "score_bands"
 
 
 def to_csv(table: pa.Table) -> bytes:
+    table = as_cells(table)
+    # A header may be the user's text too, as where `keep` names a column.
+    header = _never_a_formula(pa.chunked_array([table.column_names], pa.string())).to_pylist()
     sink = pa.BufferOutputStream()
-    csv.write_csv(pa.table(list(map(_as_cells, table.columns)), table.column_names), sink)
+    csv.write_csv(pa.table(list(map(_never_a_formula, table.columns)), header), sink)
     return sink.getvalue().to_pybytes()
 
 
-def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+def as_cells(table: pa.Table) -> pa.Table:
+    """The columns that people read, with one value in each cell: a map or a list becomes JSON."""
+    table = table.select([name for name in table.column_names if name != _FOR_LATER_RUNS])
+    return pa.table(list(map(_nested_as_json, table.columns)), table.column_names)
+
+
+def _never_a_formula(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
         return pc.replace_substring_regex(column, _FORMULA, r"'\1", max_replacements=1)
+    return column
+
+
+def _nested_as_json(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     if not pa.types.is_nested(column.type):
         return column
     shape = dict if pa.types.is_map(column.type) else list

@@ -1,0 +1,87 @@
+"""What the terminal says around the tables: the facts of the run, findings and verdicts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pyarrow.compute as pc
+
+from auc_spark.cli import exits
+from auc_spark.cli.hints import band_hints
+from auc_spark.cli.terminal import printable, say
+from auc_spark.options import Options
+from auc_spark.results import Result
+from auc_spark.results.exports import wording
+from auc_spark.results.gates import Verdict
+from auc_spark.schema import LEFT_OUT, OVERALL
+
+_MOST_FINDINGS = 6
+_MOST_FAILURES = 5
+_COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
+
+
+def say_run(result: Result) -> None:
+    info = result.info
+    engine = "Spark" if info.engine == "spark" else "local, with no JVM"
+    say(printable(f"{wording.what_was_read(info)} Engine: {engine}."))
+    overall = result.to_arrow("metrics").filter(pc.field("segmentation") == OVERALL).to_pylist()
+    for model, row in {row["model"]: row for row in overall}.items():
+        say(printable(f"  {model}: {'; '.join(_facts_of_model(row, info.options))}"))
+    for column, reason in info.unexplored.items():
+        say(printable(f"  Not explored: {column} ({reason})"))
+    say("")
+
+
+def _facts_of_model(overall: dict[str, Any], options: Options) -> Iterator[str]:
+    model = overall["model"]
+    yield f"{'lower' if model in options.lower_is_positive else 'higher'} scores mean positive"
+    if wording.has_rates_by_model(options):
+        label = options.label_of(model) or options.positive_count
+        yield f"{label} is positive in {wording.positive_share(overall['positive_rate'], options)}"
+    counts = [
+        f"{overall[name]:,} with {why}" for name, why in LEFT_OUT.items() if overall.get(name)
+    ]
+    if counts:
+        yield f"left out {', '.join(counts)}"
+
+
+def say_conclusions(result: Result) -> None:
+    findings = result.findings
+    shown = findings[:_MOST_FINDINGS]
+    if findings:
+        say("")
+    for finding in shown:
+        say(printable(finding.text), f"{finding.severity}: ", _COLOURS[finding.severity])
+    if more := len(findings) - len(shown):
+        say(f"{more} more {'finding is' if more == 1 else 'findings are'} in the report.")
+    for hint in band_hints(result):
+        say(printable(hint), "hint: ", "cyan")
+    say_verdicts(result.verdicts)
+
+
+def say_verdicts(verdicts: Sequence[Verdict]) -> None:
+    if verdicts:
+        say("")
+    for verdict in verdicts:
+        mark, colour = ("PASS ", "green") if verdict["passed"] else ("FAIL ", "red")
+        say(printable(f"{verdict['name']}: {verdict['summary']}"), mark, colour)
+        listed = verdict["failures"]
+        if not listed and not verdict["passed"]:
+            # It judged nothing, so the reasons matter. The summary has given the first.
+            listed = verdict["unjudged"][1:]
+        for failure in listed[:_MOST_FAILURES]:
+            say(printable(f"       {wording.failure_text(failure)}"))
+    if len(verdicts) > 1:
+        say(wording.gates_outcome(verdicts))
+
+
+def say_dates(codes: Mapping[str, int]) -> None:
+    words = {
+        exits.GATE_FAILED: "failed a gate",
+        exits.BAD_INPUT: "were refused",
+        exits.FAILED: "failed",
+    }
+    passed = list(codes.values()).count(exits.DONE)
+    say(f"\n{passed:,} of {len(codes):,} dates are done and passed.")
+    for code, outcome in words.items():
+        if dates := [date for date in codes if codes[date] == code]:
+            say(f"These {outcome}: {', '.join(dates)}")
