@@ -119,7 +119,13 @@ def _own_columns(analyzer: Analyzer) -> list[Column]:
 
 
 def _present(columns: Iterable[Column], options: Options) -> list[Column]:
-    return [column for column in columns if not column.option or getattr(options, column.option)]
+    present = []
+    for column in columns:
+        if not column.option or getattr(options, column.option):
+            present.append(column)
+            if options.ratings and column.kind == Kind.SCORE:
+                present.append(Column(f"{column.name}_rating", Kind.TEXT, rating_of=column.name))
+    return present
 
 
 # Those of every run.

@@ -162,6 +162,11 @@ def pick(rows, rule, target=None, cost_fp=1, cost_fn=1):
     return max(points, key=merit[rule])
 
 
+def top_count(rows, unlabelled, target):
+    """The lowest threshold that flags at most so many rows, with a label or not."""
+    return point_at(rows, pick(rows + unlabelled, "top_count", target).threshold)
+
+
 def least_cost(rows, x):
     return min((1 - tpr) * x + fpr * (1 - x) for fpr, tpr in rates(rows))
 

@@ -30,6 +30,8 @@ class Need(enum.Flag):
 
     NOTHING = 0
     POINTS = enum.auto()
+    # Where there are unlabelled rows, `points` is called for the curves of all scored rows too.
+    SCORED = enum.auto()
     ROWS = enum.auto()
     UNITS = enum.auto()
     PAIRS = enum.auto()
@@ -111,6 +113,8 @@ class Whole(NamedTuple):
     curve: Curve
     # At each point, the sums of `Analyzer.running` over the flagged rows.
     running: Columns
+    # The same curves with the points of the unlabelled rows, or `curve` itself if there are none.
+    scored: Curve
 
 
 class Curves(NamedTuple):
@@ -124,6 +128,9 @@ class Curves(NamedTuple):
     running: Columns
     # The figures that analyzers name in `keeps`.
     kept: Columns
+    # The same curves with the points of the unlabelled rows, or `curve` itself if there are none.
+    scored: Curve
+    distinct_scored: Array
 
 
 class Summary(NamedTuple):
@@ -133,6 +140,10 @@ class Summary(NamedTuple):
     rankings: Rankings
     segmentations: Groups
     names: pa.Table
+    # With `time`, the distinct minutes in which rows fell.
+    ticks: Array = np.empty(0, np.int64)
+    # By analyzer: the state that it made in a second read of the rows.
+    reread: Mapping[str, Columns] = {}
 
     def compared(self) -> tuple[Columns, Columns]:
         """The figures of the challengers and of their baselines, segment by segment."""
@@ -206,7 +217,7 @@ class Analyzer:
         """Values for each row of a bucket, to be summed along the curve and within units."""
         return {}
 
-    def of_curve(self, curve: Curve) -> Columns:
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
         """The state of one bucket's stretch of each curve."""
         return {}
 
@@ -263,7 +274,7 @@ class CurveMetric(Analyzer):
     def metrics(self) -> list[Column]:
         return [Column(self.column, label=self.label, better=Better.HIGHER)]
 
-    def of_curve(self, curve: Curve) -> Columns:
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
         return {self.column: self.part(curve)}
 
     def finish(self, state: State, whole: Whole) -> Columns:

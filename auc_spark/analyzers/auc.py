@@ -20,7 +20,7 @@ class Auc(Analyzer):
             *declare("undefined_reason", Kind.TEXT),
         ]
 
-    def of_curve(self, curve: Curve) -> Columns:
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
         if curve.weighted:
             return {"wins": curve.wins()}
         rises = curve.rises

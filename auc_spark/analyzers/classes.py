@@ -1,4 +1,4 @@
-"""With more than two classes: each pair of them, and the means over all."""
+"""With more than two classes, or several labels: each pair of classes, and the means over all."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from auc_spark.analyzers.analyzer import Analyzer, Need, State, Summary, Units, Whole
 from auc_spark.analyzers.declaration import Better, Column, Kind
-from auc_spark.metrics.columns import Array, Columns, ratio
+from auc_spark.metrics.columns import Array, Columns, only, ratio
 from auc_spark.metrics.levels import by_level, level_sums
 
 
@@ -22,10 +22,14 @@ class ClassPairs(Analyzer):
 
     @property
     def applies(self) -> bool:
-        return self.options.is_multiclass
+        return self.options.is_multiclass and not self.options.is_multilabel
 
     def columns(self) -> list[Column]:
-        return [Column("other_class", Kind.TEXT), Column("auc", label="AUC", better=Better.HIGHER)]
+        return [
+            Column("other_class", Kind.TEXT),
+            Column("auc", label="AUC", better=Better.HIGHER),
+            Column("both_ways_auc", label="AUC, both ways", better=Better.HIGHER),
+        ]
 
     def of_rows(self, rows: Units) -> Columns:
         placement, mass = rows.columns["placement"], rows.columns.get("mass")
@@ -45,7 +49,14 @@ class ClassPairs(Analyzer):
         is_shown = summary.rankings.is_shown(summary.figures["series"])
         series, other = np.nonzero(~np.isnan(auc) & is_shown[:, None])
         others = pa.array(self.options.classes).take(other)
-        return {"series": series, "other_class": others, "auc": auc[series, other]}
+        own = summary.rankings.ranking_of(series) % len(self.options.classes)
+        return {
+            "series": series,
+            "other_class": others,
+            "auc": auc[series, other],
+            # Hand and Till's figure: each class's score may tell the two apart differently.
+            "both_ways_auc": (auc[series, other] + auc[series - own + other, own]) / 2,
+        }
 
 
 class Multiclass(Analyzer):
@@ -59,27 +70,30 @@ class Multiclass(Analyzer):
         return self.options.is_multiclass
 
     def columns(self) -> list[Column]:
+        pairs = Column("hand_till_auc", label="Hand-Till AUC", better=Better.HIGHER)
         return [
             Column("macro_auc", label="Macro AUC", better=Better.HIGHER),
             Column("weighted_auc", label="Weighted AUC", better=Better.HIGHER),
-            Column("hand_till_auc", label="Hand-Till AUC", better=Better.HIGHER),
+            *([] if self.options.is_multilabel else [pairs]),
             Column("classes_used", Kind.WHOLE),
         ]
 
     def summary_rows(self, summary: Summary) -> Columns:
         is_shown = summary.rankings.is_shown(summary.figures["series"])
         classes = len(self.options.classes)
-        series, auc, mass, pair_auc = (
-            summary.figures[name][is_shown].reshape(is_shown.sum() // classes, -1)
-            for name in ("series", "auc", "positive_mass", "pair_auc")
-        )
-        return {
-            "series": series[:, 0],
-            "macro_auc": _mean(auc, 1),
-            "weighted_auc": _mean(auc, mass),
-            "hand_till_auc": _mean(pair_auc, 1),
-            "classes_used": (~np.isnan(auc)).sum(axis=1),
+        by_class = {
+            name: values[is_shown].reshape(is_shown.sum() // classes, -1)
+            for name, values in only(
+                summary.figures, "series", "auc", "positive_mass", "pair_auc"
+            ).items()
         }
+        auc = by_class["auc"]
+        return {
+            "series": by_class["series"][:, 0],
+            "macro_auc": _mean(auc, 1),
+            "weighted_auc": _mean(auc, by_class["positive_mass"]),
+            "classes_used": (~np.isnan(auc)).sum(axis=1),
+        } | ({"hand_till_auc": _mean(by_class["pair_auc"], 1)} if "pair_auc" in by_class else {})
 
 
 def _mean(aucs: Array, weights: Array | int) -> Array:

@@ -31,6 +31,7 @@ class Comparison(Analyzer):
             *declare("se low high z p_value p_adjusted"),
             *declare("dominance", Kind.TEXT),
             Column("ahead_fpr_ranges", Kind.RANGES, "Ahead at FPR"),
+            Column("behind_fpr_ranges", Kind.RANGES, "Behind at FPR"),
         ]
 
     def points(self, stretches: Stretches) -> list[Array]:
@@ -80,8 +81,6 @@ class Comparison(Analyzer):
         )
         is_judged = ours["least_clusters"] >= options.min_class_size
         is_undefined = np.isnan(rows["difference"])
-        bounds, runs = dominance.ranges(ours["ahead"])
-        ranges = pa.ListArray.from_arrays(np.arange(0, bounds.size + 1, 2), bounds.ravel())
         return rows | {
             "series": ours["series"],
             "baseline": summary.rankings.keys_of(theirs["series"], summary.names)["model"],
@@ -90,7 +89,13 @@ class Comparison(Analyzer):
             "baseline_auc": theirs["auc"],
             "p_adjusted": summary.adjusted(np.where(is_judged, rows["p_value"], np.nan)),
             "dominance": pa.array(ours["dominance"], pa.string(), mask=is_undefined),
-            "ahead_fpr_ranges": pa.ListArray.from_arrays(
-                np.append(0, np.cumsum(runs)), ranges, mask=pa.array(is_undefined)
-            ),
+            "ahead_fpr_ranges": _ranges(ours["ahead"], is_undefined),
+            "behind_fpr_ranges": _ranges(ours["behind"], is_undefined),
         }
+
+
+def _ranges(marks: Array, is_undefined: Array) -> pa.ListArray:
+    bounds, runs = dominance.ranges(marks)
+    ranges = pa.ListArray.from_arrays(np.arange(0, bounds.size + 1, 2), bounds.ravel())
+    offsets = np.append(0, np.cumsum(runs))
+    return pa.ListArray.from_arrays(offsets, ranges, mask=pa.array(is_undefined))

@@ -99,6 +99,8 @@ class Column:
     p_adjusted: str = ""
     # For a companion, the name of its figure.
     companion_of: str = ""
+    # With `ratings`, each column of scores is followed by one of text, which names it here.
+    rating_of: str = ""
 
 
 def declare(names: str, kind: Kind = Kind.REAL, **traits: Any) -> list[Column]:

@@ -5,7 +5,7 @@ import numpy as np
 from auc_spark.analyzers.analyzer import Analyzer, Need, State, Units, Whole, for_row_sizes
 from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.metrics import delong, inference
-from auc_spark.metrics.columns import Columns, ratio
+from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 
 
@@ -23,7 +23,7 @@ class Intervals(Analyzer):
             *declare("effective_positives effective_negatives effective_rows", basis=Basis.NOTHING),
         ]
 
-    def of_curve(self, curve: Curve) -> Columns:
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
         return {} if self.needs else delong.of_curve(curve)
 
     def of_rows(self, rows: Units) -> Columns:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from auc_spark.metrics.columns import Array, Columns, concat, ratio, sort_by, take, without
+from auc_spark.metrics.columns import Array, Columns, concat, only, ratio, sort_by, take, without
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.keys import BEFORE_ALL
+
+# Each running count of a curve, and the name of its total.
+TOTALS = {"tp": "positives", "fp": "negatives", "unlabelled": "all_unlabelled"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,37 @@ class Curve:
     fp_above: Array
     positives: Array
     negatives: Array
+    # The same three counts for scored rows with no label, on a curve that has their points too.
+    unlabelled: Array | None = None
+    unlabelled_above: Array | None = None
+    all_unlabelled: Array | None = None
+
+    @property
+    def counts(self) -> Columns:
+        """The running counts that it has."""
+        counts = {"tp": self.tp, "fp": self.fp}
+        return counts if self.unlabelled is None else counts | {"unlabelled": self.unlabelled}
+
+    @cached_property
+    def _pooled(self) -> "Curve":
+        return Curve(
+            self.points,
+            self.key,
+            self.tp,
+            self.fp + self.unlabelled,
+            self.tp_above,
+            self.fp_above + self.unlabelled_above,
+            self.positives,
+            self.negatives + self.all_unlabelled,
+        )
+
+    @property
+    def pooled(self) -> "Curve":
+        """The same points with the unlabelled rows among the negatives, to search by all rows."""
+        return self if self.unlabelled is None else self._pooled
+
+    def unlabelled_at(self, at: Array) -> Array:
+        return np.zeros(at.shape, self.tp.dtype) if self.unlabelled is None else self.unlabelled[at]
 
     @property
     def weighted(self) -> bool:
@@ -107,6 +141,8 @@ class Curve:
             fp_above=self.fp_above[series],
             positives=self.positives[series],
             negatives=self.negatives[series],
+            unlabelled_above=_of_series(self.unlabelled_above, series),
+            all_unlabelled=_of_series(self.all_unlabelled, series),
         )
 
     def first_reaching(self, targets: Array, per_tp: Array | int, per_fp: Array | int) -> Array:
@@ -164,31 +200,38 @@ class Curve:
         )
 
 
+def _of_series(counts: Array | None, series: Array) -> Array | None:
+    return None if counts is None else counts[series]
+
+
 def trace(
     series: Groups,
     key: Array,
     positive: Array,
     mass: Array | None,
-    above: tuple[Array, Array] | None = None,
-    totals: tuple[Array, Array] | None = None,
+    offsets: Columns | None = None,
+    unlabelled: Array | None = None,
 ) -> tuple[Curve, Array | None]:
     """The curve of rows that are sorted by key within each series, and the rows in each point.
 
-    Without `above` and `totals` the rows are taken as whole series. Without ties, the second
-    result is None.
+    `offsets` holds the counts above these rows and in all, under the names of a curve's fields.
+    Without it the rows are whole series. Without ties, the second result is None.
     """
-    nothing = np.zeros(len(series), np.int64)
-    tp_above, fp_above = above or (nothing, nothing)
-    tp = series.running_sum(positive if mass is None else mass * positive, tp_above)
-    fp = series.running_sum(~positive if mass is None else mass * ~positive, fp_above)
-    positives, negatives = totals or (tp[series.lasts], fp[series.lasts])
-
+    members = {"tp": positive, "fp": ~positive}
+    if unlabelled is not None:
+        members |= {"fp": ~(positive | unlabelled), "unlabelled": unlabelled}
     closes_point = series.changes_after(key)
-    if closes_point.all():
-        return Curve(series, key, tp, fp, tp_above, fp_above, positives, negatives), None
-    at = np.flatnonzero(closes_point)
-    counts = (tp.take(at), fp.take(at), tp_above, fp_above, positives, negatives)
-    return Curve(series.among(at), key.take(at), *counts), np.diff(at, prepend=-1)
+    at = None if closes_point.all() else np.flatnonzero(closes_point)
+    fields: dict[str, Any] = {}
+    for name, is_member in members.items():
+        above = offsets[f"{name}_above"] if offsets else np.zeros(len(series), np.int64)
+        counts = series.running_sum(is_member if mass is None else mass * is_member, above)
+        fields[name] = counts if at is None else counts.take(at)
+        fields[f"{name}_above"] = above
+        fields[TOTALS[name]] = offsets[TOTALS[name]] if offsets else counts[series.lasts]
+    if at is None:
+        return Curve(series, key, **fields), None
+    return Curve(series.among(at), key.take(at), **fields), np.diff(at, prepend=-1)
 
 
 def join(series: Array, points: Columns) -> tuple[Curve, Columns]:
@@ -198,20 +241,26 @@ def join(series: Array, points: Columns) -> tuple[Curve, Columns]:
     """
     origins = {"series": series, "key": np.full(len(series), BEFORE_ALL)}
     points = sort_by(concat([origins, points]), "series", "key")
-    amounts = without(points, "series", "key", "tp", "fp")
+    amounts = without(points, "series", "key", *TOTALS)
     # Each shard of a large tie reports the same point.
     distinct = Groups.of(points["series"], points["key"])
     if len(distinct) < len(points["key"]):
         amounts = {name: distinct.sum(values) for name, values in amounts.items()}
         points = take(points, distinct.starts)
     groups = Groups.matching(points["series"], series)
-    tp, fp = points["tp"], points["fp"]
-    if tp.dtype.kind == "f":
-        # Buckets round their sums apart, and a curve must not dip where two of them meet.
-        tp, fp = (groups.running_max(values) for values in (tp, fp))
-    else:
-        tp, fp = tp.astype(np.int64), fp.astype(np.int64)
-    totals = tp[groups.lasts], fp[groups.lasts]
-    curve = Curve(groups, points["key"], tp, fp, tp[groups.starts], fp[groups.starts], *totals)
+    # Buckets round their weights apart, and a curve must not dip where two of them meet.
+    counts = {
+        name: groups.running_max(values) if values.dtype.kind == "f" else values.astype(np.int64)
+        for name, values in only(points, *TOTALS).items()
+    }
     nothing = np.zeros(len(series))
-    return curve, {name: groups.running_sum(values, nothing) for name, values in amounts.items()}
+    running = {name: groups.running_sum(values, nothing) for name, values in amounts.items()}
+    return whole_curve(groups, points["key"], counts), running
+
+
+def whole_curve(points: Groups, key: Array, counts: Columns) -> Curve:
+    """From points that run from each series' origin to its end."""
+    fields: dict[str, Any] = dict(counts)
+    for name, values in counts.items():
+        fields |= {f"{name}_above": values[points.starts], TOTALS[name]: values[points.lasts]}
+    return Curve(points, key, **fields)

@@ -40,7 +40,8 @@ def compare(model: Columns, baseline: Columns, confidence: float) -> Columns:
     )
     gap = model["heights"] - baseline["heights"]
     ahead, behind = gap > noise, -gap > noise
-    return {"dominance": VERDICTS[ahead.any(axis=1) + 2 * behind.any(axis=1)], "ahead": ahead}
+    verdicts = VERDICTS[ahead.any(axis=1) + 2 * behind.any(axis=1)]
+    return {"dominance": verdicts, "ahead": ahead, "behind": behind}
 
 
 def ranges(ahead: Array) -> tuple[Array, Array]:

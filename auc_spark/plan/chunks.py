@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from auc_spark.errors import InputError
 from auc_spark.inputs.labels import Labels
+from auc_spark.inputs.periods import ticks_in
 from auc_spark.metrics.columns import Array, Columns, narrow
 from auc_spark.metrics.keys import NO_SCORE, to_keys
 from auc_spark.options import Options
@@ -17,8 +18,11 @@ from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
 from auc_spark.plan.sizes import Sizes
 
 # What becomes of a row in a ranking. Where several apply, the last does.
-OUTCOMES = ("negatives", "positives", "zero_weight", "missing_score", "missing_label", "absent")
-NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, ABSENT = range(len(OUTCOMES))
+OUTCOMES = (
+    *("negatives", "positives", "zero_weight", "missing_score", "missing_label", "immature"),
+    "absent",
+)
+NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, IMMATURE, ABSENT = range(7)
 # Any value would do, but a real unit must not have it.
 NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
 _CHUNK_BYTES = 2**27
@@ -38,6 +42,10 @@ class Chunk:
     segments: dict[int, pa.Table]
     # By label column: the values that the task has met so far.
     labels: dict[str | None, Labels]
+    # With `time`, the distinct minutes in which its rows fell.
+    ticks: Array
+    # With `mistakes`, the columns that it shows beside the scores: any `id`, and `keep_0`, ...
+    shown: pa.Table | None
 
     def __len__(self) -> int:
         return len(next(iter(self.keys.values())))
@@ -45,6 +53,16 @@ class Chunk:
     def outcome_in(self, ranking: Ranking) -> Array:
         own = self.outcomes[ranking.own]
         return np.maximum(own, self.outcomes[ranking.other]) if ranking.shared_with else own
+
+    def unlabelled_in(self, ranking: Ranking) -> Array | None:
+        """Marks the rows that lack only a label. None if there are none."""
+        outcome = self.outcomes[ranking]
+        if outcome.max() < MISSING_LABEL:
+            return None
+        marks = (outcome >= MISSING_LABEL) & (outcome < ABSENT) & (self.keys[ranking] != NO_SCORE)
+        if "weight" in self.rows:
+            marks &= self.rows["weight"] > 0
+        return marks if marks.any() else None
 
     def narrower(self, options: Options) -> set[Ranking]:
         """The shared rankings that lack some rows of their model's own."""
@@ -142,7 +160,9 @@ class Reader:
             rows["weight"] = table["weight"].to_numpy()
         if options.unit:
             rows["unit"] = self.units(table)
-        read = Labels.codes if options.is_multiclass else Labels.classify
+        has_classes = options.is_multiclass and not options.is_multilabel
+        read = Labels.codes if has_classes else Labels.classify
+        is_immature = "immature" in table.column_names and table["immature"].to_numpy()
         truths = {
             column: read(each, table[f"label_{number}" if number else "label"])
             for number, (column, each) in enumerate(labels.items())
@@ -154,14 +174,15 @@ class Reader:
             filter_ = f"only_{models.index(ranking.model)}"
             if ranking.model in options.probabilities:
                 _check_probabilities(scores, ranking.model)
-            truth, unlabelled = truths[options.label_of(ranking.model)]
-            if ranking.positive_class is not None:
+            truth, unlabelled = truths[options.label_of(ranking.model, ranking.positive_class)]
+            if has_classes:
                 rows["class"], truth = truth, truth == ranking.positive_class
             outcome = truth.view(np.uint8)
             for reason, rows_with_it in (
                 (ZERO_WEIGHT, "weight" in rows and rows["weight"] == 0),
                 (MISSING_SCORE, key == NO_SCORE),
                 (MISSING_LABEL, unlabelled),
+                (IMMATURE, is_immature),
                 (ABSENT, self.null_is_absent and scores.is_null().to_numpy()),
                 (ABSENT, ranking.model in options.only and ~table[filter_].to_numpy()),
             ):
@@ -170,7 +191,7 @@ class Reader:
             outcomes[ranking] = outcome
         if options.amount:
             rows["amount"] = _amounts(table["amount"].to_numpy(), outcomes.values(), options)
-        return Chunk(rows, keys, outcomes, seen, labels)
+        return Chunk(rows, keys, outcomes, seen, labels, ticks_in(table), _shown(table, options))
 
     def _segment_codes(self, table: pa.Table, models: int) -> tuple[Columns, dict[int, pa.Table]]:
         options, codes, seen = self.options, {}, {}
@@ -187,6 +208,11 @@ class Reader:
 
 def labels_of(options: Options) -> dict[str | None, Labels]:
     return {column: Labels(options, column) for column in options.labels} or {None: Labels(options)}
+
+
+def _shown(table: pa.Table, options: Options) -> pa.Table | None:
+    kept = (f"keep_{number}" for number in range(len(options.keep)))
+    return table.select([*["id"] * bool(options.id), *kept]) if options.mistakes else None
 
 
 def _amounts(amounts: Array, outcomes: Iterable[Array], options: Options) -> Array:

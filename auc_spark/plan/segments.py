@@ -1,12 +1,14 @@
 """Finds the segments of some rows, and gives every segment a name of its own."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.inputs import bands
 from auc_spark.metrics.columns import Array, narrow, renumbered
 from auc_spark.options import Options
 
@@ -123,10 +125,9 @@ def _quoted(texts: pa.Array) -> pa.Array:
 
 
 def _sortable(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Fold 2 comes before fold 10, though a text file gave both as text."""
+    """Fold 2 comes before fold 10, though a text file gave both as text. Bands ascend."""
     if pa.types.is_string(values.type):
-        try:
+        with suppress(pa.ArrowInvalid):
             return values.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
+        return bands.lower_edges(values) or values
     return values

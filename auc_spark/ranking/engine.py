@@ -27,12 +27,14 @@ from auc_spark.runtime.flow import Flow, Runtime
 from auc_spark.runtime.local import LocalFlow
 from auc_spark.schema import LEFT_OUT
 
+_WHY_UNUSED = LEFT_OUT | {"immature": "a label that is not due yet (`label_delay`)"}
+
 
 @dataclass(frozen=True)
 class Outcome:
     models: tuple[str, ...]
     positive: str
-    positive_rate: float
+    positive_rate: float | None
     input_rows: int
     # By series. The first ones are the models overall.
     figures: Columns
@@ -45,7 +47,7 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
     reader = runtime.reader
     options, profile = reader.options, runtime.profile()
     models = reader.models or profile.models
-    if not models or (options.segments and not profile.segments):
+    if not models or (options.segment_columns and not profile.segments):
         raise no_rows(options.where)
     options.check_models(models)
     segments = numbered(profile)
@@ -73,8 +75,9 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
 def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
     plan = job.plan
     found = {record.destination: record.columns[REPORT][0] for record in done.collect(REPORT)}
-    labels, input_rows = _checked_notes(found[0].notes if 0 in found else [], plan)
-    # If no row was usable, there is no ledger, and a finisher may have heard of nothing.
+    notes = found[0].notes if 0 in found else []
+    labels, input_rows = _checked_notes(notes, plan)
+    # If no row was usable, there is no checksum, and a finisher may have heard of nothing.
     reports: list[Report] = [
         found.get(number) or finished(job, number, {})[0] for number in range(len(plan.finishers))
     ]
@@ -84,19 +87,27 @@ def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
     figures = concat([report.figures for report in reports])
     _check_models(figures, plan)
     rate = _positive_rate(figures, plan)
-    tables = partial(tables_of, Finished(figures, reports[0].overall, checksum, done), names, job)
+    ticks = np.unique(np.concatenate([note.ticks for note in notes]))
+    all_series = Finished(figures, reports[0].overall, checksum, done, ticks=ticks)
+    tables = partial(tables_of, all_series, names, job)
     return Outcome(
         plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release
     )
 
 
-def _positive_rate(figures: Columns, plan: Plan) -> float:
-    """Models that share their label share a rate. Otherwise it is the first one's."""
+def _positive_rate(figures: Columns, plan: Plan) -> float | None:
+    """The one rate that stands for the table. None if no row has a label.
+
+    Models that share a label mostly share their rows too, so it is the rate of the model that
+    has the most. The arms of an A/B test are pooled. With several labels, it is the first one's.
+    """
     options = plan.options
     is_shared = len(options.labels) <= 1 and not options.is_multiclass and not options.only
     first = slice(plan.rankings.shown if is_shared else 1)
-    positives = figures["positive_mass"][first].sum(dtype=float)
-    return float(positives / (positives + figures["negative_mass"][first].sum(dtype=float)))
+    positives = figures["positive_mass"][first].astype(float)
+    mass = positives + figures["negative_mass"][first]
+    used = slice(None) if not options.paired else [mass.argmax()]
+    return float(positives[used].sum() / mass[used].sum()) if mass.any() else None
 
 
 def _checked_notes(notes: Sequence[send.Note], plan: Plan) -> tuple[Labels, int]:
@@ -121,11 +132,14 @@ def _checked_notes(notes: Sequence[send.Note], plan: Plan) -> tuple[Labels, int]
 
 def _check_models(figures: Columns, plan: Plan) -> None:
     for number, (model, *_) in enumerate(plan.rankings.each[: plan.rankings.shown]):
-        if not figures["positives"][number] + figures["negatives"][number]:
-            counts = ((figures[name][number], why) for name, why in LEFT_OUT.items())
+        # The scores alone can be held against a reference.
+        unlabelled = ("unlabelled",) if plan.options.has_reference else ()
+        if not any(figures[name][number] for name in ("positives", "negatives", *unlabelled)):
+            counts = ((figures[name][number], why) for name, why in _WHY_UNUSED.items())
             found = ", ".join(f"{count:,} with {why}" for count, why in counts if count)
             raise InputError(f"The model {model!r} has no usable row: {found or 'it has none'}.")
-        scaled = float(figures["positive_mass"][number] + figures["negative_mass"][number])
+        masses = ("positive_mass", "negative_mass", "unlabelled_mass")
+        scaled = sum(float(figures[name][number]) for name in masses)
         total = scaled / plan.weight_scale
         if plan.options.weight and not (1e-300 < total < 1e305 and 1e-60 < scaled < 1e60):
             raise InputError(

@@ -69,16 +69,16 @@ def pooled(records: list[Record]) -> dict[str, Columns]:
     for record in records:
         parts.setdefault(record.name, []).append(record.columns)
     records.clear()
-    return {name: dict(concat(_alike(parts.pop(name)))) for name in list(parts)}
+    return {name: stacked(parts.pop(name)) for name in list(parts)}
 
 
-def _alike(parts: list[Columns]) -> list[Columns]:
+def stacked(parts: list[Columns]) -> Columns:
     if "key" in parts[0]:
         # Runs from the score buckets are sorted, and in this order so is their whole.
         parts.sort(key=lambda part: (part["key"][0], part["key"][-1]))
     if any("count" in part for part in parts):
-        return [{"count": np.ones(length(part), np.uint8)} | part for part in parts]
-    return parts
+        parts = [{"count": np.ones(length(part), np.uint8)} | part for part in parts]
+    return dict(concat(parts))
 
 
 def passed_on(tables: dict[str, Columns], exchange: Exchange, to: int) -> Iterable[Record]:

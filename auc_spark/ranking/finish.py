@@ -1,14 +1,25 @@
 """Step 4: merges each series' states, and joins its points into a thinned exact curve."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from auc_spark.analyzers.analyzer import Curves, Need, State, Whole
 from auc_spark.metrics import hull
-from auc_spark.metrics.columns import Array, Columns, boxed, narrow, sort_by, without
-from auc_spark.metrics.curve import Curve, join
+from auc_spark.metrics.columns import (
+    Array,
+    Columns,
+    boxed,
+    concat,
+    narrow,
+    only,
+    sort_by,
+    take,
+    without,
+)
+from auc_spark.metrics.curve import Curve, join, whole_curve
 from auc_spark.metrics.groups import Groups
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking import units
@@ -16,12 +27,13 @@ from auc_spark.ranking.exchange import pooled
 from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.send import Note
 from auc_spark.ranking.states import (
-    DISTINCT_SCORES,
+    CHECKSUMS,
+    DROPPED,
     HEAVY_LEVELS,
     HEAVY_UNITS,
-    LEDGER,
     NOTES,
     POINTS,
+    SCORED_POINTS,
     TALLIES,
     States,
 )
@@ -66,19 +78,36 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
     tallies = state(TALLIES)
     figures = {"series": series} | {name: tallies.sum(name) for name in TALLY_COLUMNS}
     figures["is_seen"] = tallies.groups.sizes > 0
-    curve, running = join(series, tables.pop(POINTS, _NO_POINTS))
-    whole = Whole(series, figures, plan.rankings, curve, running)
+    points = tables.pop(POINTS, _NO_POINTS)
+    curve, running = join(series, points)
+    scored, dropped = curve, state(DROPPED)
+    distinct = distinct_scored = curve.points.sizes - 1 + dropped.sum(POINTS)
+    if SCORED_POINTS in tables:
+        scored, has_own = _scored_curve(series, tables.pop(SCORED_POINTS), points)
+        found = scored.points.sizes - 1 + dropped.sum(SCORED_POINTS)
+        distinct_scored = np.where(has_own, found, distinct)
+    whole = Whole(series, figures, plan.rankings, curve, running, scored)
     for analyzer in job.analyzers:
         figures |= analyzer.finish(state(analyzer.name), whole)
 
-    distinct = state(DISTINCT_SCORES).sum("scores")
     kept = {name: figures.pop(name) for each in job.analyzers for name in each.keeps}
-    curves = Curves(series, plan.rankings, curve, hull.vertices(curve), distinct, running, kept)
+    vertices = hull.vertices(curve)
+    curves = Curves(
+        series, plan.rankings, curve, vertices, distinct, running, kept, scored, distinct_scored
+    )
     overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
     notes = list(state(NOTES).columns.get("note", ()))
-    ledger = state(LEDGER)
-    balance, sent = (int(ledger.sum(name)[0]) % 2**63 for name in ("balance", "sent"))
+    checksums = state(CHECKSUMS)
+    balance, sent = (int(checksums.sum(name)[0]) % 2**63 for name in ("balance", "sent"))
     return Report(figures, overall, notes, None if balance else sent), curves
+
+
+def _scored_curve(series: Array, scored: Columns, labelled: Columns) -> tuple[Curve, Array]:
+    """A ranking with no unlabelled rows sends only its labelled points, which serve for both."""
+    has_own = np.isin(series, scored["series"])
+    labelled = only(labelled, *_NO_POINTS)
+    others = take(labelled, ~has_own[labelled["series"].astype(int) - series[0]])
+    return join(series, concat([scored, others]))[0], has_own
 
 
 def series_of(finisher: int, plan: Plan) -> Array:
@@ -92,18 +121,20 @@ def curves_of(record: Record, plan: Plan, checksum: int | None) -> Curves:
     kept = record.columns
     if kept["checksum"][0] != checksum:
         raise source_changed()
-    points = Groups.of_sizes(kept["sizes"])
     wide = float if plan.options.weight else np.int64
-    tp, fp = kept["tp"].astype(wide), kept["fp"].astype(wide)
-    ends = (counts[at] for at in (points.starts, points.lasts) for counts in (tp, fp))
-    curve = Curve(points, kept["key"], tp, fp, *ends)
+    counts = {name: kept[name].astype(wide) for name in ("tp", "fp")}
+    curve = whole_curve(Groups.of_sizes(kept["sizes"]), kept["key"], counts)
     series = series_of(record.destination, plan)
-    vertices, more = kept["hull"].astype(int), kept["more"][0]
-    return Curves(series, plan.rankings, curve, vertices, kept["distinct"], *more)
+    more = {"scored": curve, "distinct_scored": kept["distinct"]} | kept["more"][0]
+    return Curves(series, plan.rankings, curve, kept["hull"].astype(int), kept["distinct"], **more)
 
 
 def _compact(curves: Curves) -> Columns:
     curve = curves.curve
+    more: dict[str, object] = {"running": curves.running, "kept": curves.kept}
+    if curves.scored is not curve:
+        # A copy, without the searches that the curve has remembered.
+        more |= {"scored": replace(curves.scored), "distinct_scored": curves.distinct_scored}
     return {
         "sizes": curve.points.sizes,
         "key": curve.key,
@@ -111,7 +142,7 @@ def _compact(curves: Curves) -> Columns:
         "fp": narrow(curve.fp),
         "hull": narrow(curves.hull),
         "distinct": curves.distinct_scores,
-        "more": boxed((curves.running, curves.kept)),
+        "more": boxed(more),
     }
 
 
@@ -125,4 +156,6 @@ def _overall(curves: Curves) -> Curves:
         curve=curve,
         hull=within,
         distinct_scores=curves.distinct_scores[first],
+        scored=curves.scored.only(np.arange(len(curves.rankings))),
+        distinct_scored=curves.distinct_scored[first],
     )

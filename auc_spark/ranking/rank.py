@@ -1,22 +1,30 @@
 """Step 2: sorts each score bucket, and hands its stretch of every curve to the analyzers."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from auc_spark.analyzers.analyzer import Need, Stretches, Units
-from auc_spark.metrics import delong, hull
-from auc_spark.metrics.columns import Array, Columns, narrow, sort_by, sort_unstably, take
-from auc_spark.metrics.curve import Curve, trace
-from auc_spark.metrics.groups import Groups
+from auc_spark.analyzers.analyzer import Need, Units
+from auc_spark.metrics import delong
+from auc_spark.metrics.columns import (
+    Array,
+    Columns,
+    narrow,
+    only,
+    sort_by,
+    sort_unstably,
+    take,
+    without,
+)
+from auc_spark.metrics.curve import trace
 from auc_spark.metrics.rate_error import LEVELS
-from auc_spark.options import Options
 from auc_spark.ranking import units
-from auc_spark.ranking.exchange import passed_on, pooled
+from auc_spark.ranking.exchange import passed_on, pooled, stacked
 from auc_spark.ranking.job import Job, source_changed
-from auc_spark.ranking.send import ROWS
-from auc_spark.ranking.states import DISTINCT_SCORES, POINTS, Segmented, States, with_mass
+from auc_spark.ranking.send import ROWS, UNLABELLED_ROWS
+from auc_spark.ranking.states import Segmented, States, with_mass
+from auc_spark.ranking.thinning import Traced, add_points
 from auc_spark.runtime.flow import OFFSETS, Record
 
 
@@ -24,15 +32,18 @@ def rank(job: Job, records: list[Record]) -> Iterator[Record]:
     shard = records[0].destination
     ranking, bucket, is_tie = job.plan.locate(shard)
     arrived = pooled(records)
-    rows = arrived.pop(f"{ROWS}{ranking}", None)
-    offsets = arrived.pop(OFFSETS, None)
+    rows, unlabelled = (arrived.pop(f"{name}{ranking}", {}) for name in (ROWS, UNLABELLED_ROWS))
+    offsets = arrived.pop(OFFSETS, {})
     states = States({name: [state] for name, state in arrived.items()})
-    if (rows is None) != (offsets is None):
+    if bool(rows or unlabelled) != bool(offsets):
         raise source_changed()
-    if rows is not None and offsets is not None:
-        states.enter(rows, -1)
-        rows = rows if is_tie else sort_unstably(rows, "key")
-        rows |= _analyze(rows, sort_by(offsets, "series"), ranking, is_tie, states, job)
+    for received in filter(None, (rows, unlabelled)):
+        states.add_checksum(received, -1)
+    if offsets:
+        rows = sort_unstably(rows, "key") if rows and not is_tie else rows
+        ranker = _Ranker(job, ranking, is_tie, sort_by(offsets, "series"), states)
+        rows |= ranker.analyze(rows, unlabelled)
+    if rows:
         yield from units.send(rows, ranking, bucket, is_tie, states, job)
     if job.plan.unit_splits:
         yield from passed_on(states.tables(), job.by_unit, shard)
@@ -40,119 +51,139 @@ def rank(job: Job, records: list[Record]) -> Iterator[Record]:
         yield from states.to_finishers(job)
 
 
-def _analyze(
-    rows: Columns, offsets: Columns, ranking: int, is_tie: bool, states: States, job: Job
-) -> Columns:
-    """Adds the analyzers' states, and returns what each row takes along to its unit."""
-    plan, places, traced = job.plan, {}, 0
-    for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) else ()
-    ranked = with_mass(rows, "key", "positive", "amount", *for_rows)
-    for segmentation in range(len(plan.segmentations)):
-        part = Segmented.of(rows, ranked, segmentation, ranking, plan)
-        offset = take(offsets, slice(traced, traced := traced + len(part.series)))
-        curve, rows_per_point = _stretch(part, offset, is_tie, bool(plan.options.weight))
-        # A shard has only some rows of its tie, so one of them reports the point for all.
-        reports = None if offset["leads"].all() else offset["leads"]
-        for analyzer in job.analyzers:
-            states.add(analyzer.name, part.series, analyzer.of_curve(curve), reports)
+@dataclass
+class _Ranker:
+    """Traces the curves of one shard's rows."""
 
-        if not segmentation:
-            overall, placed = curve, {}
-            if job.needing(Need.OVERALL_PLACEMENTS):
-                placed = {"placement": delong.placements(curve, rows_per_point, rows["positive"])}
-            _add_totals(rows | placed, ranking, states, job)
-        if job.needing(Need.POINTS):
-            states.add(DISTINCT_SCORES, part.series, {"scores": curve.points.sizes}, reports)
-            at = _needed_points(curve, part.series, overall, ranking, job)
-            running = job.running(part.rows, ranking, job.analyzers)
-            points = _points(curve, at, rows_per_point, running)
-            states.add(POINTS, curve.points.among(at).spread(part.series), points)
+    job: Job
+    ranking: int
+    is_tie: bool
+    offsets: Columns
+    states: States
+    # What each labelled row takes along to its unit.
+    places: Columns = field(default_factory=dict)
 
-        if job.needing(Need.ROWS) or units.takes(ranking, job):
-            place = _places(curve, rows_per_point, part.rows["positive"], plan.options)
-            for analyzer in job.needing(Need.ROWS):
-                state = analyzer.of_rows(Units(part.groups, part.rows | place))
-                states.add(analyzer.name, part.series, state)
-            for name, values in place.items() if units.takes(ranking, job) else ():
-                places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
-    if traced != len(offsets["series"]):
-        raise source_changed()
-    return places
+    def analyze(self, rows: Columns, unlabelled: Columns) -> Columns:
+        """Adds the analyzers' states. `rows` are the labelled ones, sorted by key."""
+        job = self.job
+        has_unlabelled = "all_unlabelled" in self.offsets and self.offsets["all_unlabelled"].any()
+        all_rows = _merged(rows, unlabelled) if has_unlabelled or unlabelled else {}
+        for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) else ()
+        ranked = with_mass(rows, "key", "positive", "amount", *for_rows)
+        all_ranked = with_mass(all_rows, "key", "positive", "unlabelled")
+        labelled = scored = None
+        for segmentation in range(len(job.plan.segmentations)):
+            offset = self._offsets_in(segmentation)
+            if all_rows:
+                part = Segmented.of(all_rows, all_ranked, segmentation, self.ranking, job.plan)
+                scored = self._traced(part, offset, scored)
+            if rows:
+                part = Segmented.of(rows, ranked, segmentation, self.ranking, job.plan)
+                if all_rows:
+                    offset = take(offset, np.isin(offset["series"], part.series))
+                labelled = self._traced(part, offset, labelled)
+                self._add_states(labelled, part, offset["leads"], segmentation)
+                if not segmentation:
+                    self._add_totals(rows, labelled)
+            if job.needing(Need.POINTS):
+                add_points(labelled, scored, self.ranking, self.states, job)
+        return self.places
 
+    def _offsets_in(self, segmentation: int) -> Columns:
+        plan = self.job.plan
+        ranges = plan.segmentations.ranges
+        segments = np.array([ranges.starts[segmentation], ranges.ends[segmentation]])
+        bounds = self.offsets["series"].searchsorted(plan.rankings.series(segments, 0))
+        return take(self.offsets, slice(*bounds))
 
-def _add_totals(rows: Columns, ranking: int, states: States, job: Job) -> None:
-    plan = job.plan
-    for analyzer in job.analyzers:
-        values = analyzer.totals(with_mass(rows, *rows), plan.rankings.each[ranking].model)
-        for fine in set(plan.segmentations.finest) if values else ():
-            codes = rows[f"segment_{fine}"].astype(np.intp) if fine else None
-            sums = {
-                name: column.sum(keepdims=True) if codes is None else np.bincount(codes, column)
-                for name, column in values.items()
-            }
-            used = np.flatnonzero(np.any(list(sums.values()), axis=0))
-            for segments in plan.segmentations.containing(fine, used):
-                states.add(analyzer.name, plan.rankings.series(segments, ranking), take(sums, used))
+    def _traced(self, part: Segmented, offset: Columns, earlier: Traced | None) -> Traced:
+        """The curve of these rows, which must be the very rows that the window counted.
 
-
-def _places(
-    curve: Curve, rows_per_point: Array | None, positive: Array, options: Options
-) -> Columns:
-    """Where each row stands on its series' curve."""
-    places = {"placement": delong.placements(curve, rows_per_point, positive)}
-    if options.weight or options.unit:
-        level = curve.levels(LEVELS)
-        places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
-    return places
-
-
-def _points(curve: Curve, at: Array, rows_per_point: Array | None, running: Columns) -> Columns:
-    points = {"key": curve.key[at], "tp": narrow(curve.tp[at]), "fp": narrow(curve.fp[at])}
-    if running:
-        ends = at + 1 if rows_per_point is None else np.cumsum(rows_per_point)[at]
-        since_the_last = Groups(np.append(0, ends[:-1]), ends)
-        points |= {name: since_the_last.sum(values) for name, values in running.items()}
-    return points
-
-
-def _stretch(
-    part: Segmented, offset: Columns, is_tie: bool, weighted: bool
-) -> tuple[Curve, Array | None]:
-    """The curve of these rows, which must be the very rows that the window counted."""
-    if not np.array_equal(offset["series"], part.series):
-        raise source_changed()
-    counts = {
-        name: values.astype(float if weighted else np.int64) for name, values in offset.items()
-    }
-    curve, rows_per_point = trace(
-        part.groups,
-        part.rows["key"],
-        part.rows["positive"],
-        part.rows.get("mass"),
-        above=(counts["tp_above"], counts["fp_above"]),
-        totals=(counts["positives"], counts["negatives"]),
-    )
-    for name, found in (("tp", curve.tp), ("fp", curve.fp)):
-        expected = counts[f"{name}_above"] + counts[f"own_{name}"]
-        if (np.abs(found[curve.points.lasts] - expected) > 1e-9 * weighted * expected).any():
+        `earlier` is that of the segmentation before. The first one is the whole table.
+        """
+        if not np.array_equal(offset["series"], part.series):
             raise source_changed()
-    if is_tie:
-        return replace(curve, tp=counts["tp"], fp=counts["fp"]), part.groups.sizes
-    return curve, rows_per_point
+        is_weighted = bool(self.job.plan.options.weight)
+        counts = {name: v.astype(float if is_weighted else np.int64) for name, v in offset.items()}
+        rows = part.rows
+        curve, rows_per_point = trace(
+            part.groups,
+            rows["key"],
+            rows["positive"],
+            rows.get("mass"),
+            counts,
+            rows.get("unlabelled"),
+        )
+        for name, found in curve.counts.items():
+            expected = counts[f"{name}_above"] + counts[f"own_{name}"]
+            if (np.abs(found[curve.points.lasts] - expected) > 1e-9 * is_weighted * expected).any():
+                raise source_changed()
+        if self.is_tie:
+            # The tie's one point counts the rows of all its shards.
+            curve = replace(curve, **only(counts, *curve.counts))  # type: ignore[arg-type]
+            rows_per_point = part.groups.sizes
+        overall = earlier.overall if earlier else curve
+        return Traced(part.series, curve, part.rows, rows_per_point, overall)
+
+    def _add_states(self, traced: Traced, part: Segmented, leads: Array, segmentation: int) -> None:
+        job, states = self.job, self.states
+        # A shard has only some rows of its tie, so one of them reports the point for all.
+        reports = None if leads.all() else leads
+        for analyzer in job.analyzers:
+            states.add(
+                analyzer.name, part.series, analyzer.of_curve(traced.curve, part.series), reports
+            )
+        goes_on = units.takes(self.ranking, job)
+        if goes_on or job.needing(Need.ROWS):
+            places = self._places(traced)
+            for analyzer in job.needing(Need.ROWS):
+                state = analyzer.of_rows(Units(part.groups, part.rows | places))
+                states.add(analyzer.name, part.series, state)
+            for name, values in places.items() if goes_on else ():
+                self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
+
+    def _places(self, traced: Traced) -> Columns:
+        """Where each row stands on its series' curve."""
+        options, rows_per_point = self.job.plan.options, traced.rows_per_point
+        places = {"placement": _placements(traced)}
+        if options.weight or options.unit:
+            level = traced.curve.levels(LEVELS)
+            places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
+        return places
+
+    def _add_totals(self, rows: Columns, overall: Traced) -> None:
+        plan, ranking = self.job.plan, self.ranking
+        rows = with_mass(rows, *rows)
+        if self.job.needing(Need.OVERALL_PLACEMENTS):
+            rows["placement"] = _placements(overall)
+        for analyzer in self.job.analyzers:
+            values = analyzer.totals(rows, plan.rankings.each[ranking].model)
+            for fine in set(plan.segmentations.finest) if values else ():
+                sums = _sums_by(rows[f"segment_{fine}"] if fine else None, values)
+                used = np.flatnonzero(np.any(list(sums.values()), axis=0))
+                for segments in plan.segmentations.containing(fine, used):
+                    series = plan.rankings.series(segments, ranking)
+                    self.states.add(analyzer.name, series, take(sums, used))
 
 
-def _needed_points(curve: Curve, series: Array, overall: Curve, ranking: int, job: Job) -> Array:
-    """A few points, among which every table finds what it would find among them all."""
-    # A series with at most `bins` distinct scores shows them all, and a short stretch may be one.
-    is_long = curve.points.sizes > job.plan.options.bins
-    needed = curve.points.spread(~is_long)
-    if is_long.any():
-        rankings = job.plan.rankings
-        model = rankings.each[ranking].model
-        lower = rankings.lower_is_positive[ranking]
-        stretches = Stretches(curve.only(is_long), series[is_long], curve, overall, model, lower)
-        needed[hull.vertices(curve)] = True
-        for analyzer in job.needing(Need.POINTS):
-            for at in analyzer.points(stretches):
-                needed[at] = True
-    return np.flatnonzero(needed)
+def _placements(traced: Traced) -> Array:
+    return delong.placements(traced.curve, traced.rows_per_point, traced.rows["positive"])
+
+
+def _sums_by(codes: Array | None, values: Columns) -> Columns:
+    if codes is None:
+        return {name: column.sum(keepdims=True) for name, column in values.items()}
+    codes = codes.astype(np.intp)
+    return {name: np.bincount(codes, column) for name, column in values.items()}
+
+
+def _merged(rows: Columns, unlabelled: Columns) -> Columns:
+    """All scored rows, sorted by key, with the flag `unlabelled`."""
+    parts = []
+    if rows:
+        rows = without(rows, "row", "unit", "amount", "class")
+        parts.append(rows | {"unlabelled": np.zeros(len(rows["key"]), bool)})
+    if unlabelled:
+        flags = np.ones(len(unlabelled["key"]), bool)
+        parts.append(unlabelled | {"positive": ~flags, "unlabelled": flags})
+    return sort_unstably(stacked(parts), "key") if unlabelled else parts[0]

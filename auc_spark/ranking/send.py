@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from auc_spark.analyzers.analyzer import Need
 from auc_spark.errors import AucSparkError
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.columns import (
@@ -30,10 +31,11 @@ from auc_spark.plan.plan import Plan
 from auc_spark.ranking.exchange import forward, passed_on
 from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.states import NOTES, TALLIES, States
-from auc_spark.ranking.tallies import ShardCounts, Totals, tally
+from auc_spark.ranking.tallies import ShardCounts, Totals, tally, tally_unlabelled
 from auc_spark.runtime.flow import Record
 
-ROWS = "rows "
+# A record of rows is named by one of these and the number of its ranking.
+ROWS, UNLABELLED_ROWS = "rows ", "unlabelled "
 
 
 class Note(NamedTuple):
@@ -43,6 +45,7 @@ class Note(NamedTuple):
     labels: dict[str | None, Labels]
     # Reported and not raised: Spark would retry the task and log its stack trace.
     refusal: AucSparkError | None
+    ticks: Array
 
 
 def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterator[Record]:
@@ -50,20 +53,22 @@ def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterato
     states, counts = States(), ShardCounts(plan)
     tallies = Totals(("series",), plan.sizes.bucket_rows)
     codes = {number: pd.Index(values) for number, values in hashes.items()}
-    note, checksum = Note(0, {}, None), 0
+    note, checksum = Note(0, {}, None, np.empty(0, np.int64)), 0
     try:
         for chunk in chunks:
-            note = note._replace(labels=chunk.labels)
+            note = note._replace(labels=chunk.labels, ticks=np.union1d(note.ticks, chunk.ticks))
             # With both classes in sight, a wrong `positive` need not wait for the whole table.
             for labels in chunk.labels.values():
                 labels.check(final=len(labels.seen) > 1)
-            common = _common_columns(chunk, codes, plan)
+            common = common_columns(chunk, codes, plan)
+            if plan.options.pairs_rows:
+                common["row"] = _row_fingerprints(common, chunk)
             size = int(common["count"].sum(dtype=float)) if "count" in common else len(chunk)
             note = note._replace(rows=note.rows + size)
-            for number, rows in _rows_by_ranking(chunk, common, tallies, plan):
+            for name, number, rows in _rows_by_ranking(chunk, common, tallies, job):
                 rows, shard = _sharded(rows, number, plan)
-                checksum += states.enter(rows, 1)
-                yield from exchange.send(f"{ROWS}{number}", rows, shard)
+                checksum += states.add_checksum(rows, 1)
+                yield from exchange.send(f"{name}{number}", rows, shard)
                 if not exchange.is_relayed:
                     counts.add(number, rows, shard)
             yield from counts.records(at_least=plan.sizes.bucket_rows // 2)
@@ -81,14 +86,15 @@ def relay(job: Job, records: list[Record]) -> Iterator[Record]:
     counts = ShardCounts(job.plan)
 
     def count(name: str, rows: Columns, shard: Array) -> None:
-        if name.startswith(ROWS):
-            counts.add(int(name.removeprefix(ROWS)), rows, shard)
+        if name.startswith((ROWS, UNLABELLED_ROWS)):
+            counts.add(int(name.split()[1]), rows, shard)
 
     yield from forward(records, count)
     yield from counts.records()
 
 
-def _common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Columns:
+def common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Columns:
+    """The chunk's `rows`, with the whole run's segment codes and scale of weights."""
     rows = dict(chunk.rows)
     is_foreseen = {*chunk.keys, *chunk.narrower(plan.options)} <= set(plan.rankings.each)
     for number, seen in chunk.segments.items():
@@ -99,19 +105,26 @@ def _common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Col
         raise source_changed()
     if "weight" in rows:
         rows["weight"] = rows["weight"] * plan.weight_scale
-    if plan.options.pairs_rows:
-        # Rows with the same values are interchangeable, so their values can pair them.
-        keys = {f"key {ranking}": values for ranking, values in chunk.keys.items()}
-        outcomes = {f"outcome {ranking}": values for ranking, values in chunk.outcomes.items()}
-        rows["row"] = fingerprints(without(rows, "count") | keys | outcomes)
     return rows
 
 
+def _row_fingerprints(common: Columns, chunk: Chunk) -> Array:
+    """Rows with the same values are interchangeable, so their values can pair them."""
+    keys = {f"key {ranking}": values for ranking, values in chunk.keys.items()}
+    outcomes = {f"outcome {ranking}": values for ranking, values in chunk.outcomes.items()}
+    return fingerprints(without(common, "count") | keys | outcomes)
+
+
 def _rows_by_ranking(
-    chunk: Chunk, common: Columns, tallies: Totals, plan: Plan
-) -> Iterator[tuple[int, Columns]]:
-    """The rows that each ranking uses. All of them are tallied on the way."""
-    earlier = None
+    chunk: Chunk, common: Columns, tallies: Totals, job: Job
+) -> Iterator[tuple[str, int, Columns]]:
+    """Each ranking's labelled and unlabelled rows. All rows are tallied on the way."""
+    plan, earlier = job.plan, None
+
+    def add(counts: Columns, number: int) -> None:
+        series = plan.rankings.series(counts["segment"], number)
+        tallies.add({"series": series} | without(counts, "segment"))
+
     for number, ranking in enumerate(plan.rankings.each):
         if ranking.own not in chunk.keys:
             continue
@@ -119,12 +132,19 @@ def _rows_by_ranking(
         # Models nearly always score the same rows, and then one tally serves them all.
         if earlier is None or not np.array_equal(outcome, earlier):
             earlier, counts = outcome, tally(common, outcome, plan)
-        series = plan.rankings.series(counts["segment"], number)
-        tallies.add({"series": series} | without(counts, "segment"))
+        add(counts, number)
         rows = common | {"key": chunk.keys[ranking.own], "positive": outcome == POSITIVE}
         is_used = outcome <= POSITIVE
+        if is_used.all():
+            yield ROWS, number, rows
+            continue
         if is_used.any():
-            yield number, rows if is_used.all() else take(rows, is_used)
+            yield ROWS, number, take(rows, is_used)
+        counts_unlabelled = job.needing(Need.SCORED) and not ranking.shared_with
+        if counts_unlabelled and (marks := chunk.unlabelled_in(ranking)) is not None:
+            rows = take(without(rows, "positive", "row", "unit", "amount", "class"), marks)
+            add(tally_unlabelled(rows, plan), number)
+            yield UNLABELLED_ROWS, number, rows
 
 
 def _sharded(rows: Columns, ranking: int, plan: Plan) -> tuple[Columns, Array]:

@@ -23,10 +23,10 @@ from auc_spark.ranking.job import Job
 from auc_spark.runtime.flow import Record
 
 # The engine's own states, beside those that are named after analyzers.
-TALLIES, POINTS, DISTINCT_SCORES = "tallies", "points", "scores"
+TALLIES, POINTS, SCORED_POINTS, DROPPED = "tallies", "points", "scored points", "dropped points"
 HEAVY_UNITS, HEAVY_LEVELS = "heavy units", "heavy levels"
 # These two travel as states of the first series.
-NOTES, LEDGER = "notes", "ledger"
+NOTES, CHECKSUMS = "notes", "checksums"
 
 
 @dataclass(frozen=True)
@@ -67,27 +67,27 @@ class States:
             part = {"series": narrow(series)} | without(state, "at")
             self.parts.setdefault(name, []).append(part if where is None else take(part, where))
 
-    def enter(self, rows: Columns, sign: int) -> int:
-        """Books rows as sent (1) or received (-1). Over a whole run the ledger must come to 0.
+    def add_checksum(self, rows: Columns, sign: int) -> int:
+        """Notes rows as sent (1) or received (-1). Over a whole run, the two must cancel.
 
         The checksum is a sum, so it is the same in whatever order and chunks a task that runs
         again meets its rows.
         """
-        names = ("row",) if "row" in rows else ("key", "positive")
+        names = ("row",) if "row" in rows else only(rows, "key", "positive")
         checksum = sum(_total(rows[name], rows.get("count")) for name in names)
         entry = {"balance": sign * checksum, "sent": checksum * (sign > 0)}
-        self.add(LEDGER, np.zeros(1, int), {n: np.array([v % 2**63]) for n, v in entry.items()})
+        self.add(CHECKSUMS, np.zeros(1, int), {n: np.array([v % 2**63]) for n, v in entry.items()})
         return checksum
 
     def tables(self) -> dict[str, Columns]:
         return {name: concat(parts) for name, parts in self.parts.items()}
 
     def to_finishers(self, job: Job) -> Iterator[Record]:
-        # Each finisher checks the whole ledger, since any of them may run again on other rows.
+        # Each finisher gets the whole run's checksum, since any may run again on other rows.
         firsts = job.plan.rankings.series(job.plan.finishers.starts, 0)
-        if entries := self.parts.pop(LEDGER, None):
+        if entries := self.parts.pop(CHECKSUMS, None):
             sums = without(concat(entries), "series")
-            self.add(LEDGER, firsts, {n: np.full(len(firsts), v.sum()) for n, v in sums.items()})
+            self.add(CHECKSUMS, firsts, {n: np.full(len(firsts), v.sum()) for n, v in sums.items()})
         for name, state in self.tables().items():
             yield from job.by_segment.send(
                 name, state, job.plan.finisher_of(state["series"].astype(int))

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Need, Summary
+from auc_spark.analyzers.analyzer import Analyzer, Need, Summary
+from auc_spark.analyzers.declaration import Column, Kind
 from auc_spark.metrics.columns import Array, Columns, concat, take
 from auc_spark.metrics.keys import to_scores
 from auc_spark.plan.plan import Plan
@@ -40,7 +42,9 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     # A segment of the profile may turn out to have no rows.
     is_seen: Any = figures["is_seen"].reshape(len(names), -1).any(axis=1)
     figures["is_seen"] = is_seen.repeat(len(plan.rankings))
-    summary = Summary(figures, plan.rankings, plan.segmentations.ranges, names)
+    summary = Summary(
+        figures, plan.rankings, plan.segmentations.ranges, names, finished.ticks, finished.reread
+    )
 
     tables = {}
     shown = take(figures, plan.rankings.is_shown(figures["series"]))
@@ -98,7 +102,10 @@ class _Writer:
         series = rows.get("series", np.empty(0, int))
         rows, columns = {**rankings.keys_of(series, self.names), **rows}, {}
         for column in table_columns(self.plan.options)[name]:
-            values = self._values(column, rows[column.name], series)
+            if column.rating_of:
+                values = _ratings(columns[column.rating_of], self.plan.options.ratings)
+            else:
+                values = self._values(column, rows[column.name], series)
             columns[column.name] = values.cast(arrow_type(column, self.plan.options))
         return pa.table(columns)
 
@@ -114,6 +121,13 @@ class _Writer:
                 return pa.nulls(len(values), exact)
             return pa.array(values * 5, pa.decimal128(exact.precision, 0)).view(exact)
         return pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
+
+
+def _ratings(scores: pa.Array, ratings: tuple[str, ...]) -> pa.Array:
+    """A rating's score is its position. Any other score has no rating."""
+    return pa.array(ratings).take(
+        pc.index_in(scores, pa.array(np.arange(len(ratings), dtype=float)))
+    )
 
 
 def _curve_table(

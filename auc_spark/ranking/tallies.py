@@ -12,7 +12,10 @@ from auc_spark.plan.chunks import ABSENT, NEGATIVE, NO_UNIT, OUTCOMES, POSITIVE,
 from auc_spark.plan.plan import Plan
 from auc_spark.runtime.flow import COUNTS, Record
 
-TALLY_COLUMNS = (*OUTCOMES[:ABSENT], "missing_unit", "negative_mass", "positive_mass")
+TALLY_COLUMNS = (
+    *OUTCOMES[:ABSENT],
+    *("missing_unit", "negative_mass", "positive_mass", "unlabelled", "unlabelled_mass"),
+)
 
 
 @dataclass
@@ -34,35 +37,47 @@ class Totals:
 
 
 def tally(rows: Columns, outcome: Array, plan: Plan) -> Columns:
-    """`TALLY_COLUMNS` for each `segment` that the rows are in."""
+    """For each `segment` that the rows are in, its outcomes, masses and `missing_unit`."""
     parts = []
+    # Most tables have only positives and negatives, and then fewer cells need counting.
+    kinds = max(POSITIVE, int(outcome.max())) + 1
     for fine in set(plan.segmentations.finest):
         size = int(plan.segmentations.ranges.sizes[fine])
-        cells = _cells(rows.get(f"segment_{fine}"), outcome, len(OUTCOMES), size)
+        cells = _cells(rows.get(f"segment_{fine}"), outcome, kinds, size)
 
         def by_outcome(values: Array | None, cells: Array = cells, size: int = size) -> Array:
-            return sum_by(cells, values, size * len(OUTCOMES)).reshape(size, -1)
+            return sum_by(cells, values, size * kinds).reshape(size, -1)
 
         counts = by_outcome(rows.get("count"))
         masses = by_outcome(mass_of(rows)) if "weight" in rows else counts
-        missing_unit = np.zeros(size, np.int64)
+        sums = dict(zip(OUTCOMES[:ABSENT], counts.T, strict=False))
+        sums |= {"negative_mass": masses[:, NEGATIVE], "positive_mass": masses[:, POSITIVE]}
         if "unit" in rows and (no_unit := rows["unit"] == NO_UNIT).any():
-            missing_unit = by_outcome(no_unit * rows.get("count", 1))[:, : POSITIVE + 1].sum(axis=1)
-        values = [*counts.T[:ABSENT], missing_unit, masses[:, NEGATIVE], masses[:, POSITIVE]]
+            without_unit = by_outcome(no_unit * rows.get("count", 1))
+            sums["missing_unit"] = without_unit[:, : POSITIVE + 1].sum(axis=1)
         codes = np.flatnonzero(counts.any(axis=1))
-        filled = take(dict(zip(TALLY_COLUMNS, values, strict=True)), codes)
+        filled = take(sums, codes)
         parts += [{"segment": at} | filled for at in plan.segmentations.containing(fine, codes)]
     return concat(parts)
 
 
+def tally_unlabelled(rows: Columns, plan: Plan) -> Columns:
+    """The same for scored rows that have no label."""
+    sums = tally(rows, np.full(length(rows), NEGATIVE, np.uint8), plan)
+    counts = {"unlabelled": sums["negatives"], "unlabelled_mass": sums["negative_mass"]}
+    return {"segment": sums["segment"]} | counts
+
+
 class ShardCounts:
-    """The window's input: the positives and negatives of each series in each shard."""
+    """The window's input: each series' positives, negatives and unlabelled rows in each shard."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._totals = Totals(("shard", "series"), plan.sizes.bucket_rows // 2)
 
     def add(self, ranking: int, rows: Columns, shard: Array) -> None:
+        """Rows without the column `positive` are unlabelled."""
+        names = ("negatives", "positives") if "positive" in rows else ("unlabelled",)
         plan, first = self._plan, int(shard.min())
         shard = shard - shard.dtype.type(first)
         for fine in set(plan.segmentations.finest):
@@ -70,17 +85,16 @@ class ShardCounts:
             size = (int(shard.max()) + 1) * segments
             cell = _cells(shard, rows[f"segment_{fine}"], segments, size) if fine else shard
             cell, cells = (cell, np.arange(size)) if size <= len(cell) else pd.factorize(cell)
-            cell = _cells(cell, rows["positive"], 2, len(cells))
-            sums = sum_by(cell, mass_of(rows), 2 * len(cells)).reshape(-1, 2)
+            if "positive" in rows:
+                cell = _cells(cell, rows["positive"], 2, len(cells))
+            sums = sum_by(cell, mass_of(rows), len(names) * len(cells))
             # A weight can vanish when scaled, and its row still needs an offset.
-            counts = sum_by(cell, None, 2 * len(cells)).reshape(-1, 2) if "weight" in rows else sums
-            filled = counts.any(axis=1)
+            counts = sum_by(cell, None, len(sums)) if "weight" in rows else sums
+            filled = counts.reshape(len(cells), -1).any(axis=1)
             shards, codes = np.divmod(cells[filled].astype(np.int64), segments)
-            part = {
-                "shard": shards + first,
-                "positives": sums[filled, 1],
-                "negatives": sums[filled, 0],
-            }
+            part = dict.fromkeys(("positives", "negatives"), np.zeros(len(codes), sums.dtype))
+            part |= dict(zip(names, sums.reshape(len(cells), -1)[filled].T, strict=True))
+            part["shard"] = shards + first
             for at in plan.segmentations.containing(fine, codes):
                 self._totals.add(part | {"series": plan.rankings.series(at, ranking)})
 

@@ -53,7 +53,7 @@ def send(
             states.add(HEAVY_UNITS, each.groups.spread(series), each.columns | where)
             states.add(HEAVY_LEVELS, *_by_level(series, each))
     if length(rows):
-        states.enter(rows, 1)
+        states.add_checksum(rows, 1)
         yield from job.by_unit.send(f"{_IN_UNITS}{ranking}", rows, shard)
 
 
@@ -68,7 +68,7 @@ def _send_alone(rows: Columns, ranking: int, states: States, job: Job) -> Iterat
     # The baseline's copy of a row carries all else that a paired test needs.
     if all(ranking != pair.baseline for pair in plan.rankings.pairs):
         rows = only(rows, "row", "count") | _placements(rows)
-    states.enter(rows, 1)
+    states.add_checksum(rows, 1)
     shard = rows["row"].astype(np.uint32) % np.uint32(job.by_unit.destinations)
     rows = without(rows, "key", "unit", "amount", "class")
     yield from job.by_unit.send(f"{_ALONE}{ranking}", rows, shard)
@@ -82,7 +82,7 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
         if not name.startswith((_IN_UNITS, _ALONE)):
             states.parts.setdefault(name, []).append(rows)
             continue
-        states.enter(rows, -1)
+        states.add_checksum(rows, -1)
         ranking = int(name.split()[1])
         if name.startswith(_ALONE):
             alone[ranking] = _by_row(rows)

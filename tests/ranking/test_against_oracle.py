@@ -41,7 +41,7 @@ def cases(draw, least_rows=2):
         return pa.array([0.5, *column([*pool, *missing])[1:]], pa.float64())
 
     table = {
-        "y": [1, *column(random.choice([[0, 1], [0, 0, 0, 1, 1, None]]))[1:]],
+        "y": [1, *column(random.choice([[0, 1], [0, 0, 0, 1, 1, None], [0, 1, None, None]]))[1:]],
         "a": scores(),
         "b": scores(),
         "g": pa.array(column(["x", "x", "y", None]), pa.string()),
@@ -124,6 +124,10 @@ def usable(rows, model, options, also=None):
     ]
 
 
+def unlabelled(rows, model, options):
+    return usable([row | {"y": 0} for row in rows if row["y"] is None], model, options)
+
+
 def check(tables, table, options):
     everything = expanded(table, options, [])
     segments = sum(
@@ -139,7 +143,7 @@ def check(tables, table, options):
         sign = sign_of(model, options)
         overall = usable(everything, model, options)
         assert found["expected_auc"] == close(oracle.expected_auc(rows, overall) if rows else None)
-        check_points(rows_of(tables["operating_points"], **key), rows, overall, sign, options)
+        check_points(rows_of(tables["operating_points"], **key), source, everything, model, options)
         parts = [rows_of(tables[name], **key) for name in ("curves", "gains", "cost_curves")]
         if oracle.is_defined(rows):
             check_curve(parts[0], rows, sign, options.get("bins", 200))
@@ -158,6 +162,7 @@ def check_metrics(found, source, rows, options):
     variance = oracle.variance(rows)
     expected = {
         "rows": len(rows),
+        "scored_rows": len(rows + unlabelled(source, model, options)),
         "positives": sum(row.positive for row in rows),
         "missing_label": len(source) - len(labelled),
         "missing_score": sum(not has_score(row, model) for row in labelled),
@@ -199,8 +204,10 @@ def floats(point):
     return point.threshold, float(point.tp), float(point.fp)
 
 
-def check_points(found, rows, overall, sign, options):
-    expected = {}
+def check_points(found, source, everything, model, options):
+    rows, overall = (usable(each, model, options) for each in (source, everything))
+    waiting, all_waiting = (unlabelled(each, model, options) for each in (source, everything))
+    expected, sign = {}, sign_of(model, options)
     if oracle.is_defined(rows):
         for rule in ("youden", "max_f1", "min_cost"):
             expected[rule, None] = oracle.pick(rows, rule, cost_fp=0.1, cost_fn=0.3)
@@ -210,7 +217,11 @@ def check_points(found, rows, overall, sign, options):
         expected |= {
             ("top_share", t): oracle.pick(rows, "top_share", t) for t in TARGETS["top_shares"]
         }
-        expected |= {("top_count", t): oracle.pick(rows, "top_count", t) for t in (1, 7)}
+    if rows or waiting:
+        for target in TARGETS["top_counts"]:
+            expected["top_count", target] = oracle.top_count(rows, waiting, target)
+            threshold = oracle.top_count(overall, all_waiting, target).threshold
+            expected["overall_top_count", target] = oracle.point_at(rows, threshold)
         expected |= {
             ("threshold", t): oracle.point_at(rows, sign * t) for t in TARGETS["thresholds"]
         }
@@ -220,6 +231,9 @@ def check_points(found, rows, overall, sign, options):
     assert {(row["rule"], row["target"]): as_point(row, sign) for row in found} == {
         key: floats(point) for key, point in expected.items()
     }
+    for row in found:
+        flagged = oracle.point_at(waiting, as_point(row, sign)[0])
+        assert row["flagged_unlabelled"] == close(flagged.fp)
 
 
 def check_curve(found, rows, sign, bins):

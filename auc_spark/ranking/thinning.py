@@ -1,0 +1,86 @@
+"""Keeps the few points of each stretch of curve that any table could choose."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from auc_spark.analyzers.analyzer import Need, Stretches
+from auc_spark.metrics import hull
+from auc_spark.metrics.columns import Array, Columns, narrow
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+from auc_spark.ranking.job import Job
+from auc_spark.ranking.states import DROPPED, POINTS, SCORED_POINTS, States
+
+
+class Traced(NamedTuple):
+    """One bucket's stretch of the curves of one segmentation, with the rows that they came from."""
+
+    series: Array
+    curve: Curve
+    rows: Columns
+    # None if each point is one row.
+    rows_per_point: Array | None
+    # The same bucket's stretch of the overall curve.
+    overall: Curve
+
+    def sums_through(self, at: Array, values: Array) -> Array:
+        """For each of these points, the sum over its rows and those since the one before it."""
+        ends = at + 1 if self.rows_per_point is None else np.cumsum(self.rows_per_point)[at]
+        return Groups(np.append(0, ends[:-1]), ends).sum(values)
+
+
+def add_points(
+    labelled: Traced | None, scored: Traced | None, ranking: int, states: States, job: Job
+) -> None:
+    """`scored` is of all scored rows, and is None if the ranking has no unlabelled ones."""
+    needed = np.zeros(0, bool)
+    if labelled:
+        needed = _needed(labelled, Need.POINTS, ranking, job)
+        if not needed.all():
+            needed[hull.vertices(labelled.curve)] = True
+    if scored:
+        also_needed = _needed(scored, Need.SCORED, ranking, job)
+        if labelled:
+            _keep_on_both(needed, also_needed, scored)
+        _add(SCORED_POINTS, scored, also_needed, {}, states)
+    if labelled:
+        running = job.running(labelled.rows, ranking, job.analyzers)
+        _add(POINTS, labelled, needed, running, states)
+
+
+def _needed(traced: Traced, need: Need, ranking: int, job: Job) -> Array:
+    curve, rankings = traced.curve, job.plan.rankings
+    # A series with at most `bins` distinct scores shows them all, and a short stretch may be one.
+    is_long = curve.points.sizes > job.plan.options.bins
+    needed = curve.points.spread(~is_long)
+    if is_long.any():
+        needed[curve.points.starts] = needed[curve.points.lasts] = True
+        model, lower = rankings.each[ranking].model, rankings.lower_is_positive[ranking]
+        long, series = curve.only(is_long), traced.series[is_long]
+        stretches = Stretches(long, series, curve, traced.overall, model, lower)
+        for analyzer in job.needing(need):
+            for at in analyzer.points(stretches):
+                needed[at] = True
+    return needed
+
+
+def _keep_on_both(on_labelled: Array, on_scored: Array, scored: Traced) -> None:
+    """A threshold that is kept on either curve must give exact counts on the other."""
+    points = np.arange(len(on_scored))
+    has_labelled = scored.sums_through(points, ~scored.rows["unlabelled"]) > 0
+    last_labelled = np.cumsum(has_labelled) - 1
+    on_labelled[last_labelled[on_scored]] = True
+    on_scored[has_labelled] |= on_labelled
+
+
+def _add(name: str, traced: Traced, needed: Array, running: Columns, states: States) -> None:
+    curve, at = traced.curve, np.flatnonzero(needed)
+    kept = curve.points.among(at)
+    points = {"key": curve.key[at], "tp": narrow(curve.tp[at]), "fp": narrow(curve.fp[at])}
+    if curve.unlabelled is not None:
+        points["unlabelled"] = narrow(curve.unlabelled[at])
+    points |= {column: traced.sums_through(at, values) for column, values in running.items()}
+    states.add(name, kept.spread(traced.series), points)
+    dropped = curve.points.sizes - kept.sizes
+    states.add(DROPPED, traced.series, {name: dropped}, dropped > 0)
