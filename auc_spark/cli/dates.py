@@ -16,11 +16,15 @@ _PICKING_ROWS = (
     *("where", "derive", "only", "reference_where"),
 )
 DATED = (*_PICKING_ROWS, "as_of", "title", "reference", "reference_date")
-_DATE_FIELD = re.compile(r"\{date([+-]\d{1,5})?\}")
+_DAY = r"date([+-]\d{1,5})?"
+_DATE_FIELD = re.compile(rf"\{{{_DAY}\}}")
+# In these options, a path with {date..date+6} stands for a path for each of those days.
+_PATHS = ("input", "label_input")
+_SPAN_FIELD = re.compile(rf"\{{{_DAY}\.\.{_DAY}\}}")
 
 
 def holds_date(value: Any) -> bool:
-    return bool(_DATE_FIELD.search(str(value)))
+    return any(field.search(str(value)) for field in (_DATE_FIELD, _SPAN_FIELD))
 
 
 def date_range(given: Mapping[str, Any]) -> list[str]:
@@ -56,5 +60,21 @@ def _filled(value: Any, date: str | None, name: str) -> Any:
     if isinstance(value, dict):
         return {key: _filled(item, date, name) for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(item, date, name) for item in value]
-    return _DATE_FIELD.sub(day, value) if isinstance(value, str) else value
+        return [_filled(each, date, name) for item in value for each in _each_day(item, name)]
+    if not isinstance(value, str):
+        return value
+    return (
+        _filled([value], date, name) if _SPAN_FIELD.search(value) else _DATE_FIELD.sub(day, value)
+    )
+
+
+def _each_day(path: Any, name: str) -> list[Any]:
+    if not (isinstance(path, str) and (span := _SPAN_FIELD.search(path))):
+        return [path]
+    first, last = int(span[1] or 0), int(span[2] or 0)
+    if name not in _PATHS or not 0 <= last - first < MOST_DATES:
+        raise OptionError(
+            f"`{name}` holds {span[0]}. A span of days goes in a path, the earlier day first, "
+            f"and has at most {MOST_DATES:,} days."
+        )
+    return [path.replace(span[0], f"{{date{days:+}}}") for days in range(first, last + 1)]

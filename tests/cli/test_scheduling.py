@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from auc_spark.cli import job, main
+from auc_spark.cli import dates, job, main
 from auc_spark.cli.arguments import parse
 from auc_spark.cli.exits import attempt, only_our_warnings
+from auc_spark.errors import OptionError
 
 JOBS = Path(__file__).parents[2] / "jobs"
 JOB = """
@@ -92,6 +93,16 @@ def test_each_date_of_a_range_can_be_held_to_its_own_reference(config, tmp_path,
     reference = [f"--reference={tmp_path}/out", "--reference-date={date-3}", "--show=stability"]
     main(["run", config, "--from=2027-01-04", "--to=2027-01-05", *reference, "--format=json"])
     assert [row["change"] for row in json.loads(capfd.readouterr().out)] == [-0.5, 0.5]
+
+
+def test_a_span_of_days_in_a_path_is_a_path_for_each_day():
+    given = {"label_input": "in/{date-1..date+1}/*", "as_of": "{date+2}", "date": "2026-12-31"}
+    filled = dates.filled(given)
+    assert filled["label_input"] == ["in/2026-12-30/*", "in/2026-12-31/*", "in/2027-01-01/*"]
+    assert filled["as_of"] == "2027-01-02"
+    for wrong in ({"input": "{date..date-1}"}, {"where": "day = '{date..date+1}'"}):
+        with pytest.raises(OptionError, match="A span of days"):
+            dates.filled(given | wrong)
 
 
 def test_a_flag_overrides_one_name_of_a_table_in_the_job_file(tmp_path):

@@ -34,7 +34,7 @@ _TARGETS = {
     "precision_targets": "precision",
 }
 _OF_A_POINT = (
-    *("segment", "model", "class", "rule", "target", "threshold"),
+    *("segment", "model", "class", "rule", "target", "threshold", "threshold_rating"),
     *("tp", "fp", "fn", "tpr", "fpr", "precision", "amount_recall"),
 )
 
