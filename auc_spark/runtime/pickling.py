@@ -16,13 +16,24 @@ def dumps(value: Any) -> bytes:
     return file.getvalue()
 
 
+def packed(step: Any) -> tuple[int, bytes]:
+    """A step as it goes into a query plan, which Spark Connect limits to 128 MB."""
+    pickled = dumps(step)
+    return len(pickled), pa.compress(pickled, "zstd", asbytes=True)
+
+
+def unpacked(work: tuple[int, bytes]) -> Any:
+    size, compressed = work
+    return pickle.loads(pa.decompress(compressed, size, "zstd"))
+
+
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
             if value.dtype == object:
                 return _objects, (value.ravel().tolist(), value.shape)
             if value.ndim == 1 and len(value) >= _WORTH_PACKING and value.dtype in (bool, np.int64):
-                return _packed(value)
+                return _in_fewest_bits(value)
             data = pickle.PickleBuffer(np.ascontiguousarray(value).data)
             return _array, (data, value.dtype.str, value.shape)
         if isinstance(value, np.generic):
@@ -37,7 +48,7 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def _packed(values: np.ndarray) -> tuple[Any, ...]:
+def _in_fewest_bits(values: np.ndarray) -> tuple[Any, ...]:
     """Only the bits in which values differ: a byte costs more in a shuffle than it does to drop.
 
     The keys of one bucket share their high bits, and those of float32 scores their low bits too.
@@ -56,8 +67,8 @@ def _packed(values: np.ndarray) -> tuple[Any, ...]:
     return _integers, (planes, low, int(least))
 
 
-def _bits(packed: np.ndarray, size: int) -> np.ndarray:
-    return np.unpackbits(packed, count=size).view(bool)
+def _bits(bits: np.ndarray, size: int) -> np.ndarray:
+    return np.unpackbits(bits, count=size).view(bool)
 
 
 def _integers(planes: list[np.ndarray], low: int, least: int) -> np.ndarray:

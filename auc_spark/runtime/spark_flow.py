@@ -24,7 +24,7 @@ from auc_spark.metrics.groups import Groups
 from auc_spark.runtime import guest, window
 from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSET_COLUMNS, OFFSETS, Flow, Record, Step
 from auc_spark.runtime.local import LocalFlow
-from auc_spark.runtime.pickling import dumps
+from auc_spark.runtime.pickling import dumps, packed, unpacked
 from auc_spark.runtime.tasks import Tasks
 from auc_spark.session import is_on_one_machine
 
@@ -51,7 +51,6 @@ class SparkFlow(Flow):
     # The rows, given the `key` to write for each destination. None leaves destinations as keys.
     frame: Callable[[Array | None], DataFrame]
     tasks: Tasks
-    has_large_types: bool
     cached: DataFrame | None = None
     destinations: int = 0
     is_above_a_cache: bool = False
@@ -63,16 +62,16 @@ class SparkFlow(Flow):
         large = has_large_types(source.sparkSession)
 
         def frame(keys: Array | None) -> DataFrame:
-            work = dumps((step, keys))
+            work = packed((step, keys))
 
             def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-                step, keys = pickle.loads(work)
+                step, keys = unpacked(work)
                 for batch in _to_rows(step(_tables_of(batches)), keys):
                     yield from resized(pa.Table.from_batches([batch]), large=large).to_batches()
 
             return source.mapInArrow(task, from_arrow_schema(ROWS))
 
-        return cls(frame, tasks, large)
+        return cls(frame, tasks)
 
     def grouped(self, destinations: int, step: Step) -> Flow:
         groups = self._shuffled(destinations).select("key", "helping", "bytes")
@@ -111,9 +110,7 @@ class SparkFlow(Flow):
             # With a second replica, a lost executor does not cost another run over the source.
             cached = cached_on_disk(rows, 1 if is_on_one_machine(rows.sparkSession) else 2)
         if cached:
-            return SparkFlow(
-                lambda _: cached, self.tasks, self.has_large_types, cached, destinations
-            )
+            return SparkFlow(lambda _: cached, self.tasks, cached, destinations)
         if destinations <= _KEPT_ON_THE_DRIVER:
             return LocalFlow(self.collect())
         # There is nowhere to keep so much, so each reader computes it again.
@@ -123,8 +120,7 @@ class SparkFlow(Flow):
         return self._then(self._kept_groups(name), step).collect()
 
     def table(self, name: str, make: Callable[[Record], pa.Table], schema: pa.Schema) -> DataFrame:
-        rows = partial(_table_rows, make)
-        return _applied(self._kept_groups(name), rows, schema, self.has_large_types)
+        return _applied(self._kept_groups(name), partial(_table_rows, make), schema)
 
     def release(self) -> None:
         if self.cached:
@@ -141,7 +137,7 @@ class SparkFlow(Flow):
 
     def _then(self, groups: Any, step: Step) -> Flow:
         def frame(keys: Array | None) -> DataFrame:
-            return _applied(groups, partial(_run, step, keys), ROWS, self.has_large_types)
+            return _applied(groups, partial(_run, step, keys), ROWS)
 
         return replace(self, frame=frame, cached=None, destinations=0)
 
@@ -162,17 +158,17 @@ def cheap_to_reread(frame: DataFrame, until: ExitStack) -> DataFrame:
     return copy or frame
 
 
-def _applied(
-    groups: Any, function: Callable[..., pa.Table], schema: pa.Schema, large: bool
-) -> DataFrame:
+def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) -> DataFrame:
     """`groups` may be the groups of one DataFrame, or those of two side by side."""
-    work, has_arrow = dumps(function), hasattr(type(groups), "applyInArrow")
+    work, has_arrow = packed(function), hasattr(type(groups), "applyInArrow")
 
     def call(*sides: Any) -> Any:
         if has_arrow:
-            return resized(pickle.loads(work)(*sides), large=large)
+            # A table may be computed long after it was planned, and under other settings.
+            large = sides[0]["bytes"].type == pa.large_binary()
+            return resized(unpacked(work)(*sides), large=large)
         # Spark 3.5 hands over groups as pandas only.
-        return pickle.loads(work)(*map(pa.Table.from_pandas, sides)).to_pandas()
+        return unpacked(work)(*map(pa.Table.from_pandas, sides)).to_pandas()
 
     # Spark counts the function's arguments.
     is_two = "Cogrouped" in type(groups).__name__
