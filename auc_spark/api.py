@@ -40,8 +40,10 @@ def evaluate(table: Any, **options: Any) -> "Result":
     table, options = _with_source(table, options)
     earlier = options.get("reference")
     if earlier is not None and hasattr(earlier, "info"):
-        name = f"the result of {earlier.info.computed_at or 'an earlier run'}"
-        return evaluate_with(table, Options.of(options | {"reference": name}), earlier=earlier)
+        # By its place, a saved reference cannot be overwritten by the run that it judges.
+        name = earlier.output or f"the result of {earlier.info.computed_at or 'an earlier run'}"
+        options |= {"reference": name, "reference_date": earlier.date}
+        return evaluate_with(table, Options.of(options), earlier=earlier)
     return evaluate_with(table, Options.of(options))
 
 

@@ -168,7 +168,7 @@ def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) 
             large = sides[0]["bytes"].type == pa.large_binary()
             return resized(unpacked(work)(*sides), large=large)
         # Spark 3.5 hands over groups as pandas only.
-        return unpacked(work)(*map(pa.Table.from_pandas, sides)).to_pandas()
+        return unpacked(work)(*map(pa.Table.from_pandas, sides)).combine_chunks().to_pandas()
 
     # Spark counts the function's arguments.
     is_two = "Cogrouped" in type(groups).__name__

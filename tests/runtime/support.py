@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 import auc_spark
 from auc_spark.session import is_connect
@@ -71,6 +72,8 @@ def is_finished_in_spark(result):
 def plan_that_ran(query):
     """With the shuffles that Spark added or reused."""
     if is_connect(query.sparkSession):
+        if not hasattr(type(query), "executionInfo"):
+            pytest.skip("a Connect 3.5 client is not told what ran")
         return "\n".join(step.name for step in query.executionInfo.metrics._metrics)
     return query._jdf.queryExecution().executedPlan().toString()
 
