@@ -12,6 +12,7 @@ import pyspark
 from benchmarks import (
     analyses,
     cold,
+    footprint,
     formats,
     headline,
     limits,
@@ -31,6 +32,7 @@ SUITES = {
     "local": local.run,
     "arrays": local.arrays,
     "analyses": analyses.run,
+    "footprint": footprint.run,
     "slices": slices.run,
     "formats": formats.run,
     "small": small.run,
@@ -46,7 +48,7 @@ SUITES = {
     "slices-simulation": slices.simulation,
 }
 WITHOUT_SPARK = (
-    *("local", "arrays", "analyses"),
+    *("local", "arrays", "analyses", "footprint"),
     *("simulation", "verdicts", "slices-simulation"),
     # These start their own.
     *("cluster", "cold", "limits"),

@@ -14,6 +14,8 @@ from packaging.requirements import Requirement
 PROJECT = Path(__file__).resolve().parents[1]
 # Spark brings its own Python code, and native code cannot be loaded from a zip.
 FROM_THE_CLUSTER = {"pyspark", "numpy", "scipy", "pandas", "pyarrow", "python-dateutil"}
+# Only workbooks and the files of SAS, Stata and SPSS need these.
+FROM_THE_CLUSTER |= {"python-calamine", "pyreadstat"}
 # MarkupSafe has a Python fallback for its one extension.
 LEFT_OUT = (".pyc", ".so", ".pyd", ".c", "/RECORD", "/direct_url.json")
 

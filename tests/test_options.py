@@ -35,3 +35,19 @@ def test_flags_toml_and_python_spellings_mean_the_same():
 def test_a_bad_option_is_named(given, message):
     with pytest.raises(OptionError, match=message):
         Options.of(LEAST | given)
+
+
+def test_a_threshold_may_be_a_rating_and_is_saved_as_its_position():
+    given = LEAST | {"ratings": "AAA,AA,A,B", "thresholds": ["a=aa", "b=B"], "score_edges": "AA,B"}
+    options = Options.of(given)
+    assert (options.thresholds, options.score_edges) == ({"a": (1,), "b": (3,)}, (1, 3))
+    assert Options.of(vars(options)) == options
+    with pytest.raises(OptionError, match="one of `ratings`, got 'C'"):
+        Options.of(given | {"thresholds": "C"})
+
+
+def test_periods_and_folds_are_crossed_with_every_segmentation():
+    options = Options.of(LEAST | {"segments": "g", "time": "at", "every": "week,day", "fold": "f"})
+    assert [",".join(cross) for cross in options.crosses] == [
+        *("", "g", "day", "day,g", "week", "week,g", "f", "f,g")
+    ]

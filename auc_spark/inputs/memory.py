@@ -15,15 +15,19 @@ from auc_spark.session import memory_bytes
 _WORKING_BYTES = 2**27
 
 
-def shortage(rows: int, options: Options, explored: int) -> str | None:
-    """A sentence, if these rows need more memory than is free."""
+def needed_bytes(rows: int, options: Options, segments: int, explored: int = 0) -> int:
     further = sum(bool(getattr(options, role)) for role in (*AMOUNTS, "unit"))
     rankings = len(options.scores) * (len(options.classes) if options.is_multiclass else 1)
     row_bytes = (12 + 8 * further + 2 * len(options.segment_columns)) * rankings
     row_bytes = row_bytes * (3 if options.unit or options.pairs_rows else 1) + 8 * explored
     # Each core also holds the chunk that it is working on.
     working = min(4 * rows * row_bytes, _WORKING_BYTES * pa.cpu_count())
-    needed, free = rows * row_bytes + working, _free_bytes()
+    return rows * row_bytes + working
+
+
+def shortage(rows: int, options: Options, explored: int) -> str | None:
+    """A sentence, if these rows need more memory than is free."""
+    needed, free = needed_bytes(rows, options, 1, explored), _free_bytes()
     if needed <= 0.8 * free or needed < 2**24:
         return None
     sizes = f"{needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free"

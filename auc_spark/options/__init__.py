@@ -16,7 +16,7 @@ class Options(Declared):
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         """`lower_is_positive` may be true for all the score columns, or false."""
-        given = spellings.with_class_columns(given)
+        given = spellings.with_ratings_as_scores(spellings.with_class_columns(given))
         if isinstance(for_all := given.get("lower_is_positive"), bool):
             if for_all and given.get("model") is not None:
                 raise OptionError("In a long table, `lower_is_positive` lists the models' names.")

@@ -212,3 +212,29 @@ def with_class_columns(given: Mapping[str, Any]) -> Mapping[str, Any]:
         return given
     columns = by_model(lambda each: [name.strip() for name in each.split(",")])
     return {**given, "scores": read_option("scores", columns, texts)}
+
+
+def with_ratings_as_scores(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A rating among `thresholds` or `score_edges` becomes its score: its position, from 0.
+
+    Results save these scores as floats, which therefore never stand for a rating.
+    """
+    scale = read_option("ratings", ratings, given.get("ratings") or ())
+    positions = {rating.casefold(): float(at) for at, rating in enumerate(scale)}
+
+    def as_scores(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {model: as_scores(each) for model, each in value.items()}
+        return [score for item in several(lambda item: item)(value) for score in scores_in(item)]
+
+    def scores_in(item: Any) -> list[Any]:
+        if isinstance(item, float):
+            return [item]
+        model, equals, names = str(item).rpartition("=")
+        found = [positions.get(name.strip().casefold()) for name in names.split(",")]
+        if None in found:
+            raise ValueError(f"expected one of `ratings`, got {names!r}")
+        return [f"{model}={score}" if equals else score for score in found]
+
+    named_scores = [name for name in ("thresholds", "score_edges") if scale and given.get(name)]
+    return {**given, **{name: read_option(name, as_scores, given[name]) for name in named_scores}}

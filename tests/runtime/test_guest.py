@@ -157,7 +157,7 @@ def test_only_a_cheap_and_steady_source_is_read_again(spark, files, rows, tmp_pa
         "a limit": table.limit(5),
         "a join": table.join(rows.selectExpr("s AS row"), "row"),
         "an aggregate": table.groupBy("g").count(),
-        "a subquery": spark.sql("SELECT * FROM {t} WHERE a > (SELECT avg(a) FROM {t})", t=table),
+        "a subquery": table.where(f"a > (SELECT avg(a) FROM parquet.`{files}`)"),
         "a model": table.select(scoring(tmp_path)("a").alias("a")),
         "text": spark.read.schema("y INT, s INT").csv(str(tmp_path / "rows.csv")),
         "a union with rand": table.select("a").union(table.selectExpr("rand()")),
