@@ -8,6 +8,9 @@ from auc_spark.errors import OptionError
 from auc_spark.options import checks, spellings
 from auc_spark.options.declared import Declared
 
+# Starts the name of a column that we add to the user's table.
+OURS = "__auc_"
+
 
 @dataclass(frozen=True)
 class Options(Declared):
@@ -72,12 +75,14 @@ class Options(Declared):
         """The columns of each segmentation. Number 0, with none, is the whole table.
 
         After the user's own come the periods and the fold, each alone and crossed with those.
-        A period's column has the name of its length, such as `week`.
+        A period's column has the name of its length, such as `week`. Last come those that we add
+        once the rows are open, such as a slice's, so that they move no other's number.
         """
-        own = ((), *self.segments)
+        added = [cross for cross in self.segments if cross[0].startswith(OURS)]
+        own = [(), *(cross for cross in self.segments if cross not in added)]
         axes = (*self.every, *([self.fold] if self.fold else []))
         crossed = [(axis, *cross) for axis in axes for cross in own if axis not in cross]
-        return tuple(dict.fromkeys((*own, *crossed)))
+        return tuple(dict.fromkeys((*own, *crossed, *added)))
 
     @property
     def segment_columns(self) -> tuple[str, ...]:
@@ -90,6 +95,15 @@ class Options(Declared):
     @property
     def has_reference(self) -> bool:
         return bool(self.reference or self.reference_where)
+
+    def with_bands_of(self, earlier: "Options") -> Self:
+        """A number of bands takes the edges of an earlier result, so that its segments match."""
+        theirs = {name: cuts for name, cuts in earlier.bands.items() if isinstance(cuts, tuple)}
+        bands = {
+            name: theirs.get(name, cuts) if isinstance(cuts, int) else cuts
+            for name, cuts in self.bands.items()
+        }
+        return replace(self, bands=bands)
 
     def on_reference_rows(self) -> Self:
         """For the rows of `reference_where`, with only what a reference needs."""
