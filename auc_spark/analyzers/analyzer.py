@@ -142,7 +142,8 @@ class Summary(NamedTuple):
     names: pa.Table
     # With `time`, the distinct minutes in which rows fell.
     ticks: Array = np.empty(0, np.int64)
-    # By analyzer: the state that it made in a second read of the rows.
+    # By analyzer: what its `of_overall` gave, and its state from a second read of the rows.
+    overall: Mapping[str, Columns] = {}
     reread: Mapping[str, Columns] = {}
 
     def compared(self) -> tuple[Columns, Columns]:

@@ -64,6 +64,12 @@ class Chunk:
             marks &= self.rows["weight"] > 0
         return marks if marks.any() else None
 
+    def checksum(self) -> int:
+        """A sum over the rows, so that it does not depend on how they are cut into chunks."""
+        count = self.rows.get("count", np.uint8(1)).astype(np.int64)
+        marked = (keys >> self.outcomes[ranking] for ranking, keys in self.keys.items())
+        return sum(int((values * count).sum()) for values in marked)
+
     def narrower(self, options: Options) -> set[Ranking]:
         """The shared rankings that lack some rows of their model's own."""
         return {
@@ -216,8 +222,11 @@ def _shown(table: pa.Table, options: Options) -> pa.Table | None:
 
 
 def _amounts(amounts: Array, outcomes: Iterable[Array], options: Options) -> Array:
-    """Those of the negatives are of no use, and as zeros they do not tell equal rows apart."""
-    amounts = np.where(np.any([outcome == POSITIVE for outcome in outcomes], axis=0), amounts, 0.0)
+    """Only `swaps` sums those of other rows than positives, and it takes a missing one as 0."""
+    # As zeros, amounts that nothing needs do not keep equal rows from being sent as one.
+    others = np.where(np.isfinite(amounts), amounts, 0.0) if options.swaps else 0.0
+    is_positive = np.any([outcome == POSITIVE for outcome in outcomes], axis=0)
+    amounts = np.where(is_positive, amounts, others)
     if not np.isfinite(amounts).all():
         raise InputError(
             f"A positive row has no finite amount in column {options.amount!r}. If a missing "

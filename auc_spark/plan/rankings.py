@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.metrics.columns import Array
+from auc_spark.metrics.keys import to_scores
 from auc_spark.options import Options
 
 
@@ -94,6 +95,14 @@ class Rankings:
 
     def __len__(self) -> int:
         return len(self.each)
+
+    @property
+    def own_pairs(self) -> list[Pair]:
+        """The `pairs`, each side as the model's ranking of all its rows."""
+        return [Pair(*(self.each.index(self.each[n].own) for n in pair)) for pair in self.pairs]
+
+    def scores(self, keys: Array, ranking: Array | int) -> Array:
+        return to_scores(keys, self.lower_is_positive[ranking])
 
     def series(self, segments: Array, ranking: Array | int) -> Array:
         return segments.astype(np.int64) * len(self) + ranking

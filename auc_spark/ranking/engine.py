@@ -22,6 +22,7 @@ from auc_spark.ranking import send, units
 from auc_spark.ranking.finish import REPORT, Report, finish, finished
 from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.rank import rank
+from auc_spark.ranking.reread import reread
 from auc_spark.ranking.tables import Finished, tables_of
 from auc_spark.runtime.flow import Flow, Runtime
 from auc_spark.runtime.local import LocalFlow
@@ -56,7 +57,8 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
         analyzer.prepare(Setting(plan.rankings, segments.names, plan.weight_scale, reference))
     job = Job(plan, tuple(analyzers))
 
-    runs = runtime.read(partial(send.send, job, segments.hashes()))
+    hashes = segments.hashes()
+    runs = runtime.read(partial(send.send, job, hashes), last=not job.rereading)
     runs = job.by_score.relayed(runs, partial(send.relay, job))
     cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
     states = runs.with_offsets(job.by_score.destinations, cells, partial(rank, job))
@@ -67,12 +69,17 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
     done = job.by_segment.deliver(states, partial(finish, job)).kept(len(plan.finishers))
     with ExitStack() as on_failure:
         on_failure.callback(done.release)
-        outcome = _outcome(done, segments.names, job)
+        outcome = _outcome(done, segments.names, job, partial(reread, runtime, job, hashes))
         on_failure.pop_all()
     return outcome
 
 
-def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
+def _outcome(
+    done: Flow,
+    names: pa.Table,
+    job: Job,
+    read_again: Callable[[dict[str, Columns], int], dict[str, Columns]],
+) -> Outcome:
     plan = job.plan
     found = {record.destination: record.columns[REPORT][0] for record in done.collect(REPORT)}
     notes = found[0].notes if 0 in found else []
@@ -88,7 +95,9 @@ def _outcome(done: Flow, names: pa.Table, job: Job) -> Outcome:
     _check_models(figures, plan)
     rate = _positive_rate(figures, plan)
     ticks = np.unique(np.concatenate([note.ticks for note in notes]))
-    all_series = Finished(figures, reports[0].overall, checksum, done, ticks=ticks)
+    overall, first_read = reports[0].overall, sum(note.checksum for note in notes) % 2**63
+    states = read_again(overall, first_read) if job.rereading else {}
+    all_series = Finished(figures, overall, checksum, done, ticks, states)
     tables = partial(tables_of, all_series, names, job)
     return Outcome(
         plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from auc_spark.analyzers.analyzer import Analyzer, Need
+from auc_spark.analyzers.rereading import Rereading
 from auc_spark.errors import SourceChangedError
 from auc_spark.metrics.columns import Columns
 from auc_spark.plan.plan import Plan
@@ -17,6 +18,10 @@ class Job:
 
     def needing(self, need: Need) -> list[Analyzer]:
         return [analyzer for analyzer in self.analyzers if need in analyzer.needs]
+
+    @property
+    def rereading(self) -> list[Rereading]:
+        return [analyzer for analyzer in self.analyzers if isinstance(analyzer, Rereading)]
 
     def running(self, rows: Columns, ranking: int, analyzers: Iterable[Analyzer]) -> Columns:
         model = self.plan.rankings.each[ranking].model

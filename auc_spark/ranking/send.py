@@ -46,17 +46,21 @@ class Note(NamedTuple):
     # Reported and not raised: Spark would retry the task and log its stack trace.
     refusal: AucSparkError | None
     ticks: Array
+    # Of its chunks, if they will be read again.
+    checksum: int = 0
 
 
 def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterator[Record]:
     plan, exchange = job.plan, job.by_score
     states, counts = States(), ShardCounts(plan)
     tallies = Totals(("series",), plan.sizes.bucket_rows)
-    codes = {number: pd.Index(values) for number, values in hashes.items()}
+    codes = segment_indexes(hashes)
     note, checksum = Note(0, {}, None, np.empty(0, np.int64)), 0
     try:
         for chunk in chunks:
             note = note._replace(labels=chunk.labels, ticks=np.union1d(note.ticks, chunk.ticks))
+            if job.rereading:
+                note = note._replace(checksum=note.checksum + chunk.checksum())
             # With both classes in sight, a wrong `positive` need not wait for the whole table.
             for labels in chunk.labels.values():
                 labels.check(final=len(labels.seen) > 1)
@@ -91,6 +95,11 @@ def relay(job: Job, records: list[Record]) -> Iterator[Record]:
 
     yield from forward(records, count)
     yield from counts.records()
+
+
+def segment_indexes(hashes: dict[int, Array]) -> dict[int, pd.Index]:
+    """For each finest segmentation, what finds a segment's code from the hash of its name."""
+    return {number: pd.Index(values) for number, values in hashes.items()}
 
 
 def common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Columns:

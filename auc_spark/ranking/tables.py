@@ -1,7 +1,7 @@
 """Step 5: makes the tables. Those that are read off the curves stay distributed when large."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from auc_spark.analyzers.analyzer import Analyzer, Need, Summary
 from auc_spark.analyzers.declaration import Column, Kind
 from auc_spark.metrics.columns import Array, Columns, concat, take
-from auc_spark.metrics.keys import to_scores
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.finish import CURVES, curves_of
 from auc_spark.ranking.job import Job
@@ -31,9 +30,9 @@ class Finished:
     checksum: int
     curves: Flow
     # Every tick of `time` that some row has.
-    ticks: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    ticks: Array
     # What analyzers found in a second read of the rows, by their names.
-    reread: dict[str, Columns] = field(default_factory=dict)
+    reread: dict[str, Columns]
 
 
 def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
@@ -43,7 +42,13 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     is_seen: Any = figures["is_seen"].reshape(len(names), -1).any(axis=1)
     figures["is_seen"] = is_seen.repeat(len(plan.rankings))
     summary = Summary(
-        figures, plan.rankings, plan.segmentations.ranges, names, finished.ticks, finished.reread
+        figures,
+        plan.rankings,
+        plan.segmentations.ranges,
+        names,
+        finished.ticks,
+        finished.overall,
+        finished.reread,
     )
 
     tables = {}
@@ -112,7 +117,7 @@ class _Writer:
     def _values(self, column: Column, values: Any, series: Array) -> pa.Array:
         rankings = self.plan.rankings
         if column.kind == Kind.SCORE:
-            values = to_scores(values, rankings.lower_is_positive[rankings.ranking_of(series)])
+            values = rankings.scores(values, rankings.ranking_of(series))
         elif column.kind in (Kind.MASS, Kind.WEIGHTED) and self.plan.options.weight:
             values = values / self.plan.weight_scale
         elif column.kind == Kind.EXACT:
