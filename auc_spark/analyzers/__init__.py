@@ -11,16 +11,20 @@ from auc_spark.analyzers.counts import Counts, Weights
 from auc_spark.analyzers.curves import BinnedCurves
 from auc_spark.analyzers.disparities import Disparities
 from auc_spark.analyzers.expected_auc import ExpectedAuc
+from auc_spark.analyzers.folds import Folds
 from auc_spark.analyzers.gains import Gains
 from auc_spark.analyzers.gauc import Gauc, GaucComparison
 from auc_spark.analyzers.intervals import Intervals
 from auc_spark.analyzers.ks import Ks
+from auc_spark.analyzers.mistakes import Mistakes
 from auc_spark.analyzers.operating_points import OperatingPoints
 from auc_spark.analyzers.partial_auc import PartialAuc
+from auc_spark.analyzers.periods import Periods
 from auc_spark.analyzers.precision_recall import AveragePrecision
 from auc_spark.analyzers.reliability import Reliability
 from auc_spark.analyzers.slices import Slices
 from auc_spark.analyzers.stability import Stability, StabilityBands
+from auc_spark.analyzers.swaps import Swaps
 from auc_spark.options import Options
 
 # In the order of their columns and tables. Each may use the figures of those before it.
@@ -48,7 +52,11 @@ ANALYZERS: tuple[type[Analyzer], ...] = (
     ClassPairs,
     Multiclass,
     Disparities,
+    Swaps,
+    Mistakes,
+    Folds,
     Slices,
+    Periods,
 )
 
 
