@@ -103,7 +103,10 @@ def finish(groups: Groups, parts: Columns, mean: Array, totals: Columns) -> Colu
     own = np.zeros(len(groups))
     for name, mass in zip(CLASSES, (positives, negatives), strict=True):
         clusters = np.where(clustered, groups.sum(parts[f"{name}_clusters"]), totals[f"{name}s"])
-        own += corrected(clusters, about_mean(name, shift[name], shift[name]))
+        summary[f"{name}_variance"] = corrected(
+            clusters, about_mean(name, shift[name], shift[name])
+        )
+        own += summary[f"{name}_variance"]
         summary[f"{name}_clusters"] = clusters
         # Kish's effective size, as if the rows of a cluster were copies of each other.
         summary[f"effective_{name}s"] = ratio(mass**2, groups.sum(parts[f"{name}_mm"]))
