@@ -16,7 +16,8 @@ class RunInfo:
     options: Options
     models: tuple[str, ...]
     positive: str
-    positive_rate: float
+    # None if no row has a label yet.
+    positive_rate: float | None
     input_rows: int
     seconds: Mapping[str, float] = field(default_factory=dict)
     engine: str = "spark"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import math
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -16,10 +15,12 @@ from auc_spark.errors import OptionError
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, StorageError, cause_of
 from auc_spark.results.identity import Job, paths_in
-from auc_spark.results.layout import Day, Slot, iso_date
+from auc_spark.results.layout import Day, Slot, dates_among, iso_date
 from auc_spark.results.lease import turn
 from auc_spark.results.manifest import read_manifest, run_info
+from auc_spark.results.past import UNREADABLE
 from auc_spark.results.storage import Location, Storage, open_storage, resolve
+from auc_spark.results.stored import read_run
 from auc_spark.results.swap import refuse_foreign_folder
 from auc_spark.run_info import RunInfo
 from auc_spark.schema import table_schemas
@@ -56,15 +57,25 @@ class Destination:
         return cls(open_storage(output, spark), slot, catalog, replace, spark)
 
     def check_plan(self, options: Options, source: Mapping[str, Any]) -> None:
-        """Before the run: the positive class is not known yet, nor are a long table's models."""
-        models = () if options.model else tuple(options.scores)
-        planned = RunInfo(options, models, "", math.nan, 0, source=source)
-        self.check_run(planned, table_schemas(options))
+        self.check(_planned(options, source), table_schemas(options))
 
-    def check(self, job: Any, inputs: Any, tables: Any) -> None:
-        self.check_plan(*job) if job else None
+    def latest_of_job(
+        self, options: Options, source: Mapping[str, Any]
+    ) -> tuple[str, Options] | None:
+        """The date and options of this job's newest earlier result, or else its oldest later."""
+        if (own := self.slot.date) is None:
+            return None
+        listing = self.storage.entries()
+        dates = dates_among(listing)
+        for date in [*(d for d in reversed(dates) if d < own), *(d for d in dates if d > own)]:
+            with suppress(*UNREADABLE):
+                run = read_run(self.storage, Slot(date), lambda run: run, listing)
+                planned = _planned(options, source, run.info.models)
+                if not Job.of_run(planned, own).difference(run.job):
+                    return date, run.info.options
+        return None
 
-    def check_run(self, info: RunInfo, tables: Iterable[str]) -> None:
+    def check(self, info: RunInfo, tables: Iterable[str]) -> None:
         storage = self.storage
         self._refuse_own_inputs(info)
         self._refuse_own_reference(info.options)
@@ -124,6 +135,12 @@ class Destination:
             if manifest := read_manifest(self.storage, folder):
                 return Job.of_run(run_info(manifest), self.slot.date)
         return None
+
+
+def _planned(options: Options, source: Mapping[str, Any], models: tuple[str, ...] = ()) -> RunInfo:
+    """Before the run, the positive class is not known, nor are a long table's `models`."""
+    models = models if options.model else tuple(options.scores)
+    return RunInfo(options, models, "", None, 0, source=source)
 
 
 def _unwritable(storage: Storage, error: OSError) -> OutputError:

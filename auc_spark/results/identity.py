@@ -58,12 +58,6 @@ class Job:
             {name: paths_in(given) for name, given in paths.items() if paths_in(given)},
         )
 
-    @staticmethod
-    def of(options: Any, models: Any, source: Any) -> Any:
-        from auc_spark.options import Options
-
-        return Options(**options), source
-
     def difference(self, other: "Job") -> str | None:
         """What shows that `other` is another job's result, in words. None if it is this job's."""
         if not self.shares_a_model(other):

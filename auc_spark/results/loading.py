@@ -36,7 +36,7 @@ def load(output: Location, date: Day = None) -> Result:
 
     def read(run: StoredRun) -> Result:
         tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
-        context = Context(storage, slot.date, saved_verdicts(run))
+        context = Context(storage, slot.date, saved_verdicts(run), run.manifest["run_id"])
         return Result(running_session(), tables, run.info, context=context)
 
     return read_run(storage, slot, read)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -12,6 +11,9 @@ from auc_spark.analyzers import ANALYZERS
 from auc_spark.errors import OptionError, run_failures_explained
 from auc_spark.report import Finding, Report, flat_metrics, notebook_html
 from auc_spark.results import saving
+from auc_spark.results.exports.files import write_file
+from auc_spark.results.exports.markdown import to_markdown
+from auc_spark.results.exports.workbook import to_workbook
 from auc_spark.results.gates import Gate, Verdict
 from auc_spark.results.layout import Day
 from auc_spark.results.page import Context, render_page, report_of
@@ -129,10 +131,16 @@ class Result(Tables):
         """The report, which is also written to the local file `path` if one is given."""
         page = render_page(self, self._context)
         if path is not None:
-            file = Path(path).expanduser()
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(page, encoding="utf-8")
+            write_file(path, page.encode())
         return page
+
+    def to_excel(self, file: str | os.PathLike[str]) -> None:
+        """Writes a workbook: the verdicts, findings and options, and a sheet for each table."""
+        write_file(file, to_workbook(self))
+
+    def to_markdown(self) -> str:
+        """A summary of at most 4,000 characters, for a pull request or a chat."""
+        return to_markdown(self)
 
     def _repr_html_(self) -> str:
         return notebook_html(self.to_html())

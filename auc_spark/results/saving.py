@@ -50,7 +50,7 @@ def save(
     info = dataclasses.replace(result.info, source=source or result.info.source)
     result = Tables(result.session, result.held, info)
     place = Destination.of(output, date, catalog, replace, result.session)
-    place.check_run(info, result.held)
+    place.check(info, result.held)
     storage = place.storage
     slot = place.slot
 
@@ -65,7 +65,7 @@ def save(
             saved = Saved(folder, f"{folder}/{REPORT}", verdicts)
             manifest = describe(result.info) | {"date": slot.date, "run_id": run_id}
             manifest |= {"passed": saved.passed, "table_rows": rows}
-            context = Context(storage, slot.date, verdicts)
+            context = Context(storage, slot.date, verdicts, run_id)
             manifest = staging.write_rest(written, storage, staged, context, manifest)
             with turn(storage, slot):
                 place.check_turn(info, result.held)
