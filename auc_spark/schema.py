@@ -62,7 +62,9 @@ def declared_tables(options: Options) -> dict[str, Table]:
     figures = [column for analyzer in analyzers for column in analyzer.metrics()]
     columns = [Column("segment_values", Kind.MAP), *_present(figures, options)]
     tables = {"metrics": _table("metrics", "Metrics", keys, (), columns)}
-    for name in dict.fromkeys(analyzer.table for analyzer in analyzers if analyzer.table):
+    for name in dict.fromkeys(
+        each.table for each in analyzers if each.table not in ("", "metrics")
+    ):
         authors = [analyzer for analyzer in analyzers if analyzer.table == name]
         first = authors[0]
         columns = [column for analyzer in authors for column in _own_columns(analyzer)]
