@@ -52,6 +52,8 @@ BAD_INPUT = re.compile(r"\. (?:Error|Kubernetes spark exit) code is: 2\b")
 DRIVER_SUCCEEDED = re.compile(r"\b(?:phase: Succeeded|final status: SUCCEEDED)\b")
 # With one of these, spark-submit returns at once and the provider asks the cluster's API.
 TRACKING_BY_API = ("track_driver_via_k8s_api", "yarn_track_via_rm_api")
+# A run that is queued or retried until after midnight still scores the present day.
+LATEST_START = datetime.timedelta(hours=12)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,10 @@ def scored_date(settings: Settings, context: Any) -> str:
         return datetime.date.fromisoformat(given).isoformat()
     # A run that is triggered by hand in Airflow 3 may have no logical date.
     run = context["dag_run"]
-    moment = pendulum.instance(run.logical_date or run.run_after)
+    return day_scored_at(settings, pendulum.instance(run.logical_date or run.run_after))
+
+
+def day_scored_at(settings: Settings, moment: pendulum.DateTime) -> str:
     return moment.in_timezone(settings.timezone).date().subtract(days=settings.lag_days).isoformat()
 
 
@@ -183,8 +188,8 @@ class Compute(Step):
         # Airflow's own run id is not enough: it stays the same when a task is cleared.
         run_id = uuid4().hex
         # As a range, a job without {date} is refused: it would save today's rows under a past day.
-        may_be_past = self.settings.catchup or context["dag_run"].run_type == "backfill"
-        day = ["--from", date, "--to", date] if may_be_past else ["--date", date]
+        is_past = date < day_scored_at(self.settings, pendulum.now() - LATEST_START)
+        day = ["--from", date, "--to", date] if is_past else ["--date", date]
         job = ["--config", self.job_file_for_driver(), "--output", self.folder]
         code = self.submit(context, ["run", *job, *day], run_id)
         if code == 2:

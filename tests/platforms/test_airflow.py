@@ -186,13 +186,16 @@ def test_a_failed_gate_fails_its_own_task_whatever_spark_submit_exits_with(airfl
     assert airflow.announced() == []
 
 
-def test_catching_up_is_refused_for_a_job_that_reads_the_same_rows_on_every_date(airflow):
-    settings, job = airflow.folder / "dags.toml", airflow.folder / "job.toml"
-    settings.write_text(settings.read_text().replace("retries = 1", "retries = 1\ncatchup = true"))
+def test_a_job_that_does_not_pick_its_rows_by_date_scores_the_present_day_only(airflow):
+    job = airflow.folder / "job.toml"
     job.write_text(job.read_text().replace("-{date}", ""))
+    pq.write_table(scores(1000), airflow.folder / "scores.parquet")
 
-    assert "the same rows" in airflow("dags", "test", "auc", expect=1, ALWAYS_EXITS_0="yes")
+    past = ("dags", "test", "auc", "2026-03-09")
+    assert "the same rows" in airflow(*past, expect=1, ALWAYS_EXITS_0="yes")
     assert airflow.submissions() == ["run"]
+    airflow("dags", "test", "auc")
+    assert len(airflow.announced()) == 1
 
 
 def test_bad_input_is_not_retried(airflow):
