@@ -55,23 +55,23 @@ def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, tmp_path):
     assert [q for q in quotes if not any(is_among(q, line) for line in printed)] == []
 
 
+EVERY_COLUMN = [
+    name
+    for schema in table_schemas(Options(weight="w", unit="u")).values()
+    for name in schema.names
+]
+
+
 @pytest.mark.parametrize(
-    ("page", "names"),
+    ("pages", "names"),
     [
-        ("options.md", [*Options.names(), *Delivery.names()]),
-        ("inputs.md", Source.names()),
-        (
-            "metrics.md",
-            [
-                name
-                for schema in table_schemas(Options(weight="w", unit="u")).values()
-                for name in schema.names
-            ],
-        ),
+        (["options.md"], [*Options.names(), *Delivery.names()]),
+        (["inputs.md"], Source.names()),
+        (["metrics.md", "thresholds.md", "folds.md"], EVERY_COLUMN),
     ],
 )
-def test_every_option_and_column_is_documented(page, names):
-    text = (ROOT / "docs" / page).read_text()
+def test_every_option_and_column_is_documented(pages, names):
+    text = "".join(page.read_text() for page in PAGES if page.name in pages)
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

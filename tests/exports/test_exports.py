@@ -1,6 +1,5 @@
 """Workbooks are read back with openpyxl, and Markdown is parsed with markdown-it."""
 
-import io
 import math
 import re
 
@@ -11,8 +10,6 @@ from markdown_it import MarkdownIt
 
 import auc_spark
 from auc_spark.results.exports import workbook
-from auc_spark.results.exports.markdown import to_markdown
-from auc_spark.results.exports.workbook import to_workbook
 
 NAMES = ["=1+1", "<r>&</r>", "007", "a|b\n@here", "[x](https://a.b) <!channel> *#1*"]
 SCORES = [math.inf, 0.30000000000000004, 0.5, 0.1]
@@ -36,8 +33,9 @@ def rows_of(sheet):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def test_a_workbook_has_numbers_as_numbers_and_names_as_text(result):
-    book = openpyxl.load_workbook(io.BytesIO(to_workbook(result)))
+def test_a_workbook_has_numbers_as_numbers_and_names_as_text(result, tmp_path):
+    result.to_excel(tmp_path / "result.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "result.xlsx")
 
     assert book.sheetnames == ["verdicts", "gate_failures", "findings", "options", *result.held]
     assert [(row["name"], row["passed"]) for row in rows_of(book["verdicts"])] == [
@@ -54,9 +52,10 @@ def test_a_workbook_has_numbers_as_numbers_and_names_as_text(result):
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
 
 
-def test_a_table_too_long_for_a_sheet_says_so(result, monkeypatch):
+def test_a_table_too_long_for_a_sheet_says_so(result, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", len(NAMES))
-    book = openpyxl.load_workbook(io.BytesIO(to_workbook(result)))
+    result.to_excel(tmp_path / "result.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "result.xlsx")
 
     assert len(rows_of(book["metrics"])) == len(NAMES)
     *rows, last = rows_of(book["curves (cut)"])
@@ -65,7 +64,7 @@ def test_a_table_too_long_for_a_sheet_says_so(result, monkeypatch):
 
 
 def test_in_markdown_a_name_breaks_no_table_and_mentions_nobody(result):
-    text = to_markdown(result)
+    text = result.to_markdown()
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
 
     starts = [at for at, token in enumerate(tokens) if token.type == "tr_open"][1:]
@@ -82,7 +81,7 @@ def test_in_markdown_a_name_breaks_no_table_and_mentions_nobody(result):
 def test_markdown_stays_within_its_limit_and_keeps_the_failed_gate(tmp_path):
     names = [f"{number}{'&' * 300}" for number in range(30)]
     gates = [*({"name": f"g{n}", "min": 0} for n in range(30)), {"name": "last", "min": 0.9}]
-    text = to_markdown(saved(tmp_path, names, gates))
+    text = saved(tmp_path, names, gates).to_markdown()
 
     assert len(text) <= 4000
     assert "1 of 31 gates failed" in text

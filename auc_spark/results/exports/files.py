@@ -15,6 +15,7 @@ from auc_spark.results.exports.json_rows import to_json
 from auc_spark.results.exports.markdown import to_markdown
 from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.results.exports.workbook import to_workbook
+from auc_spark.results.identity import paths_in
 from auc_spark.results.storage import is_remote, local_path
 
 if TYPE_CHECKING:
@@ -44,20 +45,12 @@ def export(result: Result, file: str, table: str | None = None) -> None:
 def refuse_to_replace_input(file: str, source: Mapping[str, Any], options: Options) -> None:
     """A file among the inputs would replace one of them, or be read as one by the next run."""
     path = local_file(file).resolve()
-    for given in _paths_in([source.get("input"), options.label_input]):
+    for given in (*paths_in(source.get("input")), *paths_in(options.label_input)):
         pattern = os.path.realpath(local_path(given))
         # Readers take a folder's tables, and pass over a page or a note in it.
         places = [path] if path.suffix.lower() in (".html", ".md") else [path, *path.parents]
         if any(str(place) == pattern or place.match(pattern) for place in places):
             raise OutputError(f"{file} is part of the input {given}. Write it somewhere else.")
-
-
-def _paths_in(value: Any) -> list[str]:
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return [path for item in value for path in _paths_in(item)]
-    return [value] if isinstance(value, str) else []
 
 
 def local_file(file: str | os.PathLike[str]) -> Path:
