@@ -157,9 +157,16 @@ def evaluated(table: Any, figure: str = "auc", **options: Any) -> Answers:
         if not isinstance(held, pa.Table):
             consume(held)
     result.unpersist()
-    metrics = result.to_arrow("metrics")
-    keys = zip(metrics["model"].to_pylist(), metrics["segment"].to_pylist(), strict=True)
-    return dict(zip(keys, metrics[figure].to_pylist(), strict=True))
+    answers = _answers(result.to_arrow("metrics"), figure)
+    if "baseline" in options:
+        errors = _answers(result.to_arrow("comparisons"), "se")
+        answers |= {(f"{model} se", segment): se for (model, segment), se in errors.items()}
+    return answers
+
+
+def _answers(table: pa.Table, column: str) -> Answers:
+    keys = zip(table["model"].to_pylist(), table["segment"].to_pylist(), strict=True)
+    return dict(zip(keys, table[column].to_pylist(), strict=True))
 
 
 def consume(frame: DataFrame) -> Answers:

@@ -61,6 +61,11 @@ def _extras(rows: int, random: np.random.Generator) -> pa.Table:
     return _replaced(scores(rows, random), shop=shops, weight=random.uniform(0.1, 10, rows))
 
 
+def _days(rows: int, random: np.random.Generator) -> pa.Table:
+    seconds = random.integers(30 * 86_400, size=rows).astype("m8[s]")
+    return _replaced(scores(rows, random), at=np.datetime64("2027-01-01", "us") + seconds)
+
+
 def _long(rows: int, random: np.random.Generator) -> pa.Table:
     wide = scores(rows // len(MODELS), random)
     shared = wide.drop_columns(MODELS)
@@ -81,6 +86,7 @@ _MAKERS: dict[str, Callable[[int, np.random.Generator], pa.Table]] = {
     "one model": lambda rows, random: scores(rows, random, models=1).select(["label", "v1"]),
     "huge unit": _one_huge_unit,
     "extras": _extras,
+    "30 days": _days,
     "long": _long,
 }
 

@@ -1,4 +1,4 @@
-"""The headline workloads on Spark: A, one AUC; B, a per-segment report; C, GAUC."""
+"""The headline workloads on Spark: one AUC, a per-segment report, GAUC, and a launch."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,10 +13,14 @@ CROSSES = [[], *SEGMENTS]
 A = {"scores": ["v1"]}
 B = {"scores": MODELS, "segments": SEGMENTS}
 C = {"scores": ["v1"], "unit": "user_id", "figure": "gauc"}
+D = B | {"baseline": "v1"}
+E = D | {"unit": "user_id"}
 TITLES = {
     "A": "A: one model, overall",
     "B": "B: 3 models x (overall, country, device, both)",
     "C": "C: GAUC by user (we add the clustered interval)",
+    "D": "D: B with a paired baseline",
+    "E": "E: D with users as the unit",
 }
 ARROW, WINDOW, PANDAS = "applyInArrow, NumPy", "Spark window", "applyInPandas, scikit-learn"
 ONE_TASK = "(the whole table in one task)"
@@ -41,8 +45,10 @@ def run(bench: Bench) -> None:
             WINDOW: lambda: peers.spark_window_gauc(read(), "v1", "user_id"),
             FLOOR: lambda: peers.floor(read(), ["label", "v1", "user_id"]),
         },
+        "D": {ARROW: lambda: peers.spark_arrow(read(), MODELS, CROSSES, paired=True)},
+        "E": {},
     }
-    for name, options in (("A", A), ("B", B), ("C", C)):
+    for name, options in zip("ABCDE", (A, B, C, D, E), strict=True):
         timings = bench.contest(TITLES[name], lambda o=options: evaluated(read(), **o), ways[name])
         _against_first_peer(
             bench, "from the path", lambda o=options: evaluated(folder, **o), timings

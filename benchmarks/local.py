@@ -1,6 +1,7 @@
 """The local runtime, beside the fastest tools for one machine."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import rapidstats
@@ -10,7 +11,7 @@ import auc_spark
 from benchmarks import data, peers
 from benchmarks.contest import Bench, evaluated
 from benchmarks.data import MODELS
-from benchmarks.headline import CROSSES, TITLES, A, B, C
+from benchmarks.headline import CROSSES, TITLES, A, B, C, D, E
 
 KEY = ("v1", "overall")
 
@@ -37,6 +38,12 @@ def run(bench: Bench) -> None:
             "polars-ds": lambda: peers.polars(folder, MODELS, CROSSES, plugin=True),
         },
     )
+    seconds = bench.in_turns(
+        {name: partial(evaluated, folder, **job) for name, job in (("B", B), ("D", D), ("E", E))}
+    )
+    print()
+    for name, took in seconds.items():
+        print(f"{TITLES[name]:<50}{took:8.3g} s {took / seconds['B']:6.2f}x B", flush=True)
 
 
 def arrays(bench: Bench) -> None:

@@ -81,17 +81,20 @@ def spark_pandas(
     return _collected(map(query, crosses))
 
 
-def spark_arrow(frame: DataFrame, models: Sequence[str], crosses: Crosses) -> Answers:
+def spark_arrow(
+    frame: DataFrame, models: Sequence[str], crosses: Crosses, paired: bool = False
+) -> Answers:
     """A segment's rows in one task, which sorts each class in NumPy.
 
     Rows are shuffled once for each first column, and a task cuts its group into the finer crosses.
+    With `paired`, it also gives DeLong's standard error of each difference from the first model.
     """
 
     def query(first: tuple[str, ...]) -> DataFrame:
         own = [cross for cross in crosses if tuple(cross[:1]) == first]
         needed = frame.select("label", *models, *{column for cross in own for column in cross})
         groups = needed.groupBy(*first or [F.lit(0).alias("all")])
-        return groups.applyInArrow(_numpy_aucs(models, own), _ANSWERS)
+        return groups.applyInArrow(_numpy_aucs(models, own, paired), _ANSWERS)
 
     with _quick_batches(frame):
         return _collected(map(query, dict.fromkeys(tuple(cross[:1]) for cross in crosses)))
@@ -170,8 +173,38 @@ def _quick_batches(frame: DataFrame) -> AbstractContextManager[None]:
     return quick_batches(frame.sparkSession, plan="")
 
 
-def _numpy_aucs(models: Sequence[str], crosses: Crosses) -> Callable[[pa.Table], pa.Table]:
-    """A closure, so that it reaches executors that lack this module."""
+def _numpy_aucs(
+    models: Sequence[str], crosses: Crosses, paired: bool = False
+) -> Callable[[pa.Table], pa.Table]:
+    """Closures, so that they reach executors that lack this module."""
+
+    def auc_of(p: np.ndarray, n: np.ndarray) -> float:
+        p, n = np.sort(p), np.sort(n)
+        return (n.searchsorted(p).sum() + n.searchsorted(p, "right").sum()) / (2 * len(p) * len(n))
+
+    def placements(p: np.ndarray, n: np.ndarray) -> list[np.ndarray]:
+        """For each row of either class, the share of the other class that it beats."""
+        orders = [p.argsort(), n.argsort()]
+        p, n = p[orders[0]], n[orders[1]]
+        below, through = n.searchsorted(p), n.searchsorted(p, "right")
+        # The negatives are many, so their places are counted up from the positives' searches.
+        beaten_by = np.bincount(np.append(below, through), minlength=len(n) + 1)[:-1].cumsum()
+        found = [np.empty(len(p)), np.empty(len(n))]
+        found[0][orders[0]] = (below + through) / (2 * len(n))
+        found[1][orders[1]] = 1 - beaten_by / (2 * len(p))
+        return found
+
+    def figures(classes: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float | None]:
+        if not all(map(len, classes[0])):
+            return dict.fromkeys(models)
+        if not paired:
+            return {model: auc_of(*each) for model, each in zip(models, classes, strict=True)}
+        placed = [placements(*each) for each in classes]
+        found = {model: each[0].mean() for model, each in zip(models, placed, strict=True)}
+        for model, each in zip(models[1:], placed[1:], strict=True):
+            gaps = [ours - theirs for ours, theirs in zip(each, placed[0], strict=True)]
+            found[f"{model} se"] = sum(gap.var(ddof=1) / len(gap) for gap in gaps) ** 0.5
+        return found
 
     def aucs(rows: pa.Table) -> pa.Table:
         positive, scores = rows["label"].to_numpy() == 1, [rows[m].to_numpy() for m in models]
@@ -187,10 +220,8 @@ def _numpy_aucs(models: Sequence[str], crosses: Crosses) -> Callable[[pa.Table],
                 if len(y := positive[at]):
                     first = at[0] if is_cut else 0
                     name = ", ".join(f"{c}={rows[c][first]}" for c in cross) or "overall"
-                    for model, values in zip(models, scores, strict=True):
-                        p, n = np.sort((own := values[at])[y]), np.sort(own[~y])
-                        twice = n.searchsorted(p).sum() + n.searchsorted(p, "right").sum()
-                        auc = twice / (2 * len(p) * len(n)) if len(p) and len(n) else None
+                    classes = [((own := values[at])[y], own[~y]) for values in scores]
+                    for model, auc in figures(classes).items():
                         found.append({"model": model, "segment": name, "auc": auc})
         return pa.Table.from_pylist(found)
 
