@@ -1,16 +1,17 @@
 """Tables in this process's memory: pandas, Polars, Arrow, and any Arrow stream."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 from pyarrow import types
 
 from auc_spark.errors import InputError
-from auc_spark.inputs import values, vectors
+from auc_spark.inputs import values
 from auc_spark.inputs.names import Column, Wanted
+from auc_spark.inputs.spark.types import for_spark, spark_type  # noqa: F401
 
 _SLICE_ROWS = 2**20
 _COLUMNS = ("Series", "ChunkedArray")
@@ -32,6 +33,30 @@ def slices(table: pa.Table) -> list[Slice]:
     return [Slice(table.slice(at, _SLICE_ROWS)) for at in range(0, len(table), _SLICE_ROWS)]
 
 
+@dataclass(frozen=True)
+class MemoryTable:
+    """A `Table` whose rows are in Arrow already."""
+
+    arrow: pa.Table
+    columns: Sequence[Column]
+
+    @classmethod
+    def of(cls, table: Any, wanted: Wanted | None) -> Self:
+        """With `wanted`, only the columns that it needs. A stream is read to its end."""
+        return cls(*held(table, wanted))
+
+    @property
+    def types(self) -> list[pa.DataType]:
+        return self.arrow.schema.types
+
+    @property
+    def rows(self) -> int:
+        return len(self.arrow)
+
+    def pieces(self, selection: Mapping[str, int], cores: int) -> list[Slice]:
+        return slices(pa.table({name: self.arrow.column(at) for name, at in selection.items()}))
+
+
 def is_frame(table: Any) -> bool:
     """On Spark 3.5, a DataFrame of Spark Connect is no subclass of the classic one."""
     return hasattr(type(table), "selectExpr")
@@ -51,7 +76,9 @@ def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
         table = pa.table([_from_pandas(table.iloc[:, i]) for i in kept], [known[i] for i in kept])
     elif _is_a(table, "polars", "DataFrame") or _is_a(table, "polars", "LazyFrame"):
         known = table.lazy().limit(0).collect().columns
-        table = table.lazy().select(sys.modules["polars"].nth(needed(known))).collect().to_arrow()
+        table = _from_polars(
+            table.lazy().select(sys.modules["polars"].nth(needed(known))).collect()
+        )
     elif isinstance(table, pa.Table | pa.RecordBatch):
         table = pa.table(table).select(needed(table.schema.names))
     elif hasattr(table, "__arrow_c_stream__") and type(table).__name__ not in _COLUMNS:
@@ -76,37 +103,18 @@ def column_of(field: pa.Field) -> Column:
     )
 
 
-def for_spark(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
-    column = values.plain(column)
-    if types.is_time(column.type):
-        return values.plain(values.segment(column, Column(name)))
-    try:
-        return column.cast(spark_type(column.type), safe=not types.is_temporal(column.type))
-    except pa.ArrowException as error:
-        raise InputError(
-            f"Column {name!r} has type {column.type}, which Spark cannot hold."
-        ) from error
-
-
-def spark_type(kind: pa.DataType) -> pa.DataType:
-    """The nearest type that Spark has."""
-    kind = values.plain_type(kind)
-    if isinstance(kind, vectors.LISTS) and not types.is_map(kind):
-        return pa.list_(spark_type(kind.value_type))
-    if types.is_struct(kind):
-        return pa.struct([(field.name, spark_type(field.type)) for field in kind])
-    if types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz and "UTC")
-    if types.is_unsigned_integer(kind):
-        bits = 2 * kind.bit_width
-        return pa.decimal128(20) if bits > 64 else pa.type_for_alias(f"int{bits}")
-    if types.is_duration(kind):
-        return pa.duration("us")
-    return pa.string() if types.is_time(kind) else kind
-
-
 def _is_a(table: Any, library: str, name: str) -> bool:
     return isinstance(table, getattr(sys.modules.get(library), name, ()))
+
+
+def _from_polars(table: Any) -> pa.Table:
+    """Arrow has no integer of 128 bits, so it is narrowed if it fits, and is otherwise text."""
+    polars = sys.modules["polars"]
+    for wide in (each for each in table.get_columns() if str(each.dtype) in ("Int128", "UInt128")):
+        narrow = wide.cast(polars.Int64, strict=False)
+        fits = narrow.null_count() == wide.null_count()
+        table = table.with_columns(narrow if fits else wide.cast(polars.String))
+    return table.to_arrow()
 
 
 def _from_pandas(column: Any) -> pa.Array:

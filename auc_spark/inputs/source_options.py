@@ -8,15 +8,10 @@ from typing import Any
 
 from auc_spark.declare import OptionGroup, named, option, several, text
 from auc_spark.errors import OptionError, did_you_mean
+from auc_spark.inputs.formats import EXTENSIONS, SCANNED_BY_SPARK
 from auc_spark.secrets import remember_secrets
 
-# The formats that auc-spark reads with its own checks, by their names and file extensions.
-FILE_FORMATS = {
-    **dict.fromkeys(("parquet", "parq", "pq"), "parquet"),
-    "orc": "orc",
-    **dict.fromkeys(("csv", "tsv", "tab", "psv", "txt"), "csv"),
-    **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
-}
+FILE_FORMATS = EXTENSIONS
 # The reader options that need no Spark, in lower case.
 OUR_READER_OPTIONS = (
     *("header", "quote", "escape", "comment", "nullvalue", "multiline", "inferschema"),
@@ -32,6 +27,14 @@ _DELIMITER_NAMES = {
     "semicolon": ";",
     "pipe": "|",
 }
+# The formats to which each option applies.
+_FORMATS_OF = {
+    "sheet": ("excel",),
+    "encoding": ("csv", "json", "sas", "stata", "spss"),
+    "delimiter": ("csv",),
+    "decimal": ("csv", "json", "excel"),
+    "column_types": ("csv", "json", "excel"),
+}
 # Options of Spark's text readers that have a name of ours.
 _OUR_NAMES = {"sep": "delimiter", "delimiter": "delimiter", "encoding": "encoding"}
 
@@ -42,11 +45,15 @@ def _paths(value: Any) -> tuple[str, ...]:
 
 
 def _format(value: Any) -> str:
-    return FILE_FORMATS.get(text(value).lower(), value)
+    return EXTENSIONS.get(text(value).lower(), value)
 
 
 def _reader_value(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _sheet(value: Any) -> str:
+    return text(str(value) if type(value) is int else value)
 
 
 def _encoding(value: Any) -> str:
@@ -88,8 +95,8 @@ class Source(OptionGroup):
     input_format: str | None = option(
         None,
         _format,
-        "parquet, orc, csv, json or any Spark source, such as delta or jdbc, "
-        "where the file names do not tell",
+        "parquet, orc, feather, csv, json, excel, sas, stata, spss or any Spark source, such as "
+        "delta or jdbc, where the file names do not tell",
         value="FORMAT",
     )
     reader_options: Mapping[str, str] = option(
@@ -98,6 +105,9 @@ class Source(OptionGroup):
         "option for Spark's reader",
         flag="reader_option",
         value="NAME=VALUE",
+    )
+    sheet: str | None = option(
+        None, _sheet, "name or number of a workbook's sheet, if several would fit", value="NAME"
     )
     encoding: str | None = option(
         None, _encoding, "encoding of a text file, if not UTF-8", value="NAME"
@@ -130,7 +140,7 @@ class Source(OptionGroup):
         given = [name for name in ("input", "table", "sql") if getattr(self, name)]
         if len(given) > 1:
             raise OptionError(f"Give only one of `{'` and `'.join(given)}`.")
-        if not given and self.input_format in (None, *FILE_FORMATS):
+        if not given and self.input_format in (None, *EXTENSIONS):
             raise OptionError("Say where the scores are, with `input`, `table` or `sql`.")
         if self.input_format and (self.table or self.sql):
             raise OptionError(f"`input_format` goes with `input`, not with `{given[0]}`.")
@@ -141,12 +151,11 @@ class Source(OptionGroup):
 
     def check_fits(self, file_format: str) -> None:
         """Refuses the options that this format would silently ignore."""
-        is_text = file_format in ("csv", "json")
-        fits = dict.fromkeys(("encoding", "decimal", "column_types"), is_text)
-        for name, applies in {**fits, "delimiter": file_format == "csv"}.items():
-            if getattr(self, name) and not applies:
+        for name, formats in _FORMATS_OF.items():
+            if getattr(self, name) and file_format not in formats:
                 raise OptionError(f"`{name}` does not apply to {file_format}.")
-        for name in self.reader_options if is_text else ():
+        is_ours_alone = file_format in EXTENSIONS and file_format not in SCANNED_BY_SPARK
+        for name in self.reader_options if is_ours_alone else ():
             if ours := _OUR_NAMES.get(name.lower()):
                 raise OptionError(f"Use the option `{ours}`, not the reader option {name!r}.")
             is_mark = name.lower() in ("quote", "escape", "comment")
