@@ -12,6 +12,7 @@ import pyspark
 from benchmarks import (
     analyses,
     cold,
+    decisions,
     footprint,
     formats,
     headline,
@@ -33,6 +34,8 @@ SUITES = {
     "local": local.run,
     "arrays": local.arrays,
     "analyses": analyses.run,
+    "decisions": decisions.run,
+    "decisions-memory": decisions.driver_memory,
     "periods": periods.run,
     "footprint": footprint.run,
     "slices": slices.run,
@@ -48,10 +51,11 @@ SUITES = {
     "simulation": simulation.run,
     "verdicts": verdicts.run,
     "slices-simulation": slices.simulation,
+    "decisions-simulation": decisions.simulation,
 }
 WITHOUT_SPARK = (
     *("local", "arrays", "analyses", "footprint"),
-    *("simulation", "verdicts", "slices-simulation"),
+    *("simulation", "verdicts", "slices-simulation", "decisions-simulation"),
     # These start their own.
     *("cluster", "cold", "limits"),
 )
