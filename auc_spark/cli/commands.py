@@ -53,7 +53,7 @@ def rank(flags: dict[str, Any]) -> int:
     from pyspark.errors import AnalysisException
 
     from auc_spark import with_average_rank
-    from auc_spark.inputs.failures import explained_failures
+    from auc_spark.inputs.spark.failures import explained_failures
     from auc_spark.inputs.spark.ranked import table_to_rank
 
     folder = flags.pop("folder")

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from auc_spark.results import Result
 
-_LABEL_NAME = re.compile(r"label|target|truth|true|actual|outcome|^(y|obs|class)$|^is_")
+_LABEL_NAME = re.compile(r"label|target|truth|true|actual|outcome|^(y|obs|class)$")
 _SCORE_NAME = re.compile(r"score|prob|pred|logit|risk|^(p|pd|y_?hat)$|^p_|_p$")
 _KEY_NAME = re.compile(r"(^|[\W_])(id|index|key)(_*$)|^unnamed|^_c0$|^$")
 _PLAIN_LABELS = ({0, 1}, {-1, 1})
+_FLAGS = {"label": "--label", "positive": "--positive", "classes": "--class", "scores": "--score"}
 _MOST_NAMED = 8
 _MOST_MODELS = 4
 _MOST_SEGMENTS = 30
@@ -51,6 +52,11 @@ class _Candidate:
         return bool(self.counts) and all(isinstance(value, float) for value in self.counts)
 
     @property
+    def is_category(self) -> bool:
+        repeats = len(self.counts) < self.counts.total()
+        return not self.is_number and repeats and 2 <= len(self.counts) <= _MOST_SEGMENTS
+
+    @property
     def is_plain_label(self) -> bool:
         return any(self.counts.keys() <= labels for labels in _PLAIN_LABELS)
 
@@ -64,16 +70,19 @@ class _Candidate:
             return 0
         if _SCORE_NAME.search(name):
             return 1
-        return 2 + 4 * is_named + 2 * self.is_plain_label + (len(self.counts) == 2)
+        is_flag = name.startswith("is_")
+        return 2 + 5 * is_named + is_flag + 2 * self.is_plain_label + (len(self.counts) == 2)
 
     @property
     def score_merit(self) -> int:
-        """0 for a column that cannot be a score, and 1 for any other number."""
+        """0 for a column that cannot be a score, 1 for whole numbers, and 2 for other numbers."""
         name = self.name.lower()
         if not self.is_number or len(self.counts) <= 2 or _KEY_NAME.search(name):
             return 0
-        is_probability = all(0 <= float(value) <= 1 for value in self.counts)
-        return 2 if is_probability or _SCORE_NAME.search(name) else 1
+        numbers = [float(value) for value in self.counts]
+        if _SCORE_NAME.search(name) or all(0 <= number <= 1 for number in numbers):
+            return 3
+        return 1 if all(number.is_integer() for number in numbers) else 2
 
 
 def command_to_try(rows: pa.Table, given: Mapping[str, Any], typed: Sequence[str]) -> str:
@@ -83,29 +92,48 @@ def command_to_try(rows: pa.Table, given: Mapping[str, Any], typed: Sequence[str
         for name, column in zip(rows.column_names, rows.columns, strict=True)
         if not pa.types.is_nested(column.type)
     ]
-    lines, flags = [], []
-    if not given.get("label") and not given.get("positive_count"):
-        labels = sorted((c for c in columns if c.label_merit), key=lambda c: -c.label_merit)
-        lines.append(f"Likely labels: {_listed(labels)}")
-        flags += _flag("--label", labels[0].name if labels else "COLUMN")
-        if labels and not labels[0].is_plain_label and not given.get("positive"):
+    labels = sorted((c for c in columns if c.label_merit), key=lambda c: -c.label_merit)
+    scores = sorted((c for c in columns if c.score_merit), key=lambda c: -c.score_merit)
+    best = [c.name for c in scores if c.score_merit == scores[0].score_merit][:_MOST_MODELS]
+    guess: dict[str, list[str]] = {"label": ["COLUMN"], "scores": best or ["COLUMN"]}
+    if labels:
+        guess["label"] = [labels[0].name]
+        if not labels[0].is_plain_label:
             rarer, _ = labels[0].counts.most_common()[-1]
-            flags += _flag("--positive", rarer if isinstance(rarer, str) else f"{rarer:g}")
-    if not given.get("scores"):
-        scores = sorted((c for c in columns if c.score_merit), key=lambda c: -c.score_merit)
-        lines.append(f"Likely scores: {_listed(scores)}")
-        # Any number could be a score, so only those that look like one are all put in.
-        best = [c.name for c in scores if c.score_merit > 1] or [c.name for c in scores[:1]]
-        for name in best[:_MOST_MODELS] or ["COLUMN"]:
-            flags += _flag("--score", name)
-    few = [c for c in columns if 2 <= len(c.counts) <= _MOST_SEGMENTS and not c.is_number]
-    if few := [c for c in few if c.name not in flags and max(c.counts.values()) > 1]:
+            guess["positive"] = [rarer if isinstance(rarer, str) else f"{rarer:g}"]
+    if by_class := _label_of_class_columns(columns, scores):
+        labels = [by_class, *(label for label in labels if label is not by_class)]
+        classes = [score.name for score in scores if score.name in by_class.counts]
+        guess = {"label": [by_class.name], "positive": classes[:1], "scores": classes[:1]}
+        if len(classes) > 2:
+            listed = ",".join(classes)
+            guess = {"label": [by_class.name], "classes": [listed], "scores": [f"model={listed}"]}
+
+    has_label = given.get("label") or given.get("positive_count")
+    lines = [] if has_label else [f"Likely labels: {_listed(labels)}"]
+    lines += [] if given.get("scores") else [f"Likely scores: {_listed(scores)}"]
+    if few := [c for c in columns if c.is_category and c.name not in guess["label"]]:
         lines.append(f"For --segment: {_listed(few)}")
-    if "COLUMN" in flags:
+    if not labels or not scores:
         lines.append(f"All columns: {_listed(columns, 40)}")
-    return "\n".join(
-        [*lines, "Check the guess, and run:", f"  auc-spark {shlex.join([*typed, *flags])}"]
-    )
+    flags = [
+        word
+        for name, values in guess.items()
+        if not given.get(name) and (name == "scores" or not has_label)
+        for value in values
+        for word in _flag(_FLAGS[name], value)
+    ]
+    command = shlex.join(["auc-spark", *typed, *flags])
+    return "\n".join([*lines, "Check the guess, and run:", f"  {command}"])
+
+
+def _label_of_class_columns(
+    columns: Sequence[_Candidate], scores: Sequence[_Candidate]
+) -> _Candidate | None:
+    """The column whose values all name score columns, as where each class has its probability."""
+    names = {score.name for score in scores}
+    found = [c for c in columns if len(c.counts) > 1 and c.counts.keys() <= names]
+    return next((c for c in found if not _SCORE_NAME.search(c.name.lower())), None)
 
 
 def _values(column: pa.ChunkedArray) -> Iterator[float | str]:
@@ -123,7 +151,7 @@ def _number(word: str) -> float | None:
 
 
 def _flag(flag: str, value: str) -> list[str]:
-    if "," in value and flag != "--positive":
+    if "," in value and "=" not in value and flag in ("--label", "--score"):
         value = '"' + value.replace('"', '""') + '"'
     return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
 

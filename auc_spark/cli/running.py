@@ -76,10 +76,16 @@ def _refuse_without_label_or_score(given: Mapping[str, Any], typed: Sequence[str
     has_label = given.get("label") or given.get("positive_count")
     if has_label and given.get("scores"):
         return
-    needed = ["the label (--label)"] * (not has_label)
-    needed += ["the scores (--score)"] * (not given.get("scores"))
-    advice = hints.command_to_try(pa.table({}), given, typed)
-    raise OptionError(f"Name {' and '.join(needed)}.\n{advice}")
+    from auc_spark.inputs.preview import first_rows
+
+    missing = {
+        "the label (--label)": not has_label,
+        "the scores (--score)": not given.get("scores"),
+    }
+    message = f"Name {' and '.join(filter(missing.get, missing))}."
+    if (rows := first_rows(Source.among(given))) is not None:
+        message += f"\n{hints.command_to_try(rows, given, typed)}"
+    raise OptionError(message)
 
 
 def _run_range(given: Mapping[str, Any], days: Sequence[str], delivery: Delivery) -> int:
@@ -106,7 +112,7 @@ def _run_date(request: _Request, to_print: list[pa.Table] | None = None) -> int:
     with terminal.Progress() as progress:
         place = _checked_destination(request)
         progress.say("Ranking")
-        result = _evaluate(request)
+        result = _evaluate(request, place)
         saved = None
         if delivery.folder:
             progress.say("Saving")
@@ -151,9 +157,25 @@ def _checked_destination(request: _Request) -> Destination | None:
     return place
 
 
-def _evaluate(request: _Request) -> Result:
+def _evaluate(request: _Request, place: Destination | None) -> Result:
     # Imported here, so that the commands that read a saved result do not wait for the engine.
     from auc_spark.api import evaluate_with
 
-    needs_spark = bool(request.delivery.catalog)
-    return evaluate_with(request.source, request.options, needs_spark=needs_spark)
+    options = _with_saved_bands(request, place) if place else request.options
+    return evaluate_with(request.source, options, needs_spark=bool(request.delivery.catalog))
+
+
+def _with_saved_bands(request: _Request, place: Destination) -> Options:
+    """A number of bands takes the edges of the job's other dates, so that their segments match."""
+    given = request.options
+    counted = [column for column, cuts in given.bands.items() if isinstance(cuts, int)]
+    other = counted and not given.reference and place.latest_of_job(given, vars(request.source))
+    if not other:
+        return given
+    date, theirs = other
+    options = given.with_bands_of(theirs)
+    for column in counted:
+        if isinstance(edges := options.bands[column], tuple):
+            listed = ", ".join(f"{edge:.15g}" for edge in edges)
+            terminal.say(f"{column} is cut at {listed}, as on {date}. To change that, give edges.")
+    return options

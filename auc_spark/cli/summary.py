@@ -26,6 +26,8 @@ def say_run(result: Result) -> None:
     overall = result.to_arrow("metrics").filter(pc.field("segmentation") == OVERALL).to_pylist()
     for model, row in {row["model"]: row for row in overall}.items():
         say(printable(f"  {model}: {'; '.join(_facts_of_model(row, info.options))}"))
+    for join in info.label_joins:
+        say(printable(f"  {_facts_of_join(join)}"))
     for column, reason in info.unexplored.items():
         say(printable(f"  Not explored: {column} ({reason})"))
     say("")
@@ -42,6 +44,15 @@ def _facts_of_model(overall: dict[str, Any], options: Options) -> Iterator[str]:
     ]
     if counts:
         yield f"left out {', '.join(counts)}"
+
+
+def _facts_of_join(join: Mapping[str, Any]) -> str:
+    absent = "have no label" if join["if_absent"] is None else f"count as {join['if_absent']}"
+    return (
+        f"Labels from {join['table']}: {join['matched']:,} rows matched; "
+        f"{join['unmatched']:,} did not, and {absent}; "
+        f"{join['left_over']:,} of its own rows are left over"
+    )
 
 
 def say_conclusions(result: Result) -> None:

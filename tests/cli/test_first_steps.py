@@ -36,6 +36,29 @@ def typed(tmp_path, monkeypatch, capfd):
     return run
 
 
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        (BASE, "--label y --score a --score b"),
+        (
+            "pred,obs,x,y,z\nx,x,.7,.2,.1\ny,y,.2,.5,.3\nx,z,.3,.3,.4\n",
+            "--label obs --class x,y,z --score model=x,y,z",
+        ),
+        (
+            "user_id;age;is_new;Churn Label;predicted;model score\n"
+            "1;30;1;yes;1;0,9\n2;41;0;no;0;0,4\n3;52;1;no;1;0,5\n4;63;0;no;0;0,1\n",
+            "--label 'Churn Label' --positive yes --score 'model score'",
+        ),
+    ],
+)
+def test_a_bare_file_gets_a_command_that_runs(typed, table, flags):
+    Path("s.csv").write_text(table)
+    out, err = typed("run s.csv --engine local", 2)
+    command = err.splitlines()[-1].strip()
+    assert (out, command) == ("", f"auc-spark run s.csv --engine local {flags}")
+    assert "overall" in typed(command.removeprefix("auc-spark"))[0]
+
+
 def test_a_file_needs_no_flag_and_a_comma_lists_models(typed):
     out, _ = typed("run --label y s.csv --score a,b --engine local --format json")
     assert {row["model"]: row["auc"] for row in json.loads(out)} == {"a": 0.75, "b": 0.25}
