@@ -3,7 +3,8 @@
 from auc_spark.analyzers.analyzer import Analyzer
 from auc_spark.analyzers.auc import Auc
 from auc_spark.analyzers.breakdown import Breakdown
-from auc_spark.analyzers.calibration import Calibration
+from auc_spark.analyzers.calibration import Calibration, MulticlassLosses
+from auc_spark.analyzers.calibration_fit import CalibrationFit
 from auc_spark.analyzers.classes import ClassPairs, Multiclass
 from auc_spark.analyzers.comparison import Comparison
 from auc_spark.analyzers.cost_curve import CostCurve
@@ -20,10 +21,13 @@ from auc_spark.analyzers.mistakes import Mistakes
 from auc_spark.analyzers.operating_points import OperatingPoints
 from auc_spark.analyzers.partial_auc import PartialAuc
 from auc_spark.analyzers.periods import Periods
+from auc_spark.analyzers.precision_interval import AveragePrecisionInterval
 from auc_spark.analyzers.precision_recall import AveragePrecision
 from auc_spark.analyzers.reliability import Reliability
+from auc_spark.analyzers.score_bands import ScoreBands
 from auc_spark.analyzers.slices import Slices
-from auc_spark.analyzers.stability import Stability, StabilityBands
+from auc_spark.analyzers.stability import Stability
+from auc_spark.analyzers.stability_bands import SegmentPsi, StabilityBands
 from auc_spark.analyzers.swaps import Swaps
 from auc_spark.options import Options
 
@@ -39,23 +43,28 @@ ANALYZERS: tuple[type[Analyzer], ...] = (
     Weights,
     Gauc,
     Calibration,
+    CalibrationFit,
     BinnedCurves,
     OperatingPoints,
+    AveragePrecisionInterval,
     Gains,
     CostCurve,
     Comparison,
     GaucComparison,
     Breakdown,
+    SegmentPsi,
     Reliability,
     Stability,
     StabilityBands,
     ClassPairs,
     Multiclass,
+    MulticlassLosses,
     Disparities,
     Swaps,
     Mistakes,
     Folds,
     Slices,
+    ScoreBands,
     Periods,
 )
 

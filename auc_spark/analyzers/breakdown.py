@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.analyzers.analyzer import Analyzer, Column, Kind, Summary, declare
+from auc_spark.analyzers.analyzer import Analyzer, Summary
+from auc_spark.analyzers.declaration import Column, Kind
 from auc_spark.metrics.columns import Array, Columns, concat, ratio
 
 
@@ -14,7 +15,12 @@ class Breakdown(Analyzer):
     keys = ("model", "segmentation", "class")
 
     def columns(self) -> list[Column]:
-        return declare("within_auc between_auc within_pair_share") + declare("reversal", Kind.FLAG)
+        return [
+            Column("within_auc", label="AUC within segments"),
+            Column("between_auc", label="AUC between segments"),
+            Column("within_pair_share"),
+            Column("reversal", Kind.FLAG),
+        ]
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
         rankings, ranges = summary.rankings, summary.segmentations

@@ -3,105 +3,175 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from auc_spark.analyzers.analyzer import (
     Analyzer,
-    Column,
     Curves,
-    Kind,
     Need,
     Setting,
     State,
+    Summary,
+    Units,
     Whole,
-    declare,
+    for_row_sizes,
 )
-from auc_spark.analyzers.operating_points import OperatingPoints
-from auc_spark.metrics.columns import Array, Columns, ratio
-from auc_spark.plan.segments import segmentation_name
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
+from auc_spark.analyzers.rules import Rules
+from auc_spark.metrics import bands, between_groups, disparity, ragged, rate_error, steps
+from auc_spark.metrics.columns import Array, Columns, concat, ratio, take
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.disparity import RATES, Pool
+from auc_spark.metrics.keys import NO_SCORE, to_scores
+from auc_spark.metrics.steps import STEPS, Steps
+from auc_spark.plan.protected import Protected
+
+# What a group sends to the driver for each threshold: its target, and for each rate its mass.
+_AT_THRESHOLD = ("target", *RATES, *(f"{rate}_row_size" for rate in RATES))
 
 
 class Disparities(Analyzer):
-    """A group's overall placements count its pairs with all rows. Less its own pairs, that leaves
-    those with the other rows: Borkan's BPSN and BNSP."""
+    """The groups may be finished in different tasks, so they meet on the driver."""
 
     table = "disparities"
-    reads_curves = True
-    needs = Need.POINTS | Need.OVERALL_PLACEMENTS
-    keeps = ("group_auc", "won_by_positives", "lost_by_negatives")
+    option = "protected"
+    own_keys = ("rule", "target")
+    keeps = ("flagged_share",)
 
     @property
-    def applies(self) -> bool:
-        return bool(self.options.protected)
+    def needs(self) -> Need:
+        return Need.POINTS | Need.REVIEW | for_row_sizes(self.options)
 
     def columns(self) -> list[Column]:
+        aucs = {"auc": "AUC", "bpsn_auc": "BPSN AUC", "bnsp_auc": "BNSP AUC"}
+        scored, nothing = Basis.SCORED_ROWS, Basis.NOTHING
+        figures = [*aucs, "selection_ratio", "pass_ratio", "tpr_gap", "fpr_gap"]
         return [
-            *declare("auc bpsn_auc bnsp_auc", better=1),
-            *declare("rule", Kind.TEXT),
-            *declare("target selection_ratio tpr_gap fpr_gap"),
+            *(
+                Column(n, label=label, better=Better.HIGHER, repeats=True)
+                for n, label in aucs.items()
+            ),
+            Column("rule", Kind.TEXT),
+            Column("target"),
+            Column("selection_ratio", better=Better.NEAR_ONE, basis=scored),
+            Column("tpr_gap", label="TPR gap", better=Better.NEAR_ZERO),
+            Column("fpr_gap", label="FPR gap", better=Better.NEAR_ZERO),
+            Column("pass_ratio", better=Better.NEAR_ONE, basis=scored),
+            *(Column(f"{name}_{end}") for name in figures for end in ("se", "low", "high")),
+            Column("compared_with", Kind.TEXT, repeats=True),
+            Column("judged", Kind.FLAG, repeats=True),
+            Column("other_auc", label="AUC of the others", repeats=True),
+            *declare("tpr fpr other_tpr other_fpr"),
+            *declare("flagged_share other_flagged_share", basis=scored),
+            *(Column(f"{side}{r}_size", basis=nothing) for r in RATES for side in ("", "other_")),
         ]
 
     def prepare(self, setting: Setting) -> None:
-        protected = pa.array([segmentation_name([column]) for column in self.options.protected])
-        self._is_group = pc.is_in(setting.names["segmentation"], protected).to_numpy()
-        self._points = OperatingPoints(self.options)
+        self._rankings, self._rules = setting.rankings, Rules(self.options, setting.weight_scale)
+        self._protected = [
+            Protected.of(c, setting.names, self.options) for c in self.options.protected
+        ]
+        self._is_protected, self._in_pool = np.zeros((2, len(setting.names)), bool)
+        for column in self._protected:
+            self._is_protected[column.segments] = True
+            self._in_pool[column.segments] = column.in_pool
 
-    def totals(self, rows: Columns, model: str) -> Columns:
-        pairs = rows["placement"] / 2 * rows.get("mass", 1)
-        return {"won": pairs * rows["positive"], "lost": pairs * ~rows["positive"]}
+    def _wanted(self, series: Array) -> Array:
+        return self._is_protected[self._rankings.segment_of(series)] & self._rankings.is_shown(
+            series
+        )
+
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
+        if not self._wanted(series[:1]).any():
+            return {}
+        counts = between_groups.in_bucket(curve, self._in_pool[self._rankings.segment_of(series)])
+        return counts | {"is_bucket": np.ones(len(series), bool)}
+
+    def of_rows(self, rows: Units) -> Columns:
+        return self.of_units(rows)
+
+    def of_units(self, units: Units) -> Columns:
+        return rate_error.share_sums(units.groups, units.columns, units.curves)
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        figures = (whole.figures["auc"], state.sum("won"), state.sum("lost"))
-        return dict(zip(self.keeps, figures, strict=True))
+        at = np.flatnonzero(state.columns.get("is_bucket", ()))
+        names = ("bucket", *between_groups.COUNTS)
+        parts = {name: state.columns.get(name, at)[at] for name in names}
+        # A double cannot hold a key, but it can hold the score that has the same order.
+        parts["bucket"] = to_scores(parts["bucket"], True)
+        sizes = np.empty(0)
+        if for_row_sizes(self.options):
+            sizes = rate_error.share_sizes(state.groups, state.columns, whole.curve, whole.figures)
+        buckets = ragged.by_series(state.groups.among(at).sizes, list(parts.values()))
+        return {"group_buckets": buckets, "flagged_share": sizes}
 
     def of_overall(self, overall: Curves) -> Columns:
-        known, curve = self._points.of_overall(overall), overall.curve
-        at = np.hstack([pick.at for pick in self._points.deployed(overall, known)])
-        totals = {"positives": curve.positives, "negatives": curve.negatives}
-        return known | totals | {"tp": curve.tp[at], "fp": curve.fp[at]}
+        ends = steps.ends(overall.curve, overall.distinct_scores)
+        return self._rules.of_overall(overall) | {"steps": overall.curve.key[ends[:, :-1]]}
 
-    def curve_rows(self, curves: Curves, overall: Columns) -> dict[str, Any]:
-        curve, picks = curves.curve, self._points.deployed(curves, overall)
-        at, targets = (np.hstack([getattr(p, name) for p in picks]) for name in ("at", "targets"))
-        rules = [pick.rule for pick in picks for _ in range(pick.at.shape[1])]
-        # The last column is for a group at no threshold, which still has its AUCs.
-        is_group = self._is_group[curves.rankings.segment_of(curves.series)] & (
-            curve.points.sizes > 1
-        )
-        applies = ~np.isnan(targets)
-        series, column = np.nonzero(np.c_[applies, ~applies.any(axis=1)] & is_group[:, None])
-        ranking = curves.rankings.ranking_of(curves.series[series])
-
-        def picked(values: Array, rows: Array) -> Array:
-            return np.c_[values, np.full(len(values), np.nan)][rows, column]
-
-        positives, negatives = (n[series].astype(float) for n in (curve.positives, curve.negatives))
-        tp, fp = picked(curve.tp[at], series), picked(curve.fp[at], series)
-        other_positives = _rest(overall["positives"][ranking], positives)
-        other_negatives = _rest(overall["negatives"][ranking], negatives)
-        other_tp, other_fp = (
-            _rest(picked(overall[n], ranking), own) for n, own in (("tp", tp), ("fp", fp))
-        )
-        auc, won, lost = (curves.kept[name][series] for name in self.keeps)
-        within = np.nan_to_num(auc) * positives * negatives
+    def review(self, curves: Curves, overall: Columns) -> Columns:
+        """The operating points and the expected AUC have kept the points that are read here."""
+        wanted = self._wanted(curves.series)
+        ranking = self._rankings.ranking_of(curves.series[wanted])
+        curve, scored = curves.curve.only(wanted), curves.scored.pooled.only(wanted)
+        shared = self._rules.shared(self._rankings, overall)
+        keys = np.hstack([rule.keys for rule in shared])[ranking]
+        targets = np.hstack([rule.targets for rule in shared])[ranking]
+        at, at_scored = curve.last_flagged_by(keys), scored.last_flagged_by(keys)
+        flagged = (curve.tp[at], curve.fp[at], scored.tp[at_scored] + scored.fp[at_scored])
+        sizes = [np.ones(keys.shape)] * len(RATES)
+        if for_row_sizes(self.options):
+            share = ratio(curve.tp[at] + curve.fp[at], (curve.positives + curve.negatives)[:, None])
+            series = np.flatnonzero(wanted)[:, None]
+            sizes = [
+                rate_error.between(curves.kept[r], series, np.nan_to_num(share)) for r in RATES
+            ]
+        at_thresholds = [np.where(keys == NO_SCORE, np.nan, targets), *flagged, *sizes]
+        in_steps = bands.between_edges(curve, overall["steps"][ranking], (curve.tp, curve.fp))
         return {
-            "series": series,
-            "auc": auc,
-            "bpsn_auc": np.clip(ratio(lost - within, other_positives * negatives), 0, 1),
-            "bnsp_auc": np.clip(ratio(won - within, positives * other_negatives), 0, 1),
-            "rule": np.array([*rules, None], object)[column],
-            "target": picked(targets, series),
-            "selection_ratio": ratio(
-                (tp + fp) / (positives + negatives),
-                ratio(other_tp + other_fp, other_positives + other_negatives),
-            ),
-            "tpr_gap": ratio(tp, positives) - ratio(other_tp, other_positives),
-            "fpr_gap": ratio(fp, negatives) - ratio(other_fp, other_negatives),
+            "group_thresholds": ragged.by_series(wanted * keys.shape[1], at_thresholds),
+            "group_steps": ragged.by_series(wanted * STEPS, in_steps),
         }
 
+    def summary_rows(self, summary: Summary) -> dict[str, Any]:
+        parts = [
+            self._rows(column, self._rankings.series(column.segments, ranking), summary.figures)
+            for column in self._protected
+            for ranking in range(self._rankings.shown)
+        ]
+        rows = concat(parts)
+        return take(rows, np.argsort(rows["series"], kind="stable"))
 
-def _rest(whole: Array, own: Array) -> Array:
-    """Under `weight`, a group that is all there is would leave some rounding."""
-    rest = whole - own
-    return np.where(rest <= 1e-12 * whole * (whole.dtype.kind == "f"), 0, rest)
+    def _rows(self, column: Protected, series: Array, everyone: Columns) -> Columns:
+        """One ranking's rows for one protected column."""
+        figures, pool = take(everyone, series), Pool(column.in_pool)
+        confidence, groups = self.options.confidence, len(series)
+        sizes, parts = ragged.stacked(figures["group_buckets"], 1 + len(between_groups.COUNTS))
+        buckets = dict(zip(("bucket", *between_groups.COUNTS), parts, strict=True))
+        pairs = between_groups.over_buckets(
+            buckets, np.arange(groups).repeat(sizes), column.in_pool
+        )
+        in_steps = Steps(*ragged.stacked(figures["group_steps"], 2)[1].reshape(2, groups, STEPS))
+        of_groups = disparity.in_ranking(figures, pairs, in_steps, pool, confidence) | {
+            "series": series,
+            "compared_with": column.compared_with,
+            "judged": column.is_judged,
+        }
+
+        _, parts = ragged.stacked(figures["group_thresholds"], len(_AT_THRESHOLD))
+        # One more threshold, of NaN, is for a group that has none. It still has its AUCs.
+        parts = parts.reshape(len(_AT_THRESHOLD), groups, -1)
+        parts = np.pad(parts, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
+        flagged = dict(zip(_AT_THRESHOLD, parts, strict=True))
+        applies = ~np.isnan(flagged["target"])
+        applies[:, -1] = ~applies.any(axis=1)
+        has_rows = figures["rows"] + figures["unlabelled"] > 0
+        group, place = np.nonzero(applies & (column.is_group & has_rows)[:, None])
+        rates = disparity.at_thresholds(figures, flagged, pool, confidence)
+        rates["target"] = flagged["target"]
+        rows = take(of_groups, group) | {name: v[group, place] for name, v in rates.items()}
+        return rows | {"rule": self._rule_names()[place]}
+
+    def _rule_names(self) -> Array:
+        no_keys = dict.fromkeys(("overall_fpr", "overall_top_count"), np.empty(0))
+        shared = self._rules.shared(self._rankings, no_keys)
+        return np.array([*(rule.rule for rule in shared for _ in rule.targets[0]), None], object)

@@ -9,6 +9,7 @@ from auc_spark.metrics.curve import Curve
 
 class AveragePrecision(CurveMetric):
     column = "average_precision"
+    label = "Average precision"
 
     def part(self, curve: Curve) -> Array:
         rises = curve.rises

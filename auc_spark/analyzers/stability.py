@@ -1,168 +1,231 @@
-"""Each model and segment against a reference period: what changed, and whether mix or ranking."""
+"""Each model and segment against a reference period: how its scores and its AUC have changed."""
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from auc_spark.analyzers.analyzer import (
-    Analyzer,
-    Column,
-    Curves,
-    Need,
-    Setting,
-    Stretches,
-    Summary,
-    declare,
-)
+from auc_spark.analyzers.analyzer import Analyzer, Curves, Need, Setting, Stretches, Summary
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.errors import OptionError
-from auc_spark.metrics import bands, inference
-from auc_spark.metrics.columns import Array, Columns, ratio, take
-from auc_spark.metrics.groups import Groups
-from auc_spark.metrics.keys import NO_SCORE, to_scores
-from auc_spark.plan.reference import positions
+from auc_spark.metrics import bands, inference, mix, ragged
+from auc_spark.metrics.columns import Array, Columns, only, ratio, take
+from auc_spark.metrics.steps import STEPS, Steps
+from auc_spark.plan.reference import period_and_rest
+from auc_spark.plan.reference_bands import MASSES
+
+# With more of today's rows than this outside the reference's scores, its rates do not apply.
+_OFF_SCALE = 0.25
+# The change is split for this many series at a time, which bounds the memory.
+_BLOCK = 2000
+_SPLIT = ("mix", "ranking_effect_se", "odds_shift", "odds_shift_se")
 
 
-class _AgainstReference(Analyzer):
+class AgainstReference(Analyzer):
+    option = "reference"
+
     @property
     def applies(self) -> bool:
         return self.options.has_reference
 
     def prepare(self, setting: Setting) -> None:
         assert setting.reference is not None
-        self.reference, rankings = setting.reference, setting.rankings
-        series = np.arange(len(setting.names) * len(rankings))
-        keys = rankings.keys_of(series, setting.names)
-        found = positions(pa.table(keys), self.reference.metrics)
+        self.reference = setting.reference
         # For each series, its row in the reference, or -1.
-        self.row = np.where(rankings.is_shown(series), found, -1).astype(np.int32)
+        self.row = self.reference.rows_of(setting.rankings, setting.names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The reference is large, and only the driver reads it."""
+        return {name: value for name, value in vars(self).items() if name != "reference"}
+
+    def masses(self, figures: Columns) -> Array:
+        """Of the rows that the scores of the two periods are compared by."""
+        labelled = figures["positive_mass"].astype(float) + figures["negative_mass"]
+        return labelled if self.reference.labelled_only else labelled + figures["unlabelled_mass"]
+
+    def rows(self, figures: Columns) -> Array:
+        """How many those rows are."""
+        return figures["rows"] + figures["unlabelled"] * (not self.reference.labelled_only)
+
+
+class Stability(AgainstReference):
+    table = "stability"
+    needs = Need.POINTS | Need.SCORED | Need.REVIEW
+
+    def columns(self) -> list[Column]:
+        higher, scored = Better.HIGHER, Basis.SCORED_ROWS
+        return [
+            Column("reference_auc", label="Reference AUC"),
+            Column("auc", label="AUC"),
+            Column("change", label="Change in AUC", better=higher, prefix="", se="change_se"),
+            *declare("low high p_value p_adjusted mix_effect"),
+            Column("ranking_effect", better=higher),
+            Column("psi", label="PSI", better=Better.LOWER, basis=scored),
+            *declare("share reference_share", basis=Basis.NOTHING),
+            *declare("reference_auc_se change_se"),
+            *declare("ranking_effect_se ranking_effect_low ranking_effect_high"),
+            Column("unexplained_change", better=higher),
+            Column("odds_shift", better=Better.NEAR_ZERO),
+            Column("odds_shift_se"),
+            Column("off_scale_share", better=Better.LOWER, basis=scored),
+            Column("bands", Kind.WHOLE),
+            *declare("effective_rows reference_effective_rows", basis=Basis.NOTHING),
+            Column("labelled_only", Kind.FLAG),
+        ]
+
+    def prepare(self, setting: Setting) -> None:
+        super().prepare(setting)
+        reference = self.reference
         if self.row.max() < 0:
-            theirs = ", ".join(map(repr, self.reference.metrics["model"].unique().to_pylist()))
+            theirs = ", ".join(map(repr, reference.metrics["model"].unique().to_pylist()))
             raise OptionError(
                 f"The reference has none of this run's models: it has {theirs}. Models are matched "
                 "by name, which `derive` can change."
             )
-
-
-class Stability(_AgainstReference):
-    table = "stability"
-    needs = Need.POINTS | Need.REVIEW
-
-    def columns(self) -> list[Column]:
-        return [
-            *declare("reference_auc auc"),
-            *declare("change low high", better=1),
-            *declare("p_value p_adjusted mix_effect"),
-            *declare("ranking_effect", better=1),
-            *declare("psi", better=-1),
-        ]
+        self._edges, self._scale = reference.bands.edges, reference.bands.scale
+        self._step_edges, self._labelled_only = reference.step_edges, reference.labelled_only
+        # For each row of the reference, and last for the row -1: its row among the steps, or -1.
+        among_steps = np.where(reference.has_steps, reference.has_steps.cumsum() - 1, -1)
+        self._among_steps = np.append(among_steps, -1).astype(np.int32)
 
     def points(self, stretches: Stretches) -> list[Array]:
         row = self.row[stretches.series]
-        keys = [
-            each["keys"][row[row >= 0]] for each in (self.reference.deciles, self.reference.bands)
+        searches = (
+            (self._edges, row),
+            (self._scale, row),
+            (self._step_edges, self._among_steps[row]),
+        )
+        return [
+            stretches.curve.only(at >= 0).last_flagged_by(keys[at[at >= 0]])
+            for keys, at in searches
         ]
-        return [stretches.curve.only(row >= 0).last_flagged_by(np.hstack(keys))]
 
     def review(self, curves: Curves, overall: Columns) -> Columns:
+        """Today's rows in the reference's bands and steps. Those of a new series mean nothing."""
         row = self.row[curves.series]
-        curve, is_known = curves.curve.only(row >= 0), row >= 0
-        theirs, deciles = (
-            take(each, row[is_known]) for each in (self.reference.bands, self.reference.deciles)
+        curve = curves.curve if self._labelled_only else curves.scored
+        counts = (curve.pooled.tp + curve.pooled.fp, curve.tp, curve.fp)
+        in_bands = bands.between_edges(curve, self._edges[row], counts)
+        (on_scale,) = bands.between_edges(curve, self._scale[row], counts[:1])
+
+        has_steps = (self._among_steps[row] >= 0) & curves.curve.has_both_classes
+        labelled, edges = (
+            curves.curve.only(has_steps),
+            self._step_edges[self._among_steps[row[has_steps]]],
         )
-        ours = bands.masses(curve, curve.last_flagged_by(theirs["keys"]))
-        each = Groups.of_sizes(np.full(len(curve.points), bands.BANDS))
-        rates = bands.rates(theirs).ravel()
-        now, then = (
-            bands.expected_auc(each, _rows(side).ravel(), rates) for side in (ours, theirs)
-        )
-        in_deciles = bands.masses(curve, curve.last_flagged_by(deciles["keys"]))
-        found = {"mix_effect": now - then} | {f"decile_{name}": v for name, v in in_deciles.items()}
-        figures = {name: np.full((len(row), *v.shape[1:]), np.nan) for name, v in found.items()}
-        for name, values in found.items():
-            figures[name][is_known] = values
-        return figures
+        in_steps = bands.between_edges(labelled, edges, (labelled.tp, labelled.fp))
+        return {f"band_{name}": masses for name, masses in zip(MASSES, in_bands, strict=True)} | {
+            "off_scale_share": 1 - bands.shares(on_scale)[:, 1],
+            "reference_steps": ragged.by_series(has_steps * STEPS, in_steps),
+        }
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
-        reference = self.reference
-        figures = summary.figures
-        rankings = summary.rankings
-
-        def theirs(name: str) -> Array:
-            values = reference.metrics[name].cast(pa.float64()).to_numpy()
-            return np.append(values, np.nan)[self.row]
-
-        is_judged = ~figures["small_sample"] & (theirs("small_sample") == 0)
-        # A perfect AUC has no variance, and one of too few rows has none that is known.
-        their_error = np.where(np.isnan(theirs("auc_se")) & is_judged, 0, theirs("auc_se"))
-        change = figures["auc"] - theirs("auc")
-        test = inference.test(change, np.hypot(figures["se"], their_error), self.options.confidence)
-        mix = np.where(np.isnan(change), np.nan, figures["mix_effect"])
-        shares = _shares(_rows(take(reference.deciles, self.row)), theirs("rows"), figures)
-        rows = {name: test[name] for name in ("low", "high", "p_value")} | {
-            "reference_auc": theirs("auc"),
-            "auc": figures["auc"],
-            "change": change,
-            "p_adjusted": summary.adjusted(np.where(is_judged, test["p_value"], np.nan)),
-            "mix_effect": mix,
-            "ranking_effect": change - mix,
-            "psi": _psi(*shares),
-        }
+        figures, rankings = summary.figures, summary.rankings
+        rows = self._change(summary)
+        rows |= self._split(figures, rows["change"]) | self._scores(figures) | self._shares(summary)
         series = np.flatnonzero(figures["is_seen"] & rankings.is_shown(figures["series"]))
         table = pa.table(rankings.keys_of(series, summary.names) | _nullable(take(rows, series)))
-        gone = reference.metrics.take(
-            np.setdiff1d(np.arange(len(reference.metrics)), self.row[series])
+        both = pa.concat_tables([table, self._gone(series)], promote_options="permissive")
+        found = dict(zip(both.column_names, both.columns, strict=True))
+        return found | {"labelled_only": np.full(len(both), self.reference.labelled_only)}
+
+    def _change(self, summary: Summary) -> Columns:
+        figures = summary.figures
+        auc, se, is_small = (
+            self.reference.figure(name)[self.row] for name in ("auc", "auc_se", "small_sample")
         )
-        keys = [key for key in self.keys if key in table.column_names]
-        gone = gone.select([*keys, "auc"]).rename_columns([*keys, "reference_auc"])
-        both = pa.concat_tables([table, gone], promote_options="permissive")
-        return dict(zip(both.column_names, both.columns, strict=True))
-
-
-class StabilityBands(_AgainstReference):
-    table = "stability_bands"
-
-    def columns(self) -> list[Column]:
-        names = "reference_share share reference_positive_rate positive_rate"
-        return declare(f"score_from score_to {names}")
-
-    def summary_rows(self, summary: Summary) -> Columns:
-        series = np.flatnonzero((self.row >= 0) & summary.figures["is_seen"])
-        theirs = take(self.reference.deciles, self.row[series])
-        ours = {
-            name: summary.figures[f"decile_{name}"][series] for name in ("positives", "negatives")
+        is_judged = ~figures["small_sample"] & (is_small == 0)
+        # A perfect AUC has no variance, and one of too few rows has none that is known.
+        error = np.hypot(figures["se"], np.where(np.isnan(se) & is_judged, 0, se))
+        test = inference.test(figures["auc"] - auc, error, self.options.confidence)
+        return only(test, "low", "high", "p_value") | {
+            "reference_auc": auc,
+            "reference_auc_se": se,
+            "auc": figures["auc"],
+            "change": test["difference"],
+            "change_se": test["se"],
+            "p_adjusted": summary.adjusted(np.where(is_judged, test["p_value"], np.nan)),
         }
-        lower = summary.rankings.lower_is_positive[summary.rankings.ranking_of(series)]
-        edges = to_scores(np.insert(theirs["keys"], 0, NO_SCORE, axis=1), lower[:, None])
-        rows = {"score_from": edges[:, :-1], "score_to": edges[:, 1:]}
-        for prefix, side in (("reference_", theirs), ("", ours)):
-            rows[f"{prefix}share"] = ratio(_rows(side), _rows(side).sum(axis=1, keepdims=True))
-            rows[f"{prefix}positive_rate"] = ratio(side["positives"], _rows(side))
-        is_band = _rows(theirs) > 0
-        return {"series": series[np.nonzero(is_band)[0]]} | {n: v[is_band] for n, v in rows.items()}
 
+    def _split(self, figures: Columns, change: Array) -> Columns:
+        """The change as mix and ranking, where both periods have the rows to tell."""
+        reference, sizes = self.reference, ("positives", "negatives", "auc_se")
+        can_split = (self._among_steps[self.row] >= 0) & ~np.isnan(change)
+        can_split &= ~figures["small_sample"] & (figures["off_scale_share"] <= _OFF_SCALE)
+        found = {name: np.full(len(change), np.nan) for name in _SPLIT}
+        splittable = np.flatnonzero(can_split)
+        for start in range(0, len(splittable), _BLOCK):
+            series = splittable[start : start + _BLOCK]
+            row = self.row[series]
+            then = Steps(*(each[self._among_steps[row]] for each in reference.steps))
+            _, masses = ragged.stacked(figures["reference_steps"][series], 2)
+            now = Steps(*masses.reshape(2, -1, STEPS))
+            theirs = {name: reference.figure(name)[row] for name in sizes}
+            ours = take(only(figures, *sizes), series)
+            for name, values in mix.split(then, theirs, now, ours).items():
+                found[name][series] = values
 
-def _rows(masses: Columns) -> Array:
-    return masses["positives"] + masses["negatives"]
+        unexplained = change - found.pop("mix")
+        # Parts that pull against each other are no split of a change that did not happen.
+        ranking = np.clip(unexplained, np.minimum(change, 0), np.maximum(change, 0))
+        margin = inference.critical_value(self.options.confidence) * found["ranking_effect_se"]
+        return found | {
+            "mix_effect": change - ranking,
+            "ranking_effect": ranking,
+            "ranking_effect_low": np.minimum(unexplained - margin, ranking),
+            "ranking_effect_high": np.maximum(unexplained + margin, ranking),
+            "unexplained_change": unexplained,
+        }
+
+    def _scores(self, figures: Columns) -> Columns:
+        """The PSI, and what its noise depends on."""
+        reference, rows = self.reference, self.rows(figures)
+        their_rows = reference.scored_rows[self.row]
+        then = bands.shares(reference.bands.masses["scored"][self.row]) * their_rows[:, None]
+        now = bands.shares(figures["band_scored"]) * rows[:, None]
+        psi = bands.psi(then, now)
+        # What a row is worth shows only in the labelled rows. Where those are not all, or a
+        # period has none, the lesser worth of the two periods is the safer.
+        worth = ratio(figures["effective_rows"], figures["rows"])
+        their_worth = ratio(reference.figure("effective_rows"), reference.figure("rows"))[self.row]
+        least = np.nan_to_num(np.fmin(worth, their_worth), nan=1)
+        worth = np.where(rows == figures["rows"], worth, least)
+        is_known = (their_rows == reference.figure("rows")[self.row]) & ~np.isnan(their_worth)
+        details = {
+            "psi": psi,
+            "off_scale_share": figures["off_scale_share"],
+            "bands": (then + now > 0).sum(axis=1),
+            "effective_rows": rows * worth,
+            "reference_effective_rows": their_rows * np.where(is_known, their_worth, least),
+        }
+        return {name: np.where(np.isnan(psi), np.nan, values) for name, values in details.items()}
+
+    def _shares(self, summary: Summary) -> Columns:
+        """A segment's share of the model's rows. Within a period, it is of that period's."""
+        figures, rankings = summary.figures, summary.rankings
+        period, _ = period_and_rest(summary.names, self.options)
+        whole = pc.index_in(period, summary.names["segment"]).to_numpy()
+        series, masses = figures["series"], self.masses(figures)
+        whole = rankings.series(whole[rankings.segment_of(series)], rankings.ranking_of(series))
+        return {
+            "share": ratio(masses, masses[whole]),
+            "reference_share": self.reference.shares[self.row],
+        }
+
+    def _gone(self, series: Array) -> pa.Table:
+        """The reference's rows that none of these series has."""
+        reference = self.reference
+        gone = np.setdiff1d(np.arange(len(reference.metrics)), self.row[series])
+        keys = [key for key in self.keys if key in reference.metrics.column_names]
+        rows = {
+            "reference_auc": reference.figure("auc")[gone],
+            "reference_auc_se": reference.figure("auc_se")[gone],
+            "reference_share": reference.shares[gone],
+            "share": np.zeros(len(gone)),
+        }
+        return pa.table({key: reference.metrics[key].take(gone) for key in keys} | _nullable(rows))
 
 
 def _nullable(columns: Columns) -> dict[str, pa.Array]:
     return {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
-
-
-def _shares(theirs: Array, their_rows: Array, figures: Columns) -> tuple[Array, Array]:
-    """If a band is empty on one side, every band of both gets half a row."""
-    ours = figures["decile_positives"] + figures["decile_negatives"]
-    is_band = theirs > 0
-    half = 0.5 * is_band * (is_band & (ours == 0)).any(axis=1, keepdims=True)
-
-    def shares(mass: Array, rows: Array) -> Array:
-        counts = ratio(mass, mass.sum(axis=1, keepdims=True)) * rows[:, None] + half
-        return counts / counts.sum(axis=1, keepdims=True)
-
-    return shares(theirs, their_rows), shares(ours, figures["rows"])
-
-
-def _psi(expected: Array, actual: Array) -> Array:
-    quotient = np.where(expected == 0, 1, ratio(actual, expected))
-    return ((actual - expected) * np.log(quotient)).sum(axis=1)

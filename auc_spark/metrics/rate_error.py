@@ -28,7 +28,7 @@ _SUMS = ("tt", "ff", "tf", "tp", "fn")
 
 def of_rows(series: Groups, rows: Columns) -> Columns:
     """For rows that are each a unit of their own (or `count` units)."""
-    squares = rows.get("count", 1.0) * rows.get("weight", np.ones(len(rows["level"]))) ** 2
+    squares = squared_weights(rows)
     of_positives = squares * rows["positive"]
     state = by_level(
         series, rows["level"], _WIDTH, {"tt": of_positives, "ff": squares - of_positives}
@@ -75,6 +75,30 @@ def row_sizes(series: Groups, state: Columns, curve: Curve, totals: Columns) -> 
         "fpr": size_of(f, negatives, ff, fn, nn, least_f),
         "precision": size_of(t, t + f, tt, tt + tf, tt + 2 * tf + ff, np.fmin(least_t, least_f)),
     }
+
+
+def share_sums(series: Groups, rows: Columns, units: Curve | None) -> Columns:
+    """The state for the flagged share: products of each unit's flagged mass x and whole mass m."""
+    if units is None:
+        squares = squared_weights(rows)
+        return by_level(series, rows["level"], _WIDTH, {"xx": squares, "xm": squares})
+    series, each, level, t, f = steps(series, units, units.key)
+    before = each.previous(t + f, 0)
+    more, mass = t + f - before, each.spread(units.positives + units.negatives)
+    return by_level(series, level, _WIDTH, {"xx": more * (t + f + before), "xm": more * mass})
+
+
+def share_sizes(series: Groups, state: Columns, curve: Curve, totals: Columns) -> Array:
+    """As `row_sizes`, for the flagged share."""
+    xx, xm = (level_sums(series, state, name, _WIDTH).cumsum(axis=1) for name in ("xx", "xm"))
+    at = curve.first_at_share(np.append(LEVELS, 1))
+    flagged = (curve.tp[at] + curve.fp[at]).astype(float)
+    least = np.fmin(*mean_weights(totals))
+    return size_of(flagged, flagged[:, -1:], xx, xm, xx[:, -1:], least)
+
+
+def squared_weights(rows: Columns) -> Array:
+    return rows.get("count", 1.0) * rows.get("weight", np.ones(len(rows["level"]))) ** 2
 
 
 def mean_weights(totals: Columns) -> list[Array]:

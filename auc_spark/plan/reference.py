@@ -1,52 +1,149 @@
-"""An earlier result, boiled down to what a comparison with it needs."""
+"""An earlier result, boiled down to what a comparison with it needs.
 
-from collections.abc import Callable
+It stays on the driver. An analyzer takes along to the tasks only the keys that it searches for.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark import limits
-from auc_spark.errors import LimitError, OptionError
-from auc_spark.metrics import bands
-from auc_spark.metrics.columns import Array, Columns, concat, take
-from auc_spark.metrics.curve import join
-from auc_spark.metrics.keys import to_keys
-from auc_spark.metrics.rate_error import DECILES
+from auc_spark.metrics import bands, steps
+from auc_spark.metrics.columns import Array, Columns, concat, take, without
+from auc_spark.metrics.curve import Curve, join
+from auc_spark.metrics.keys import BEFORE_ALL, NO_SCORE, to_keys
+from auc_spark.metrics.steps import Steps
 from auc_spark.options import Options
+from auc_spark.plan import reference_bands, reference_checks
+from auc_spark.plan.rankings import Rankings
+from auc_spark.plan.reference_bands import ReferenceBands
+from auc_spark.plan.segments import OVERALL, segmentation_name
+
+# The first `column=value` of a segment's name, in which a comma may stand between quotes.
+_FIRST_PART = r'^((?:"[^"]*"|[^,"])*)(?:, )?(?s:(.*))$'
 
 
 @dataclass(frozen=True)
 class Reference:
-    """All of it has a row for each model and segment that had rows."""
+    """It has a row for each model and segment that had scored rows, periods and folds aside."""
 
-    # The keys, `auc`, `auc_se`, `small_sample` and `rows`.
     metrics: pa.Table
-    # As `bands.bands_of` gives them.
-    deciles: Columns
-    bands: Columns
+    bands: ReferenceBands
+    # True if it had unlabelled rows and did not save their scores.
+    labelled_only: bool
+    # For the rows that `has_steps`: the last key of each step but the last, and the steps.
+    has_steps: Array
+    step_edges: Array
+    steps: Steps
+    # Its operating points: each one's `series`, which is its row here, `rule`, `target` and `key`.
+    chosen: Columns
+    # The options of the reference, and of this run.
+    theirs: Options
+    ours: Options
 
     @classmethod
     def of(cls, table: Callable[[str], pa.Table], theirs: Options, ours: Options) -> Self:
         """`table` gives the tables of a result that was computed with the options `theirs`."""
-        metrics = table("metrics").filter(pc.field("rows") > 0)
-        _check(metrics, theirs, ours)
-        points = [
-            table("curves"),
-            table("operating_points").filter(pc.field("rule") == "top_share"),
-        ]
-        found = concat([_points(each, metrics, theirs) for each in points])
-        curve, _ = join(np.arange(len(metrics)), found)
-        # Where the curve was thinned, it has more points than there are bands.
-        ends = bands.band_ends(curve, curve.points.sizes - 1)
-        deciles = curve.first_at_share(DECILES)
-        columns = ["model", "segmentation", "segment", "auc", "auc_se", "small_sample", "rows"]
-        columns += ["class"] if theirs.is_multiclass else []
+        metrics = table("metrics")
+        metrics = metrics.filter(~is_period_or_fold(metrics, theirs))
+        saved = reference_bands.unpacked(metrics["score_bands"])
+        is_saved = np.bincount(saved["series"], minlength=len(metrics)) > 0
+        has_rows = is_saved | (metrics["rows"].to_numpy() > 0)
+        metrics = metrics.filter(has_rows).drop_columns("score_bands")
+        reference_checks.check(metrics, theirs, ours, has_bands=is_saved.any())
+
+        lower = _is_lower_positive(metrics, theirs)
+        chosen = _points(table("operating_points"), metrics, theirs, "rule", "target")
+        # A segment with one class has no rows in `curves`, but it has its top shares.
+        top_shares = without(take(chosen, chosen["rule"] == "top_share"), "rule", "target")
+        points = concat([_points(table("curves"), metrics, theirs), top_shares])
+        curve, _ = join(np.arange(len(metrics)), take(points, points["key"] != BEFORE_ALL))
+        # A curve that was thinned has more points than there are steps.
+        is_whole = curve.has_both_classes & (curve.points.sizes - 1 <= steps.STEPS)
+        if is_saved.any():
+            saved["series"] = (np.cumsum(has_rows) - 1)[saved["series"]]
+            saved = reference_bands.with_keys(saved, lower)
+        else:
+            saved = reference_bands.from_curves(curve, is_whole)
+
+        models = metrics["model"].to_pylist()
+        given = [ours.score_edges_of(model) or theirs.score_edges_of(model) for model in models]
+        has_steps = curve.has_both_classes & ~metrics["small_sample"].to_numpy().astype(bool)
         return cls(
-            metrics.select(columns), bands.bands_of(curve, deciles), bands.bands_of(curve, ends)
+            metrics,
+            ReferenceBands.of(saved, bands.edge_keys(given, lower), lower),
+            not is_saved.any() and bool(metrics["missing_label"].to_numpy().any()),
+            has_steps,
+            *_steps(curve.only(has_steps), is_whole[has_steps]),
+            chosen,
+            theirs,
+            ours,
         )
+
+    def rows_of(self, rankings: Rankings, names: pa.Table) -> Array:
+        """Each series' row, or -1. A period or a fold meets the reference's whole segment."""
+        _, whole = period_and_rest(names, self.ours)
+        series = np.arange(len(names) * len(rankings))
+        names = pa.table({"segmentation": names["segmentation"], "segment": whole})
+        found = positions(pa.table(rankings.keys_of(series, names)), self.metrics)
+        return np.where(rankings.is_shown(series), found, -1).astype(np.int32)
+
+    def figure(self, name: str) -> Array:
+        """A column of its `metrics`, with a last NaN for the row -1."""
+        return np.append(self.metrics[name].cast(pa.float64()).to_numpy(), np.nan)
+
+    @cached_property
+    def overall(self) -> Array:
+        """For each row, that of the same model and class over the whole table."""
+        place = self.metrics.schema.get_field_index("segment")
+        everywhere = pa.repeat(OVERALL, len(self.metrics))
+        return positions(self.metrics.set_column(place, "segment", everywhere), self.metrics)
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each row's share of its model's scored rows, with a last NaN for the row -1."""
+        masses = self.bands.masses["scored"].sum(axis=1)
+        return np.append(masses / masses[self.overall], np.nan)
+
+    @cached_property
+    def scored_rows(self) -> Array:
+        """How many rows its bands hold, with a last NaN for the row -1."""
+        if self.theirs.weight:
+            return self.figure("rows") + self.figure("missing_label") * (not self.labelled_only)
+        return np.append(self.bands.masses["scored"].sum(axis=1), np.nan)
+
+    def thresholds(self, rule: str, targets: Sequence[float]) -> Array:
+        """The key that a rule chose in each row for each target, or `NO_SCORE` if it chose none.
+
+        A rule that takes no target has the one target NaN.
+        """
+        keys = np.full((len(self.metrics), len(targets)), NO_SCORE)
+        chosen = take(self.chosen, self.chosen["rule"] == rule)
+        for column, target in enumerate(targets):
+            own = take(chosen, np.isclose(chosen["target"], target, 0, 0, equal_nan=True))
+            keys[own["series"], column] = own["key"]
+        return keys
+
+
+def is_period_or_fold(table: pa.Table, options: Options) -> Array:
+    """Marks the rows whose `segmentation` is by a period or a fold, alone or crossed."""
+    added = options.crosses[1 + len(options.segments) :]
+    names = pa.array(map(segmentation_name, added), pa.string())
+    return pc.is_in(table["segmentation"].cast(pa.string()), names).to_numpy()
+
+
+def period_and_rest(names: pa.Table, options: Options) -> tuple[pa.Array, pa.Array]:
+    """Splits `week=2027-01-04, country=BR` in two. A part that a name lacks is `overall`."""
+    segment, is_split = names["segment"].cast(pa.string()), is_period_or_fold(names, options)
+    period, rest = (
+        pc.replace_substring_regex(segment, _FIRST_PART, part) for part in (r"\1", r"\2")
+    )
+    rest = pc.replace_substring_regex(rest, "^$", OVERALL)
+    return pc.if_else(is_split, period, OVERALL), pc.if_else(is_split, rest, segment)
 
 
 def positions(rows: pa.Table, among: pa.Table) -> Array:
@@ -60,37 +157,32 @@ def positions(rows: pa.Table, among: pa.Table) -> Array:
         ]
         return pc.binary_join_element_wise(*numbers, table["segment"].cast(pa.string()), " ")
 
-    return pc.index_in(joined(rows), joined(among)).fill_null(-1).to_numpy().astype(int)
+    wanted, known = joined(rows), joined(among)
+    # An earlier release spelt a whole number `2.0` if its column was of floats.
+    respelt = pc.replace_substring_regex(known, r"(=-?\d+)\.0(, |$)", r"\1\2")
+    found = pc.coalesce(pc.index_in(wanted, known), pc.index_in(wanted, respelt))
+    return found.fill_null(-1).to_numpy().astype(int)
 
 
-def _points(table: pa.Table, metrics: pa.Table, options: Options) -> Columns:
-    table = table.filter(pc.is_valid(table["threshold"]))
-    lower = pc.is_in(table["model"], pa.array(options.lower_is_positive, pa.string())).to_numpy()
+def _is_lower_positive(table: pa.Table, options: Options) -> Array:
+    return pc.is_in(table["model"], pa.array(options.lower_is_positive, pa.string())).to_numpy()
+
+
+def _points(table: pa.Table, metrics: pa.Table, options: Options, *more: str) -> Columns:
+    """A table's points in the rows of `metrics`. One that flags nothing has the first key."""
+    keys = to_keys(table["threshold"].to_numpy(), _is_lower_positive(table, options))
     points = {
         "series": positions(table, metrics),
-        "key": to_keys(table["threshold"].to_numpy(), lower),
-        "tp": table["tp"].to_numpy(),
-        "fp": table["fp"].to_numpy(),
+        "key": np.where(keys == NO_SCORE, BEFORE_ALL, keys),
     }
+    points |= {name: table[name].to_numpy() for name in ("tp", "fp", *more)}
     return take(points, points["series"] >= 0)
 
 
-def _check(metrics: pa.Table, theirs: Options, ours: Options) -> None:
-    if len(metrics) > limits.MAX_REFERENCE_MODEL_SEGMENTS:
-        raise LimitError(
-            f"The reference has {len(metrics):,} AUCs (models x segments), and the limit is "
-            f"{limits.MAX_REFERENCE_MODEL_SEGMENTS:,}. Compute it with fewer segments."
-        )
-    if theirs.bins < bands.BANDS or not set(DECILES.tolist()) <= set(theirs.top_shares):
-        raise OptionError(
-            "The reference does not hold its score bands: that takes `bins` of 100 or more, and "
-            "0.1 to 1 in tenths among `top_shares`. Compute it again with the defaults of both."
-        )
-    if theirs.is_multiclass != ours.is_multiclass:
-        raise OptionError("Only one of this run and the reference has more than two `classes`.")
-    for model in pc.unique(metrics["model"]).to_pylist():
-        is_ours = ours.model or model in ours.scores
-        if is_ours and (model in theirs.lower_is_positive) != (model in ours.lower_is_positive):
-            raise OptionError(
-                f"`lower_is_positive` names {model!r} in only one of this run and the reference."
-            )
+def _steps(curve: Curve, is_whole: Array) -> tuple[Array, Steps]:
+    ends = steps.ends(curve, curve.points.sizes - 1)
+    keys, next_keys = curve.key[ends], curve.key[curve.clamp(ends + 1)]
+    # A grade that moves a little must stay in its step, so known neighbours part halfway.
+    keys = np.where(is_whole[:, None] & (keys != BEFORE_ALL), bands.midway(keys, next_keys), keys)
+    keys[ends == curve.points.lasts[:, None]] = NO_SCORE
+    return keys[:, :-1], Steps.of(curve, ends)

@@ -19,6 +19,8 @@ def test_a_narrow_a_fine_and_a_weak_segment():
     assert metrics["expected_auc"].to_pylist() == pytest.approx(
         [0.7726711706, 0.6365690033, 0.7999048909, 0.7999048909], abs=1e-10
     )
+    overall_rates = [250 / 2100, 630 / 2100, 840 / 1100]
+    assert metrics["expected_positive_rate"][1].as_py() == pytest.approx(sum(overall_rates[:2]) / 2)
 
 
 @settings(max_examples=12)

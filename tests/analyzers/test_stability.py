@@ -1,14 +1,16 @@
 import math
-from pathlib import Path
+from datetime import date
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from scipy.special import expit, logit
+from scipy.stats import norm
+from sklearn.metrics import roc_auc_score
 
 import auc_spark
-from auc_spark import OptionError
-from tests import oracle
-from tests.analyzers.samples import cases, counted, oracle_rows, table_of
+from tests.analyzers.samples import counted
 from tests.engines import evaluated, row_of, rows_of
 
 COUNTED = {"label": "y", "scores": "s", "count": "n"}
@@ -31,31 +33,112 @@ def test_a_shift_is_mix_and_a_decay_is_ranking(tmp_path, today, expected):
     found = row_of(result.to_arrow("stability"))
     assert [found[name] for name in FIGURES] == pytest.approx(expected, abs=1e-10)
     bands = result.to_arrow("stability_bands").to_pydict()
-    assert (bands["score_from"], bands["score_to"]) == ([None, 3, 2], [3, 2, None])
+    assert (bands["score_from"], bands["score_to"]) == ([None, 2.5, 1.5], [2.5, 1.5, None])
     assert bands["reference_positive_rate"] == pytest.approx([0.8, 0.3, 0.1])
 
 
-@settings(max_examples=12)
-@given(cases(size=220))
-def test_every_figure_agrees_with_the_oracle(case):
-    table, options, sizes = case
-    earlier = table_of(7, 250, shift=1.5)
-    reference = evaluated(earlier, **options, **sizes)
-    result = evaluated(table, **options, **sizes, bins=4, reference=reference)
-    now, then = (oracle_rows(each, options, "g=a") for each in (table, earlier))
-    change = oracle.auc(now) - oracle.auc(then)
-    mix = oracle.expected_auc(now, then) - oracle.expected_auc(then, then)
-    found = row_of(result.to_arrow("stability"), segment="g=a")
-    assert [found[name] for name in ("change", *FIGURES[1:])] == pytest.approx(
-        [float(change), float(mix), float(change - mix), oracle.psi(now, then)], abs=1e-11
-    )
-    errors = [row_of(r.to_arrow("metrics"), segment="g=a")["auc_se"] for r in (result, reference)]
-    assert found["p_value"] == pytest.approx(math.erfc(abs(change) / math.hypot(*errors) / 2**0.5))
-    shares = [
-        oracle.total(b) / oracle.total(now) for b in oracle.in_bands(now, oracle.deciles(then))
+def drawn(seed, rows=40_000, mean=-2.0, skill=1.0):
+    """Probabilities. With a `skill` of 1 they are calibrated."""
+    random = np.random.default_rng(seed)
+    log_odds = random.normal(mean, 1.5, rows)
+    y = random.random(rows) < expit(mean + skill * (log_odds - mean))
+    return pd.DataFrame({"y": y, "s": expit(log_odds), "w": 1.0})
+
+
+def change(then, now, **options):
+    options |= {"label": "y", "scores": "s"}
+    reference = evaluated(then, **options)
+    return row_of(evaluated(now, **options, reference=reference).to_arrow("stability"))
+
+
+def is_explained(found):
+    return abs(found["unexplained_change"]) < 3 * found["ranking_effect_se"]
+
+
+def test_the_change_is_tested_with_the_errors_of_both_periods():
+    then, now = drawn(0, 2000), drawn(1, 2000, skill=0.8)
+    found = change(then, now)
+    errors = [
+        row_of(evaluated(t, label="y", scores="s").held["metrics"])["auc_se"] for t in (then, now)
     ]
-    bands = rows_of(result.to_arrow("stability_bands"), segment="g=a")
-    assert [band["share"] for band in bands] == pytest.approx(list(map(float, shares)))
+    assert found["change"] == pytest.approx(
+        roc_auc_score(now.y, now.s) - roc_auc_score(then.y, then.s)
+    )
+    assert found["change_se"] == pytest.approx(math.hypot(*errors))
+    assert found["p_value"] == pytest.approx(
+        2 * norm.sf(abs(found["change"]) / math.hypot(*errors))
+    )
+
+
+def test_a_cut_off_is_mix_and_lost_skill_is_ranking():
+    cut_off = change(drawn(0), drawn(1).query("s < 0.15"))
+    assert cut_off["mix_effect"] < -0.08
+    assert is_explained(cut_off)
+    assert abs(cut_off["odds_shift"]) < 3 * cut_off["odds_shift_se"]
+    decay = change(drawn(0), drawn(1, skill=0.6))
+    assert decay["ranking_effect"] == pytest.approx(decay["change"], abs=0.01)
+    assert decay["ranking_effect_low"] < decay["ranking_effect"] < decay["ranking_effect_high"] < 0
+
+
+def test_a_rescaled_score_and_a_new_base_rate_blame_nothing():
+    then = drawn(0)
+    rescaled = change(then, then.assign(s=expit(logit(then.s) / 0.8)))
+    assert [rescaled["mix_effect"], rescaled["ranking_effect"]] == pytest.approx([0, 0], abs=1e-12)
+    assert rescaled["unexplained_change"] < -5 * rescaled["ranking_effect_se"]
+    doubled = change(then, pd.concat([then, then[then.y]], ignore_index=True))
+    assert doubled["unexplained_change"] == pytest.approx(0, abs=1e-3)
+    assert doubled["odds_shift"] == pytest.approx(math.log(2), abs=0.01)
+
+
+def test_sampled_negatives_and_pooled_grades_are_no_worse_ranking():
+    def sampled(table):
+        return table[table.y | (table.index % 100 == 0)].assign(w=lambda t: 100.0 - 99 * t.y)
+
+    def graded(table):
+        return table.assign(s=table.s.groupby(pd.qcut(table.s, 4), observed=True).transform("mean"))
+
+    for seed in range(0, 8, 2):
+        assert is_explained(change(sampled(drawn(seed)), sampled(drawn(seed + 1)), weight="w"))
+        assert is_explained(change(drawn(seed, 1000), graded(drawn(seed + 1, 1000))))
+
+
+@pytest.mark.parametrize("scores", [0.2, np.random.default_rng(0).normal(500, 50, 5000)])
+def test_a_constant_or_a_score_on_another_scale_cannot_be_split(scores):
+    found = change(drawn(0, 5000), drawn(1, 5000).assign(s=scores))
+    assert found["change"] < -0.25
+    assert found["mix_effect"] is found["ranking_effect"] is found["ranking_effect_low"] is None
+    assert found["off_scale_share"] == (0 if np.isscalar(scores) else 1)
+
+
+def test_the_segments_shares_have_their_own_psi():
+    def scaled(classes, times):
+        return [[count * times for count in counts] for counts in classes]
+
+    then, now = (counted(a=scaled(REFERENCE, a), b=scaled(DECAYED, 5 - a)) for a in (4, 1))
+    reference = evaluated(then, **COUNTED, segments="g")
+    result = evaluated(now, **COUNTED, segments="g", reference=reference)
+    found = row_of(result.to_arrow("stability"), segment="g=a")
+    assert [found["reference_share"], found["share"], found["change"]] == pytest.approx(
+        [0.8, 0.2, 0]
+    )
+    assert row_of(result.to_arrow("breakdown"))["segment_psi"] == pytest.approx(1.2 * math.log(4))
+
+
+def test_a_period_meets_the_whole_segment_of_the_reference():
+    def dated(table, day):
+        return table.append_column("at", pa.array([date(2027, 1, day)] * len(table)))
+
+    options = COUNTED | {"segments": "g", "time": "at", "every": "day"}
+    reference = evaluated(dated(counted(a=REFERENCE, b=REFERENCE), 1), **options)
+    days = [dated(counted(a=REFERENCE, b=SHIFTED), 2), dated(counted(b=DECAYED), 3)]
+    found = evaluated(pa.concat_tables(days), **options, reference=reference).to_arrow("stability")
+    assert not rows_of(found, segment="day=2027-01-01")
+    second, third = (row_of(found, segment=f"day=2027-01-0{day}, g=b") for day in (2, 3))
+    assert [second[n] for n in FIGURES] == pytest.approx(
+        [0.7136752137, -0.1103988604, 0, 0.4620981204], abs=1e-9
+    )
+    assert [second["share"], third["share"], third["reference_share"]] == [0.5, 1, 0.5]
+    assert row_of(found, segment="day=2027-01-03")["ranking_effect"] == pytest.approx(-0.1388888889)
 
 
 def test_a_segment_on_one_side_only_keeps_its_row():
@@ -70,6 +153,7 @@ def test_a_segment_on_one_side_only_keeps_its_row():
         None,
         None,
     )
+    assert [gone["reference_share"], gone["share"]] == [0.5, 0]
 
 
 @pytest.mark.core
@@ -82,32 +166,3 @@ def test_the_reference_can_be_rows_of_the_same_table(spark):
     found = row_of(result.to_arrow("stability"))
     assert [found["reference_auc"], found["psi"]] == pytest.approx([0.8240740741, 0.4620981204])
     assert (result.info.input_rows, result.info.options.where) == (3000, "g != 'junk' -- of no use")
-
-
-def test_a_result_of_format_1_serves_as_a_reference():
-    saved = auc_spark.load(Path(__file__).parents[1] / "results/format_1", "2027-01-01")
-    model, options = saved.info.models[0], saved.info.options
-    table = table_of(1, 200).rename_columns(["y", model, "g", "w", "n", "u", "cash"])
-    lower = [model] * (model in options.lower_is_positive)
-    result = evaluated(table, label="y", scores=model, lower_is_positive=lower, reference=saved)
-    found, theirs = (
-        row_of(table, model=model, segment="overall")
-        for table in (result.to_arrow("stability"), saved.to_arrow("metrics"))
-    )
-    assert found["reference_auc"] == theirs["auc"]
-    assert found["mix_effect"] + found["ranking_effect"] == pytest.approx(found["change"])
-
-
-@pytest.mark.parametrize(
-    ("theirs", "message"),
-    [
-        ({"bins": 20}, "`bins` of 100 or more"),
-        ({"top_shares": [0.5]}, "in tenths"),
-        ({"lower_is_positive": ["s"]}, "in only one of"),
-        ({"scores": "n"}, "none of this run's models: it has 'n'"),
-    ],
-)
-def test_a_reference_that_would_mislead_is_refused(theirs, message):
-    reference = evaluated(counted(b=REFERENCE), **COUNTED | theirs)
-    with pytest.raises(OptionError, match=message):
-        evaluated(counted(b=SHIFTED), **COUNTED, reference=reference)

@@ -1,0 +1,97 @@
+"""The standard error and the interval of average precision, by the delta method."""
+
+import numpy as np
+
+from auc_spark.analyzers.analyzer import Analyzer, State, Whole, for_row_sizes
+from auc_spark.analyzers.declaration import Column, declare
+from auc_spark.metrics import inference
+from auc_spark.metrics.columns import Array, Columns, concat, ratio, take
+from auc_spark.metrics.curve import Curve
+from auc_spark.metrics.groups import Groups
+from auc_spark.metrics.logistic import logit, sigmoid
+from auc_spark.metrics.rate_error import LEVELS
+
+_CLASSES = ("positive", "negative")
+_SUMS = [f"{name}_{what}" for name in _CLASSES for what in ("mass", "sum", "squares", "passed_on")]
+
+
+class AveragePrecisionInterval(Analyzer):
+    """A row changes the precision at every positive below it, and a positive also adds its own.
+
+    A bucket sums that influence over its own positives. What the later buckets add is the same for
+    all of its rows of a class, so `finish` adds it.
+    """
+
+    def metrics(self) -> list[Column]:
+        return declare("average_precision_se average_precision_low average_precision_high")
+
+    def of_curve(self, curve: Curve, series: Array) -> Columns:
+        rises, lasts = curve.rises, curve.points.lasts
+        groups, positives = rises.groups, rises.positives.astype(float)
+        flagged = (rises.tp + rises.fp).astype(float)
+        precision, per_row = rises.tp / flagged, positives / flagged
+        negatives = rises.fp - groups.previous(rises.fp, curve.fp_above)
+        state = {
+            "first_key": curve.key[curve.points.starts],
+            "positive_mass": curve.tp[lasts] - curve.tp_above,
+            "negative_mass": curve.fp[lasts] - curve.fp_above,
+        }
+        for name, mass, own, change in (
+            ("positive", positives, precision, per_row * (1 - precision)),
+            ("negative", negatives, 0, -per_row * precision),
+        ):
+            influence = own + change + _after(groups, change)
+            state[f"{name}_passed_on"] = groups.sum(change)
+            state[f"{name}_sum"] = groups.sum(mass * influence)
+            state[f"{name}_squares"] = groups.sum(mass * influence**2)
+        return state
+
+    def finish(self, state: State, whole: Whole) -> Columns:
+        precision, groups = whole.figures["average_precision"], state.groups
+        parts = concat([state.columns, {name: np.empty(0, int) for name in ("first_key", *_SUMS)}])
+        parts = take(parts, np.lexsort((parts["first_key"], groups.numbers())))
+        variance = np.zeros(len(groups))
+        for name, own, size in zip(_CLASSES, (precision, 0), self._row_sizes(whole), strict=True):
+            mass, first, second = (parts[f"{name}_{n}"] for n in ("mass", "sum", "squares"))
+            shift = _after(groups, parts[f"{name}_passed_on"]) - groups.spread(own + 0 * precision)
+            variance += size * groups.sum(second + 2 * shift * first + shift**2 * mass)
+        error = ratio(np.sqrt(variance.clip(0)), whole.figures["positive_mass"])
+        is_inside = (error > 1e-7) & (precision > 0) & (precision < 1)
+        precision, error = (np.where(is_inside, values, np.nan) for values in (precision, error))
+        # On the logit scale the interval stays within 0 to 1, and leans as the errors do.
+        margin = (
+            inference.critical_value(self.options.confidence)
+            * error
+            / (precision * (1 - precision))
+        )
+        return {
+            "average_precision_se": error,
+            "average_precision_low": sigmoid(logit(precision) - margin),
+            "average_precision_high": sigmoid(logit(precision) + margin),
+        }
+
+    def _row_sizes(self, whole: Whole) -> tuple[Array | int, Array | int]:
+        """The mass of each class that is worth one row, where the precision is earned.
+
+        The operating points have measured that at each level, for TPR, FPR and precision.
+        """
+        if not for_row_sizes(self.options):
+            return 1, 1
+        curve = whole.curve
+        at = curve.first_at_share(np.append(LEVELS, 1))
+        precision = np.nan_to_num(ratio(curve.tp[at], curve.tp[at] + curve.fp[at]))
+        earned = np.diff(curve.tp[at], prepend=0) * precision
+
+        def mean(sizes: Array) -> Array:
+            return ratio((sizes * earned).sum(axis=1), earned.sum(axis=1))
+
+        tpr, fpr, both = (whole.figures[rate] for rate in ("tpr", "fpr", "precision"))
+        # A unit's flagged positives and negatives partly cancel, as they do in a precision.
+        cancelled = ratio(mean(both), mean((1 - precision) * tpr + precision * fpr))
+        return mean(tpr) * cancelled, mean(fpr) * cancelled
+
+
+def _after(groups: Groups, values: Array) -> Array:
+    """For each element, the sum of the later ones in its group."""
+    so_far = np.append(0, values.cumsum())
+    return groups.spread(so_far[groups.ends]) - so_far[1:]
