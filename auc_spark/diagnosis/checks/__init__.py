@@ -1,0 +1,1 @@
+"""One file for each question that is put to every model in every segment."""

@@ -1,0 +1,31 @@
+"""Many rows have no label."""
+
+import numpy as np
+
+from auc_spark.diagnosis.check import Fault
+from auc_spark.diagnosis.left_out import LeftOut
+from auc_spark.diagnosis.run import Run
+from auc_spark.metrics.columns import Array
+
+
+class Unlabelled(LeftOut):
+    name = "unlabelled"
+    order = 36
+    question = "Do 1% of all rows, or 5% of a segment's, lack a label that is due?"
+    lacks = "label"
+    faults = (
+        Fault(
+            "left_out",
+            "warning",
+            "Labels are missing",
+            "The figures do not speak for those rows. Check the join of the labels; if they are "
+            "only late, set time and label_delay.",
+            flag="unlabelled",
+        ),
+    )
+
+    def applies(self, run: Run) -> bool:
+        return not run.awaits_labels
+
+    def counts(self, run: Run) -> tuple[Array, Array]:
+        return np.nan_to_num(run.metrics["missing_label"]), run.all_rows

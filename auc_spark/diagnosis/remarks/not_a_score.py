@@ -1,0 +1,70 @@
+"""A column that is likely something else than the positive class's score."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from auc_spark.diagnosis.answers import Answers
+from auc_spark.diagnosis.check import Remark
+from auc_spark.diagnosis.fetch import fetch
+from auc_spark.diagnosis.finding import Finding
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
+from auc_spark.diagnosis.telling import model_names
+from auc_spark.metrics.columns import Array
+from auc_spark.schema import OVERALL
+
+# A confidence ranks the positives about as well as chance; a true score in that range does better.
+MOST_AUC_OF_A_CONFIDENCE = 0.6
+
+
+class NotAScore(Remark):
+    order = 5
+    kinds: ClassVar = {
+        "few_values": (
+            "The score has two values.",
+            "Pass the probability, not the predicted class.",
+        ),
+        "confidence": (
+            "The scores run from 0.5 to 1 and the AUC is poor, as with max(p, 1 - p).",
+            "Pass the probability of the positive class.",
+        ),
+    }
+
+    def findings(self, answers: Answers) -> Iterator[Finding]:
+        run = answers.run
+        if len(models := np.flatnonzero(_distinct_scores(run) == 2)):
+            yield Finding(
+                "few_values",
+                "problem",
+                f"The score of {model_names(run, models)} has only two values",
+                "It may be a predicted class, whose AUC is only the balanced accuracy at one "
+                "threshold. Pass the probability or the raw score instead.",
+            )
+        if len(models := np.flatnonzero(looks_like_confidence(run))):
+            yield Finding(
+                "confidence",
+                "problem",
+                f"No score of {model_names(run, models)} is below 0.5",
+                "It may be the confidence in the predicted class, max(p, 1 - p), as PyCaret saves "
+                "it. Pass the probability of the positive class instead, or derive it as "
+                "if(predicted = 1, score, 1 - score).",
+            )
+
+
+def looks_like_confidence(run: Run) -> Array:
+    lowest, highest, auc = (
+        run.metrics[name][OVERALL_ROW] for name in ("lowest_score", "highest_score", "auc")
+    )
+    in_upper_half = (lowest >= 0.5) & (lowest < 0.6) & (highest > 0.6) & (highest <= 1)
+    return in_upper_half & (auc < MOST_AUC_OF_A_CONFIDENCE) & (not run.options.is_multiclass)
+
+
+def _distinct_scores(run: Run) -> Array:
+    """A curve keeps every distinct score when there are few, after its point at the origin."""
+    # A curve with one corner has |Gini| = KS. Any other spares us what may be a Spark job.
+    auc, ks = (run.metrics[name][OVERALL_ROW] for name in ("auc", "ks"))
+    if "curves" not in run.tables or not np.isclose(np.abs(2 * auc - 1), ks).any():
+        return np.zeros(len(run.models))
+    points = fetch(run.table("curves"), [OVERALL], run.models, [])
+    return np.bincount(points["slot"], minlength=len(run.models)) - 1
