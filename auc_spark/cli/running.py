@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from auc_spark.cli import dates, hints, job, job_file, printing, summary, terminal
+from auc_spark.cli import dates, job, job_file, likely_columns, printing, summary, terminal
 from auc_spark.cli.exits import DONE, GATE_FAILED, attempt, gravest
 from auc_spark.cli.job import Delivery
 from auc_spark.errors import OptionError
@@ -84,7 +84,7 @@ def _refuse_without_label_or_score(given: Mapping[str, Any], typed: Sequence[str
     }
     message = f"Name {' and '.join(filter(missing.get, missing))}."
     if (rows := first_rows(Source.among(given))) is not None:
-        message += f"\n{hints.command_to_try(rows, given, typed)}"
+        message += f"\n{likely_columns.command_to_try(rows, given, typed)}"
     raise OptionError(message)
 
 

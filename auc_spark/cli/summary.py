@@ -1,12 +1,13 @@
 """What the terminal says around the tables: the facts of the run, findings and verdicts."""
 
+import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow.compute as pc
 
 from auc_spark.cli import exits
-from auc_spark.cli.hints import band_hints
 from auc_spark.cli.terminal import printable, say
 from auc_spark.options import Options
 from auc_spark.results import Result
@@ -17,6 +18,9 @@ from auc_spark.schema import LEFT_OUT, OVERALL
 _MOST_FINDINGS = 6
 _MOST_FAILURES = 5
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
+_NUMBER = re.compile(r"-?[\d.,]+(e[-+]?\d+)?")
+# With this many values, a number is more likely a measure than a code.
+_MANY_VALUES = 15
 
 
 def say_run(result: Result) -> None:
@@ -64,9 +68,23 @@ def say_conclusions(result: Result) -> None:
         say(printable(finding.text), f"{finding.severity}: ", _COLOURS[finding.severity])
     if more := len(findings) - len(shown):
         say(f"{more} more {'finding is' if more == 1 else 'findings are'} in the report.")
-    for hint in band_hints(result):
+    for hint in _band_hints(result):
         say(printable(hint), "hint: ", "cyan")
     say_verdicts(result.verdicts)
+
+
+def _band_hints(result: Result) -> Iterator[str]:
+    """For each number whose values made segments that are mostly too small to judge."""
+    for column in (cross[0] for cross in result.info.options.segments if len(cross) == 1):
+        rows = result.to_arrow("metrics").filter(pc.field("segmentation") == column)
+        names = pc.unique(rows["segment"])
+        values = {name.rpartition("=")[2] for name in names[:1000].to_pylist()} - {"null"}
+        is_number = len(values) >= _MANY_VALUES and all(map(_NUMBER.fullmatch, values))
+        if is_number and pc.mean(rows["small_sample"]).as_py() > 0.5:
+            yield (
+                f"{column} is a number with {len(names):,} values, most of them too rare to judge. "
+                f"In place of --segment, try --band {shlex.quote(f'{column}=5')}"
+            )
 
 
 def say_verdicts(verdicts: Sequence[Verdict]) -> None:

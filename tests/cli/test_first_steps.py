@@ -47,7 +47,7 @@ def typed(tmp_path, monkeypatch, capfd):
         (
             "user_id;age;is_new;Churn Label;predicted;model score\n"
             "1;30;1;yes;1;0,9\n2;41;0;no;0;0,4\n3;52;1;no;1;0,5\n4;63;0;no;0;0,1\n",
-            "--label 'Churn Label' --positive yes --score 'model score'",
+            "--label 'Churn Label' --score 'model score' --positive yes",
         ),
     ],
 )

@@ -1,4 +1,4 @@
-"""What a new user should type next. A guess is only ever printed, and never run."""
+"""Guesses a table's label and scores. A guess is only ever printed, and never run."""
 
 import re
 import shlex
@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-
-from auc_spark.results import Result
 
 _LABEL_NAME = re.compile(r"label|target|truth|true|actual|outcome|^(y|obs|class)$")
 _SCORE_NAME = re.compile(r"score|prob|pred|logit|risk|^(p|pd|y_?hat)$|^p_|_p$")
@@ -20,23 +17,6 @@ _FLAGS = {"label": "--label", "positive": "--positive", "classes": "--class", "s
 _MOST_NAMED = 8
 _MOST_MODELS = 4
 _MOST_SEGMENTS = 30
-# With this many values, a number is more likely a measure than a code.
-_MANY_VALUES = 15
-
-
-def band_hints(result: Result) -> Iterator[str]:
-    """For each number whose values made segments that are mostly too small to judge."""
-    options = result.info.options
-    for column in (cross[0] for cross in options.segments if len(cross) == 1):
-        rows = result.to_arrow("metrics").filter(pc.field("segmentation") == column)
-        names = pc.unique(rows["segment"])
-        values = {name.rpartition("=")[2] for name in names[:1000].to_pylist()} - {"null"}
-        is_number = len(values) >= _MANY_VALUES and None not in map(_number, values)
-        if is_number and pc.mean(rows["small_sample"]).as_py() > 0.5:
-            yield (
-                f"{column} is a number with {len(names):,} values, most of them too rare to judge. "
-                f"In place of --segment, try --band {shlex.quote(f'{column}=5')}"
-            )
 
 
 @dataclass(frozen=True)
