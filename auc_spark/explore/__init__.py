@@ -15,9 +15,9 @@ from auc_spark.explore import local
 from auc_spark.explore.sample import Bounds, Sampler
 from auc_spark.explore.tables import Mark, renamed, without_slices
 from auc_spark.explore.winners import winners_in
-from auc_spark.inputs.failures import explained_failures
+from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.scores import Scores
-from auc_spark.options import Options
+from auc_spark.options import OURS, Options
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.sizes import Sizes
 
@@ -71,14 +71,14 @@ def explored(scores: Scores, options: Options, until: ExitStack) -> Explored:
     winners, skipped = winners_in(sample, sampler, scores.explored) if sample else ([], {})
 
     marks = tuple(
-        Mark(f"__auc_slice_{number}", winner.slice.sql(scores.explored), winner.choices)
+        Mark(f"{OURS}slice_{number}", winner.slice.sql(scores.explored), winner.choices)
         for number, winner in enumerate(winners)
     )
     first = len(options.segment_columns)
     slices = {f"segment_{first + i}": winner.slice for i, winner in enumerate(winners)}
     segments = (*options.segments, *((mark.segmentation,) for mark in marks))
     return Explored(
-        runtime.marked(scores, local.Marker(slices, scores.check)),
+        runtime.marked(scores, slices),
         replace(options, segments=segments),
         marks,
         {**scores.unexplored, **skipped},

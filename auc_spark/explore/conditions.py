@@ -1,6 +1,5 @@
-"""A condition on one column, as Spark SQL and as a test of Arrow rows. Both pick the same rows."""
+"""A slice's condition as Spark SQL, which also picks its rows in either runtime."""
 
-import operator
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,20 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from auc_spark.inputs import sql, values
+from auc_spark.inputs import values
 from auc_spark.inputs.names import Column
 from auc_spark.metrics.columns import Array
+from auc_spark.sql.expression import Expression, Stored
+from auc_spark.sql.settings import Settings
+from auc_spark.sql.text import quoted
 
 # A longer text is cut one character past this, and is never a condition's value.
 LONGEST_VALUE = 200
 IS_MISSING, IS_PRESENT = "IS NULL", "IS NOT NULL"
-_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
 # What some setting of Spark's, or a job file's `{date}`, would read as more than a name or a text.
 _KEYWORD = re.compile(
     "all|and|anti|any|as|authorization|between|both|call|case|cast|check|collate|collation|column|"
@@ -35,6 +30,8 @@ _KEYWORD = re.compile(
     "to|trailing|true|union|unique|unknown|user|using|when|where|with",
     re.IGNORECASE,
 )
+# A condition is written so that it means the same under all.
+_ANY_SETTINGS = Settings(ansi=True, zone="UTC")
 _SPECIAL = re.compile(r"(['\\{}\x00-\x1f\x7f])")
 
 
@@ -61,21 +58,6 @@ class Condition:
             parts.append(f"NOT isnan({name})")
         return " AND ".join(parts)
 
-    def holds(self, column: pa.Array) -> Array:
-        """Of a `comparable` column."""
-        is_missing = pc.is_null(column, nan_is_null=self.has_nan).to_numpy(False)
-        if self.tests[0][0] in (IS_MISSING, IS_PRESENT):
-            return is_missing == (self.tests[0][0] == IS_MISSING)
-        if not is_ordered(column.type):
-            return pc.equal(column, self.tests[0][1]).fill_null(False).to_numpy(False)
-        found = numbers(column)
-        held = ~is_missing
-        if found.dtype.kind == "f":
-            found = np.where(np.isnan(found), np.inf, found)
-        for test, value in self.tests:
-            held &= _COMPARISONS[test](found, value)
-        return held
-
 
 @dataclass(frozen=True)
 class Slice:
@@ -88,8 +70,13 @@ class Slice:
             for each in self.conditions
         )
 
-    def holds(self, columns: Mapping[str, pa.Array]) -> Array:
-        return np.logical_and.reduce([each.holds(columns[each.column]) for each in self.conditions])
+    def test(self) -> Expression:
+        """Its SQL, for `comparable` columns under their canonical names."""
+        # Imported here, because sqlglot takes a tenth of a second.
+        from auc_spark.sql.translate import translate
+
+        columns = {each.column: Stored(each.type, each.column) for each in self.conditions}
+        return translate(self.sql(), columns.__getitem__, _ANY_SETTINGS)
 
 
 def comparable(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -121,7 +108,7 @@ def numbers(column: pa.Array) -> Array:
 
 def _name(name: str) -> str:
     is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and not _KEYWORD.fullmatch(name)
-    return name if is_plain else sql.quoted(name)
+    return name if is_plain else quoted(name)
 
 
 def _literal(value: Any, kind: pa.DataType) -> str:

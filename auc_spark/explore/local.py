@@ -1,6 +1,6 @@
 """Samples the rows, and marks those of each slice, with no JVM."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from auc_spark.explore.conditions import Slice, comparable
 from auc_spark.explore.sample import Sampler
-from auc_spark.inputs.files.pieces import FilePiece
 from auc_spark.inputs.names import role_of
-from auc_spark.inputs.scores import Piece, Scores
+from auc_spark.inputs.rows import Mapped, without
+from auc_spark.inputs.scores import Scores
 from auc_spark.runtime.local import dealt, tables_of
+from auc_spark.sql.expression import Expression, Rows
 
 
 def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
@@ -25,43 +26,25 @@ def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
 class Marker:
     """Gives raw rows a column for each slice, under its key, in place of the explored ones."""
 
-    slices: Mapping[str, Slice]
+    tests: Mapping[str, Expression]
+    used: Mapping[str, pa.DataType]
     check: Callable[[pa.Table], pa.Table]
 
-    @property
-    def used(self) -> dict[str, pa.DataType]:
-        return {each.column: each.type for own in self.slices.values() for each in own.conditions}
+    @classmethod
+    def of(cls, slices: Mapping[str, Slice], scores: Scores) -> "Marker":
+        used = {each.column: each.type for own in slices.values() for each in own.conditions}
+        return cls({name: own.test() for name, own in slices.items()}, used, scores.check)
 
-    def __call__(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-        for raw in tables:
-            checked = self.check(raw.select(list(self.used)))
-            columns = {name: comparable(checked[name]) for name in self.used}
-            table = raw.select([name for name in raw.column_names if role_of(name) != "explore"])
-            for name, own in self.slices.items():
-                table = table.append_column(name, [own.holds(columns)])
-            yield table
-
-
-def marked(scores: Scores, marker: Marker) -> Scores:
-    unused = scores.explored.keys() - marker.used
-    return replace(scores, pieces=[_Marked(_without(p, unused), marker) for p in scores.pieces])
+    def __call__(self, raw: pa.Table) -> pa.Table:
+        checked = self.check(raw.select(list(self.used)))
+        rows = Rows(pa.table({name: comparable(checked[name]) for name in self.used}))
+        table = raw.select([name for name in raw.column_names if role_of(name) != "explore"])
+        for name, test in self.tests.items():
+            table = table.append_column(name, test.values(rows).fill_null(False))
+        return table
 
 
-def _without(piece: Piece, columns: set[str]) -> Piece:
-    if not isinstance(piece, FilePiece):
-        return piece
-    kept = {name: at for name, at in piece.reading.positions.items() if name not in columns}
-    return replace(piece, reading=replace(piece.reading, positions=kept))
-
-
-@dataclass(frozen=True)
-class _Marked:
-    piece: Piece
-    marker: Marker
-
-    @property
-    def rows(self) -> int:
-        return self.piece.rows
-
-    def read(self) -> Iterator[pa.Table]:
-        return self.marker(self.piece.read())
+def marked(scores: Scores, slices: Mapping[str, Slice]) -> Scores:
+    marker = Marker.of(slices, scores)
+    unused = scores.explored.keys() - marker.used.keys()
+    return replace(scores, pieces=[Mapped(without(p, unused), marker) for p in scores.pieces])

@@ -1,12 +1,15 @@
 """Samples the rows, and marks those of each slice, in Spark. The driver gets one sample."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
 from auc_spark.arrow import to_arrow
 from auc_spark.explore import local
+from auc_spark.explore.conditions import Slice
 from auc_spark.explore.sample import Sampler
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.scores import Scores
@@ -39,16 +42,17 @@ def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
     return sample.cast(schema) if len(sample) else None
 
 
-def marked(scores: Scores, marker: local.Marker) -> Scores:
+def marked(scores: Scores, slices: Mapping[str, Slice]) -> Scores:
     assert scores.frame is not None
     types = dict(scores.frame.dtypes)
+    marker = local.Marker.of(slices, scores)
     used = marker.used
     kept = [f"`{name}`" for name in types if role_of(name) != "explore"]
     if any(types[name] == "string" and kind != pa.string() for name, kind in used.items()):
         # A text file's numbers are text until they are checked.
         rows = scores.frame.select(*kept, *used)
-        frame = map_tables(rows, marker, next(marker([no_rows_of(rows)])).schema)
+        frame = map_tables(rows, partial(map, marker), marker(no_rows_of(rows)).schema)
     else:
-        marks = (f"coalesce({own.sql()}, false) AS {name}" for name, own in marker.slices.items())
+        marks = (f"coalesce({own.sql()}, false) AS {name}" for name, own in slices.items())
         frame = scores.frame.selectExpr(*kept, *marks)
-    return replace(local.marked(scores, marker), frame=frame)
+    return replace(local.marked(scores, slices), frame=frame)

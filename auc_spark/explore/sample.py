@@ -17,9 +17,10 @@ from auc_spark.inputs import pairing
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.values import plain
 from auc_spark.metrics.columns import Array, Columns, concat, fingerprints, only, take
+from auc_spark.options import Options
 from auc_spark.plan.chunks import NEGATIVE, POSITIVE, Reader
 
-_UNNEEDED = ("segment", "unit", "amount", "id")
+_UNNEEDED = ("segment", "unit", "amount", "id", "keep", "tick", "immature")
 # Up to so many equal rows stand or fall together by their draw alone, wherever each of them lies.
 _FEW_COPIES = 64
 
@@ -58,7 +59,7 @@ class Sampler:
         table = self.reader.check(raw.select(self.needed(raw.column_names)))
         columns = {
             name: (comparable if role_of(name) == "explore" else plain)(table[name])
-            for name in table.column_names
+            for name in self.needed(table.column_names)
         }
         hashes = fingerprints({name: _bits(column) for name, column in columns.items()})
         return pa.table(columns | {"hash": hashes, "copies": np.ones(len(table), np.int64)})
@@ -132,7 +133,9 @@ class Sampler:
 
     def _used(self, table: pa.Table) -> dict[str, Columns]:
         """Each model's rows, as the engine reads them. Their places ride along as the unit."""
-        options = replace(self.reader.options, segments=(), protected=(), amount=None, unit="at")
+        unneeded = ("segments", "protected", "amount", "every", "label_delay", "fold", "mistakes")
+        defaults = {name: getattr(Options(), name) for name in (*unneeded, "keep", "swaps")}
+        options = replace(self.reader.options, **defaults, unit="at")
         reader = replace(self.reader, options=options, check=lambda checked: checked)
         parts: dict[str, list[Columns]] = {}
         table = table.drop_columns(["hash", "copies"])

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.analyzers.slices import SLICE
-from auc_spark.inputs import sql
 from auc_spark.metrics.dominance import VERDICTS
+from auc_spark.sql import text as sql
 
 # A slice is no partition of the rows, and the reference period does not have it.
 _WITHOUT_SLICES = ("breakdown", "stability", "stability_bands")

@@ -1,7 +1,6 @@
 """The one shape in which every score table reaches the engine."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -9,12 +8,12 @@ import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import values, vectors
+from auc_spark.inputs.derived_segments import Cutters
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import AMOUNTS, Column, label_column, role_of
+from auc_spark.inputs.table import FILE, in_file
 from auc_spark.options import Options
-
-# The key under which a table's schema names the file that its rows came from.
-FILE = b"auc_spark.file"
+from auc_spark.sql.expression import nulled
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,15 @@ class Check:
     amount           double
     unit             int64: the value if it is an integer, else its hash; null when missing
     id               as it was given, because a hash could pair two different rows
+    keep_0, ...      text, a number, a boolean or a date, to be shown beside a mistake
+    time             turns into the segment columns of its periods, with `tick` and `immature`
 
     Text may be a dictionary, and that may hold values which no row has.
     """
 
     options: Options
     columns: Mapping[str, Column]
+    cutters: Cutters | None = None
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found: dict[str, pa.Array] = {}
@@ -55,6 +57,9 @@ class Check:
                 else:
                     for ours, copy in self._converted(first, raw, pairs).items():
                         self._compare(copy, found[ours], self.columns[name])
+            for name in found if "immature" in found else ():
+                if role_of(name) == "label":
+                    found[name] = nulled(found[name], found["immature"])
             for label, score in pairs.items():
                 labels = Labels(self.options, label)
                 labels.classify(found.get(label_column(self.options, label), pa.array([], "bool")))
@@ -67,8 +72,12 @@ class Check:
         self, name: str, raw: pa.ChunkedArray, pairs: dict[str | None, str]
     ) -> dict[str, pa.Array]:
         options, column = self.options, self.columns[name]
+        if self.cutters and name in self.cutters:
+            return self.cutters.cut(name, raw)
         if role_of(name) != "score":
             return {name: self._other(role_of(name), raw, column)}
+        if options.ratings:
+            return {name: values.rating(values.plain(raw), column, options.ratings)}
         is_one_class = isinstance(options.scores, Mapping)
         if options.is_multiclass and not is_one_class:
             element, _ = values.elements(values.plain(raw), column, len(options.classes))
@@ -90,11 +99,13 @@ class Check:
         given = values.plain(raw, keep_dictionary=role in ("label", "segment", "model", "explore"))
         if role == "explore":
             return values.explored(given, column)
+        if role == "keep":
+            return values.kept(given, column)
         if role in AMOUNTS:
             return values.amount(given, column, role)
         if role == "label":
             positive = [self.options.positive] if self.options.positive else []
-            return values.label(given, column, self.options.classes or positive)
+            return values.label(given, column, Labels(self.options).classes or positive)
         if role == "unit":
             return values.unit(given, column)
         found = values.key(given, column) if role == "id" else values.segment(given, column, role)
@@ -120,12 +131,3 @@ class Check:
                 f"The column {self.options.positive_count!r} holds {over[0]}, where it needs a "
                 f"whole number up to {self.options.count!r}."
             )
-
-
-@contextmanager
-def in_file(path: str) -> Iterator[None]:
-    """Adds the file to the message of a refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise (type(error)(f"{error} File: {path}") if path else error) from None

@@ -27,6 +27,11 @@ class Labels:
     # A spelling of each class seen so far.
     seen: dict[Decimal | str, str] = field(default_factory=dict)
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The values that the label may take. With several labels, the classes are their names."""
+        return () if self.options.is_multilabel else self.options.classes
+
     def classify(self, labels: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
         """Marks the positive rows, and those without a label."""
         labels = in_one_piece(labels)
@@ -120,10 +125,10 @@ class Labels:
 
     def check(self, final: bool) -> None:
         """Until the `final` check, other tasks may have seen more values to show in the message."""
-        holds, classes = self._holds, set(map(_meaning, self.options.classes))
+        holds, classes = self._holds, set(map(_meaning, self.classes))
         for meaning in self.seen.keys() - classes if classes else ():
             raise self._outside(self.seen[meaning])
-        if self.options.is_multiclass:
+        if len(classes) > 2:
             return
         if len(self.seen) > 2:
             raise InputError(

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
 from auc_spark.inputs.canonical import Check
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import Column, role_of
 from auc_spark.inputs.values import plain, unit
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
@@ -72,19 +72,22 @@ def widened(long: pa.Table, models: tuple[str, ...], check: Check) -> pa.Table:
     """A row for each id of checked rows. A null score is absent, and a NaN is missing."""
     ids = plain(long["id"]).dictionary_encode()
     rows, size = ids.indices.to_numpy(), len(ids.dictionary)
-    first = np.empty(size, np.int64)
-    first[rows[::-1]] = np.arange(len(rows))[::-1]
-    wide = {}
+    first = _first_rows(rows, size, np.ones(len(rows), bool))
+    wide = {"id": ids.dictionary} if check.options.mistakes else {}
     for name in long.drop_columns(["id", "model", "score_0"]).column_names:
         column = plain(long[name], keep_dictionary=True)
+        if role_of(name) in ("keep", "tick"):
+            # These may differ between an id's rows, and its first value stands for all.
+            wide[name] = column.take(_first_rows(rows, size, column.is_valid().to_numpy(False)))
+            continue
         wide[name] = column.take(first)
         if (differs := _differs(column, wide[name].take(rows))).any():
             at = int(differs.argmax())
-            both = sorted(str(column[i].cast(pa.string())) for i in (at, int(first[rows[at]])))
+            both = sorted(str(column[i].cast(pa.string())) for i in (at, first[rows[at]].as_py()))
             shown = (
                 "" if name == "unit" else ": '{}' and '{}'".format(*both).replace("None", "null")
             )
-            theirs = check.columns[name].name
+            theirs = check.columns[name if name in check.columns else "time"].name
             raise InputError(f"The rows with id '{ids[at]}' disagree on column {theirs!r}{shown}.")
     numbers = pc.index_in(long["model"], pa.array(models)).to_numpy()
     scores = long["score_0"].to_numpy()
@@ -116,6 +119,13 @@ def widened_in_order(
         waiting = [table.slice(last)]
         yield widened(table.slice(0, last), models, check)
     yield from (widened(table, models, check) for table in waiting)
+
+
+def _first_rows(ids: Array, size: int, is_fit: Array) -> pa.Array:
+    """For each id's number, the first of its rows that is fit, or null."""
+    first, backwards = np.full(size, -1), np.flatnonzero(is_fit)[::-1]
+    first[ids[backwards]] = backwards
+    return pa.array(first, mask=first < 0)
 
 
 def _differs(one: pa.Array, other: pa.Array) -> Array:

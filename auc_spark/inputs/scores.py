@@ -1,42 +1,39 @@
-"""Opens any source for the engine, and chooses where the engine runs."""
+"""Opens any source for the engine: locate, describe, query, choose roles and check, once through."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from auc_spark import limits, session
-from auc_spark.errors import LimitError, OptionError, no_rows
-from auc_spark.inputs import memory, pairing
+from auc_spark import session
+from auc_spark.errors import LimitError, OptionError
+from auc_spark.inputs import memory
 from auc_spark.inputs.canonical import Check
-from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.files.listing import Listing, why_spark_must_list
-from auc_spark.inputs.files.table import FileTable
-from auc_spark.inputs.in_memory import held, is_frame, slices
-from auc_spark.inputs.names import Column, Wanted, role_of
+from auc_spark.inputs.derived_segments import cutters_for
+from auc_spark.inputs.describe import describe
+from auc_spark.inputs.in_memory import MemoryTable, is_frame
+from auc_spark.inputs.locate import Listing, locate, why_spark_must_list
+from auc_spark.inputs.names import Wanted, role_of
+from auc_spark.inputs.pruning import pruned
+from auc_spark.inputs.query import Query
+from auc_spark.inputs.roles import Roles, choose_roles
 from auc_spark.inputs.source_options import Source
-from auc_spark.inputs.values import is_explorable
+from auc_spark.inputs.spark.failures import explained_failures
+from auc_spark.inputs.table import Piece
+from auc_spark.log import log
 from auc_spark.options import Options
+from auc_spark.sql.expression import NeedsSpark
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-
-class Piece(Protocol):
-    """Some rows that pyarrow can read on their own."""
-
-    @property
-    def rows(self) -> int:
-        """Exact or estimated."""
-
-    def read(self) -> Iterator[pa.Table]:
-        """Raw rows, the same each time. Raises OSError if the file cannot be opened here."""
+    from auc_spark.inputs.rows import LocalRows
+    from auc_spark.inputs.spark.query import SparkQuery
+    from auc_spark.inputs.spark.rows import SparkRows
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,6 @@ class Scores:
     null_is_absent: bool
     check: Callable[[pa.Table], pa.Table]
     # None for the local runtime.
-    spark: SparkSession | None = None
     frame: DataFrame | None = None
     pieces: Sequence[Piece] = ()
     # The options of `read`.
@@ -60,50 +56,34 @@ class Scores:
     # The user's name of each `explore_N`, and why not for the matches that cannot be searched.
     explored: Mapping[str, str] = field(default_factory=dict)
     unexplored: Mapping[str, str] = field(default_factory=dict)
+    # The edges in use, by the user's name of the column.
+    bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    @property
+    def spark(self) -> SparkSession | None:
+        return None if self.frame is None else self.frame.sparkSession
 
 
 def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> Scores:
     """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths."""
-    if is_path(table):
-        table = Source.of({"input": table})
-    # A DataFrame from `auc_spark.read` remembers its files.
-    source, listing = (
-        vars(table).get("_auc_origin", (None, None)) if is_frame(table) else (None, None)
-    )
-    if isinstance(table, Source):
-        source = table
-    elif source and options.engine == "local":
-        table = source
-    reasons = {
-        "a Spark DataFrame": is_frame(table),
-        "`where`": options.where,
-        "`derive`": options.derive,
-        "`only`": options.only,
-        "`catalog`": needs_spark,
-    }
-    reason = next(filter(reasons.get, reasons), source and why_spark_must_list(source))
-    if options.engine == "local" and reason:
-        raise OptionError(f"`engine` is local, but {reason} needs Spark. Leave `engine` out.")
-    wanted, scores = Wanted.by(options), None
-    if not source and not is_frame(table):
-        # A stream can be read only once, whichever engine then takes it.
-        table, _ = held(table, wanted)
-    if options.engine == "local" or (options.engine == "auto" and not reason and not _has_spark()):
-        with explained_failures():
-            scores = _locally(table, options, wanted)
-    if not scores:
-        from auc_spark.inputs.files.remote import list_for
-        from auc_spark.inputs.source import read_source
-
-        if isinstance(table, Source):
-            spark = session.get_session(hive=bool(table.table or table.sql or needs_spark))
-            with explained_failures("`input`"):
-                table = list_for(spark, table) or read_source(spark, table)
-        elif listing and not table.is_cached:
-            table = listing
-        scores = _in_spark(table, options, wanted)
+    wanted = Wanted.by(options)
+    table, source = _with_source(table, options, wanted)
+    with explained_failures():
+        query: Query | SparkQuery | None = None
+        if _may_run_locally(table, options, needs_spark):
+            query = _query_locally(table, options, wanted)
+        query = query or _query_in_spark(table, wanted, needs_spark)
+        roles = choose_roles(query, wanted)
+        scores = _checked(query.select(roles.positions, options), roles, options)
     given = {f.name: getattr(source, f.name) for f in fields(Source)} if source else {}
     return replace(scores, source={name: value for name, value in given.items() if value})
+
+
+def reusable(table: Any, options: Options) -> Any:
+    """For a job that opens its table twice, which an Arrow stream does not allow."""
+    if is_path(table) or is_frame(table) or isinstance(table, Source):
+        return table
+    return MemoryTable.of(table, Wanted.by(options.on_evaluated_rows())).arrow
 
 
 def is_path(table: Any) -> bool:
@@ -111,114 +91,103 @@ def is_path(table: Any) -> bool:
     return all(isinstance(path, str | os.PathLike) for path in paths)
 
 
+def _with_source(table: Any, options: Options, wanted: Wanted) -> tuple[Any, Source | None]:
+    """A `Source`, a `Listing`, a DataFrame or a `MemoryTable`, and where its rows come from."""
+    if is_path(table):
+        table = Source.of({"input": table})
+    if isinstance(table, Source):
+        return table, table
+    if not is_frame(table):
+        # A stream can be read only once, whichever runtime then takes it.
+        return describe(table, wanted), None
+    from auc_spark.inputs.spark.source import origin_of
+
+    # A DataFrame from `auc_spark.read` remembers its files, of which less may need to be read.
+    source, listing = origin_of(table)
+    if source and options.engine == "local":
+        return source, source
+    return listing if listing and not table.is_cached else table, source
+
+
+def _may_run_locally(table: Any, options: Options, needs_spark: bool) -> bool:
+    if isinstance(table, Source):
+        reason = why_spark_must_list(table)
+    else:
+        reason = None if isinstance(table, MemoryTable) else "a Spark DataFrame"
+    reason = reason or ("`catalog`" if needs_spark else None)
+    if options.engine == "local" and reason:
+        raise OptionError(f"`engine` is local, but {reason} needs Spark. Leave `engine` out.")
+    return options.engine == "local" or (options.engine == "auto" and not (reason or _has_spark()))
+
+
 def _has_spark() -> bool:
     return bool(session.running_session() or session.is_set_up_by_user())
 
 
-def _locally(table: Any, options: Options, wanted: Wanted) -> Scores | None:
-    """None if the rows would not fit in memory, and Spark may take them."""
-    files = FileTable.of(Listing.local(table), wanted) if isinstance(table, Source) else None
-    columns = files.columns if files else held(table, None)[1]
-    selection = wanted.selection([column.name for column in columns])
-    kinds = files.types if files else table.schema.types
-    skipped = [
-        ours
-        for ours, at in selection.items()
-        if role_of(ours) == "explore" and not is_explorable(kinds[at])
-    ]
-    scores, check = _scores(options, {ours: columns[at] for ours, at in selection.items()}, skipped)
-
-    def pieces_of(is_read: Callable[[str], bool]) -> Sequence[Piece]:
-        chosen = {
-            ours: at
-            for ours, at in selection.items()
-            if is_read(role_of(ours)) and ours not in skipped
-        }
-        if files:
-            return files.pieces(files.reading(chosen), pa.cpu_count())
-        return slices(pa.table({ours: table.column(at) for ours, at in chosen.items()}))
-
-    is_paired = bool(options.model and options.pairs_rows)
-    pieces = pieces_of(lambda role: is_paired or role != "id")
-    rows = sum(piece.rows for piece in pieces)
-    if shortage := memory.shortage(rows, options, len(scores.explored)):
-        if options.engine == "auto" and memory.has_java():
-            return None
-        mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
+def _query_locally(table: Source | MemoryTable, options: Options, wanted: Wanted) -> Query | None:
+    """None if the SQL, or the number of rows, turns out to need Spark."""
+    must_stay = options.engine == "local" or not memory.has_java()
+    mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
+    try:
+        is_in_files = isinstance(table, Source)
+        described = describe(pruned(locate(table), wanted), wanted) if is_in_files else table
+        query = Query.of(described, wanted)
+    except NeedsSpark as part:
+        if must_stay:
+            raise OptionError(
+                f"The SQL {part} needs Spark. {mend}, or keep to the SQL that runs with no JVM."
+            ) from None
+        log.warning(f"The SQL {part} needs Spark, which takes some seconds to start.")
+        return None
+    shortage = memory.shortage(query.rows, options, len(choose_roles(query, wanted).explored))
+    if shortage and must_stay:
         raise LimitError(f"{shortage} {mend}, and Spark will rank them on disk.")
-    if not pieces:
-        raise no_rows(None)
-    if options.id and not options.model:
-        ids = pieces_of(lambda role: role == "id")
-        pairing.refuse_repeats(lambda: (raw for piece in ids for raw in piece.read()), check)
-    if not is_paired:
-        return replace(scores, pieces=pieces)
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        parts = pool.map(lambda piece: list(map(check, piece.read())), pieces)
-        long = pairing.joined([table for part in parts for table in part])
-    models = pairing.models_in(long["model"], options)
-    return _paired(scores, models, pieces=slices(pairing.widened(long, models, check)))
+    return None if shortage else query
 
 
-def _in_spark(table: Any, options: Options, wanted: Wanted) -> Scores:
-    from auc_spark.arrow import to_arrow
-    from auc_spark.inputs.files.on_spark import files_in_spark
-    from auc_spark.inputs.source import in_spark
-    from auc_spark.inputs.spark.query import can_explore, given_columns, is_no_key, raw_rows
-    from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
+def _query_in_spark(table: Any, wanted: Wanted, needs_hive: bool) -> SparkQuery:
+    from auc_spark.inputs.spark.listing import locate_on_spark
+    from auc_spark.inputs.spark.query import SparkQuery
+    from auc_spark.inputs.spark.source import frame_of, read_source
 
+    if is_frame(table):
+        return SparkQuery.of(table, wanted)
+    is_in_catalog = isinstance(table, Source) and bool(table.table or table.sql)
+    spark = session.get_session(hive=needs_hive or is_in_catalog)
     with explained_failures("`input`"):
-        pieces: Sequence[Piece] = ()
-        if isinstance(table, Listing):
-            frame, notes, pieces = files_in_spark(table, wanted)
-        else:
-            frame, notes = in_spark(table, wanted)
-    with explained_failures():
-        frame, given = given_columns(frame, wanted, notes)
-        skipped = [
-            n for n, g in given.items() if role_of(n) == "explore" and not can_explore(g.type)
-        ]
-        scores, check = _scores(options, {n: g.column for n, g in given.items()}, skipped)
-        frame = raw_rows(frame, {n: g for n, g in given.items() if n not in skipped}, options)
-        scores = replace(scores, spark=frame.sparkSession)
-        empty = check(no_rows_of(frame))
-        if options.id and not options.model:
-            unfit = f"count > 1 OR {is_no_key('id', given['id'].type)}"
-            found = to_arrow(frame.groupBy("id").count().where(unfit).limit(1))
-            for row in check(found.rename_columns(["id", "rows"])).to_pylist():
-                raise pairing.repeated(row["id"], row["rows"], check.columns["id"])
-        if not (options.model and options.pairs_rows):
-            unused = (name for name in given if role_of(name) == "id")
-            return replace(
-                scores, frame=frame.drop(*unused) if options.id else frame, pieces=pieces
-            )
-        named = to_arrow(frame.select("model").distinct().limit(limits.MAX_MODELS + 1))
-        models = pairing.models_in(check(named)["model"], options)
-        widen = partial(pairing.widened_in_order, models=models, check=check)
-        by_id = frame.repartition("id").sortWithinPartitions("id")
-        wide = map_tables(by_id, widen, pairing.widened(empty, models, check).schema)
-        return _paired(scores, models, frame=wide)
+        located = locate_on_spark(spark, table) if isinstance(table, Source) else table
+        if located is None:
+            return SparkQuery.of(read_source(spark, table), wanted)
+        is_in_files = isinstance(located, Listing)
+        described = describe(pruned(located, wanted, spark), wanted) if is_in_files else located
+        frame, notes = frame_of(spark, described, wanted)
+    return SparkQuery.of(frame, wanted, notes, described if is_in_files and located.is_local else None)
 
 
-def _scores(
-    options: Options, columns: dict[str, Column], skipped: list[str]
-) -> tuple[Scores, Check]:
-    check = Check(options, columns)
-    segments = enumerate(options.segment_columns)
-    explored = {n: c.name for n, c in columns.items() if role_of(n) == "explore"}
-    scores = Scores(
-        () if options.model else tuple(options.scores),
-        False,
-        check,
-        float_segments=frozenset(
-            n for i, n in segments if columns[f"segment_{i}"].kind == "number"
-        ),
-        explored={ours: name for ours, name in explored.items() if ours not in skipped},
-        unexplored={explored[ours]: "not a number, a date or text" for ours in skipped},
+def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Scores:
+    """The last stage. Each task checks its own values; what takes all rows to see is done here."""
+    cutters = cutters_for(options, roles.columns, rows.types, rows.survey)
+    check = Check(options, roles.columns, cutters)
+    if options.id and not options.model:
+        rows.refuse_repeats(check)
+    fractions = frozenset(
+        name
+        for i, name in enumerate(options.segment_columns)
+        if (column := roles.columns.get(f"segment_{i}")) and column.kind == "number"
     )
-    return scores, check
-
-
-def _paired(scores: Scores, models: tuple[str, ...], **rows: Any) -> Scores:
-    """Its rows are checked already."""
-    return replace(scores, models=models, null_is_absent=True, check=Check(Options(), {}), **rows)
+    scores = Scores(
+        models=() if options.model else tuple(options.scores),
+        null_is_absent=False,
+        check=check,
+        float_segments=fractions.difference(options.bands),
+        explored=roles.explored,
+        unexplored=roles.unexplored,
+        bands=cutters.bands,
+    )
+    if options.model and options.pairs_rows:
+        models, frame, pieces = rows.widened(check)
+        scores = replace(scores, models=models, null_is_absent=True, check=Check(Options(), {}))
+    else:
+        needed = {name for name in roles.positions if role_of(name) != "id" or options.mistakes}
+        frame, pieces = rows.for_engine(needed, check)
+    return replace(scores, frame=frame, pieces=pieces)

@@ -5,8 +5,10 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.inputs import spelling, sql
+from auc_spark.inputs import spelling
 from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.sql.expression import nulled
+from auc_spark.sql.text import quoted
 
 # `words` is text that must hold no number, because SQL might take it for one.
 TYPES = {
@@ -17,14 +19,15 @@ TYPES = {
     "words": pa.string(),
 }
 _PATTERNS = {"whole": spelling.WHOLE, "boolean": "(?i)true|false", "date": spelling.DATE}
-_ORDERS = ("<", ">", "<=", ">=", "BETWEEN")
-_COMPARISONS = (*_ORDERS, "=", "==", "!=", "<>", "<=>", "IN", "LIKE", "RLIKE", "ILIKE", "IS")
 
 
 def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool = False) -> str | None:
     """A key of `TYPES`, or None to leave the column as text."""
     kind, name = column.kind or "text", folded(column.name)
-    uses = {use for sql_ in wanted.expressions for use in _uses(sql_, name)} if wanted else {"any"}
+    if wanted is None:
+        uses = {"any"}
+    else:
+        uses = wanted.uses.get(name, set()) if name in wanted.in_sql else set()
     if wanted and name in wanted.numbers and kind in ("whole", "mixed", "number"):
         return "number"
     if not uses or (uses == {"text"} and kind not in TYPES):
@@ -32,6 +35,9 @@ def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool = False
     if is_declared or column.is_declared or kind in TYPES:
         return kind if kind in TYPES else None
     if kind == "empty" and uses & {"number", "order"}:
+        return "number"
+    if kind == "text" and "number" in uses and "text" not in uses:
+        # With ANSI off, Spark would cut `0.5` to 0 to compare it with a whole number.
         return "number"
     return None if kind == "text" and "order" not in uses else "words"
 
@@ -61,7 +67,7 @@ def typed(
         found, unfit = texts, spelling.matches(bare, spelling.NUMBER)
         why = (
             f"which SQL would compare as text, so that 9 > 10. Set {mend}. Where a column of "
-            f"numbers holds words too, make it text and use try_cast({sql.quoted(name)} AS DOUBLE)."
+            f"numbers holds words too, make it text and use try_cast({quoted(name)} AS DOUBLE)."
         )
     else:
         fits = spelling.matches(bare, _PATTERNS[kind])
@@ -80,23 +86,4 @@ def typed(
 
 def _without_nan(numbers: pa.Array) -> pa.Array:
     """To Spark, NaN is greater than any number."""
-    return pc.if_else(pc.is_nan(numbers), None, numbers)
-
-
-def _uses(expression: str, name: str) -> set[str]:
-    """What the column is compared with: `text`, a `number`, another value by `order`, or `any`."""
-    tokens = ["", "", *(t for t in sql.TOKEN.findall(expression) if t.upper() != "NOT"), "", "", ""]
-    uses = set()
-    for at in (
-        at for at, token in enumerate(tokens) if token and folded(sql.unquoted(token)) == name
-    ):
-        step = 1 if tokens[at + 1].upper() in _COMPARISONS else -1
-        operator, other = tokens[at + step].upper(), tokens[at + 2 * step]
-        other = tokens[at + 3] if step == 1 and other in ("(", "-") else other
-        if operator not in _COMPARISONS:
-            uses.add("any")
-        elif other[:1] in ("'", '"') or operator == "IS":
-            uses.add("text")
-        else:
-            uses.add("number" if other[:1].isdigit() else "order" if operator in _ORDERS else "any")
-    return uses
+    return nulled(numbers, pc.is_nan(numbers))

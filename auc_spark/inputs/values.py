@@ -1,6 +1,8 @@
 """Turns a column of any type into numbers, labels, names or keys. Both runtimes use these rules."""
 
+import json
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -71,6 +73,28 @@ def number(values: pa.Array, column: Column, role: str) -> pa.Array:
     return (values.cast(pa.string()) if types.is_decimal(kind) else values).cast("f8", safe=False)
 
 
+def rating(values: pa.Array, column: Column, ratings: Sequence[str]) -> pa.Array:
+    """Each row's place among `ratings`, from 0. Letter case counts only where it tells two apart."""
+    places = {name.casefold(): float(place) for place, name in enumerate(ratings)}
+    if len(places) < len(ratings):
+        places = {}
+    places |= {name: float(place) for place, name in enumerate(ratings)}
+
+    def place_of(text: str) -> float | None:
+        text = text.strip(spelling.SPACES)
+        place = places.get(text, places.get(text.casefold()))
+        if place is None and text.lower() not in spelling.NO_NUMBER_WORDS:
+            raise InputError(
+                f"Column {column.name!r} holds {text[: spelling.SHOWN_CHARACTERS]!r}, which is "
+                "not among `ratings`. Add it in its place, or leave its rows out with `where`."
+            )
+        return place
+
+    encoded = plain(segment(values, column, "rating")).cast(pa.string()).dictionary_encode()
+    distinct = pa.array(map(place_of, encoded.dictionary.to_pylist()), pa.float64())
+    return distinct.take(encoded.indices)
+
+
 def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
     """A count is a whole number. Any other amount, such as a weight, is a double."""
     is_count = role.endswith("count")
@@ -125,7 +149,7 @@ def segment(values: pa.Array, column: Column, role: str = "segment") -> pa.Array
     if types.is_nested(kind):
         raise unfit(values, column, f"a {role} must be a single value")
     if not types.is_string(plain_type(kind)):
-        values = _per_value(values, lambda distinct: _as_text(distinct, column.zone))
+        values = _per_value(values, lambda distinct: _spelt(distinct, column.zone))
     elif column.is_in_text and column.kind in ("whole", "number", "empty"):
         values = _per_value(values, lambda distinct: _as_whole(distinct, column.decimal))
     distinct = values.dictionary if types.is_dictionary(values.type) else values
@@ -167,10 +191,28 @@ def elements(
 ) -> tuple[Callable[[int], pa.Array], bool]:
     if not vectors.are_vectors(values) and not types.is_string(values.type):
         raise unfit(values, column, f"{classes} `classes` need a vector, or a column each")
-    dotted = Column(column.name, decimal=".")
-    return vectors.elements(
-        values, classes, lambda flat: number(plain(flat), dotted, "score"), column.name
-    )
+    return vectors.elements(values, classes, partial(vector_values, column), column.name)
+
+
+def vector_values(column: Column, flat: pa.Array) -> pa.Array:
+    """Commas part the values of a vector, so its decimal mark is a point."""
+    return number(plain(flat), Column(column.name, decimal="."), "score")
+
+
+def kept(values: pa.Array, column: Column) -> pa.Array:
+    """To be shown beside a mistake."""
+    is_plain = _casts_to_text(values.type) or types.is_floating(values.type)
+    return values if is_plain else as_text(values, column.zone)
+
+
+def as_text(values: pa.Array, zone: str | None = None) -> pa.Array:
+    """Any plain values as a segment would spell them, or as JSON if they are nested."""
+    if types.is_nested(values.type):
+        spelt = partial(json.dumps, ensure_ascii=False, default=str)
+        return pa.array([None if v is None else spelt(v) for v in values.to_pylist()], pa.string())
+    if not _casts_to_text(values.type):
+        return plain(_per_value(values, lambda distinct: _spelt(distinct, zone)))
+    return values.cast(pa.string())
 
 
 def explored(values: pa.Array, column: Column) -> pa.Array:
@@ -210,13 +252,18 @@ def _per_value(values: pa.Array, convert: Callable[[pa.Array], pa.Array]) -> pa.
     return pa.DictionaryArray.from_arrays(indices, codes.dictionary, safe=False)
 
 
+def _casts_to_text(kind: pa.DataType) -> bool:
+    sorts = (types.is_string, types.is_integer, types.is_boolean, types.is_date)
+    return any(is_sort(kind) for is_sort in sorts)
+
+
 def _as_whole(texts: pa.Array, decimal: str | None) -> pa.Array:
     """pandas writes 2 as `2.0` once its column has a gap, and it must stay the same segment."""
     mark = "," if decimal == "," else "[.]"
     return pc.replace_substring_regex(texts, f"^(-?[0-9]+){mark}0$", r"\1")
 
 
-def _as_text(values: pa.Array, zone: str | None) -> pa.Array:
+def _spelt(values: pa.Array, zone: str | None) -> pa.Array:
     kind = values.type
     if types.is_floating(kind):
         texts = values.cast(pa.string())

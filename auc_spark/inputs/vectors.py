@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
-from auc_spark.inputs import spelling, sql
+from auc_spark.inputs import spelling
+from auc_spark.sql.text import quoted
 
 # What Spark ML stores for a vector; type 1 is dense and type 0 sparse.
 FIELDS = {
@@ -22,9 +23,43 @@ LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 def are_vectors(values: pa.Array) -> bool:
     if pa.types.is_string(values.type):
         return bool(pc.any(pc.starts_with(values, "[")).as_py())
-    if pa.types.is_struct(values.type):
-        return {field.name for field in values.type} == FIELDS.keys()
-    return isinstance(values.type, LISTS)
+    return is_ml_vector(values.type) or isinstance(values.type, LISTS)
+
+
+def is_ml_vector(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and {field.name for field in kind} == FIELDS.keys()
+
+
+def as_lists(to_numbers: Callable[[pa.Array], pa.Array], vectors: pa.Array) -> pa.Array:
+    """Text or Spark ML's vectors as lists of doubles, from which SQL can take an element."""
+    if pa.types.is_string(vectors.type):
+        parts = _split(vectors)
+        sizes = pc.list_value_length(parts).fill_null(0).to_numpy()
+        values, is_missing = to_numbers(parts.flatten()), parts.is_null()
+    else:
+        stored = pc.struct_field(vectors, "values")
+        is_sparse, sizes = _sparse_rows_and_sizes(vectors)
+        rows = pc.list_parent_indices(stored).to_numpy()
+        counts = np.bincount(rows, minlength=len(vectors))
+        places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+        indices = pc.struct_field(vectors, "indices").cast(FIELDS["indices"])
+        places[is_sparse[rows]] = indices.filter(pa.array(is_sparse)).flatten().to_numpy()
+        values, is_missing = np.zeros(sizes.sum()), stored.is_null()
+        values[(np.cumsum(sizes) - sizes)[rows] + places] = stored.flatten().to_numpy(False)
+    offsets = pa.array(np.append(0, np.cumsum(sizes)), pa.int32())
+    return pa.ListArray.from_arrays(offsets, values, mask=is_missing)
+
+
+def _split(texts: pa.Array) -> pa.Array:
+    bare = pc.utf8_trim(spelling.without(texts, spelling.NO_NUMBER_WORDS), "[] ")
+    return pc.split_pattern_regex(bare, r"\s*,\s*|\s+")
+
+
+def _sparse_rows_and_sizes(vectors: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    is_sparse = pc.equal(pc.struct_field(vectors, "type"), 0).fill_null(False).to_numpy(False)
+    given = pc.struct_field(vectors, "size").cast(pa.int64()).fill_null(0).to_numpy()
+    stored = pc.list_value_length(pc.struct_field(vectors, "values")).fill_null(0).to_numpy()
+    return is_sparse, np.where(is_sparse, given, stored)
 
 
 def elements(
@@ -35,17 +70,14 @@ def elements(
     With two classes, a vector of one value gives that for both.
     """
     if pa.types.is_string(vectors.type):
-        bare = pc.utf8_trim(spelling.without(vectors, spelling.NO_NUMBER_WORDS), "[] ")
-        vectors = pc.split_pattern_regex(bare, r"\s*,\s*|\s+")
+        vectors = _split(vectors)
     is_struct = pa.types.is_struct(vectors.type)
     lists = pc.struct_field(vectors, "values") if is_struct else vectors
     stored = sizes = pc.list_value_length(lists).fill_null(0).to_numpy()
     missing = lists.is_null().to_numpy(False)
     sparse = np.zeros(len(lists), bool)
     if is_struct:
-        sparse = pc.equal(pc.struct_field(vectors, "type"), 0).fill_null(False).to_numpy(False)
-        given = pc.struct_field(vectors, "size").cast(pa.int64()).fill_null(0).to_numpy()
-        sizes = np.where(sparse, given, stored)
+        sparse, sizes = _sparse_rows_and_sizes(vectors)
     if (wrong := ~missing & (sizes != classes) & ((sizes != 1) | (classes > 2))).any():
         at = int(wrong.argmax())
         holds = (
@@ -55,7 +87,7 @@ def elements(
             raise InputError(f"{holds}, but there are {classes} `classes`.")
         raise InputError(
             f"{holds}, but a score has 1 or 2. Name its `classes`, or pick the positive class's "
-            f"value with `derive`, counting from 0: p={sql.quoted(name)}[1]."
+            f"value with `derive`, counting from 0: p={quoted(name)}[1]."
         )
     values = to_numbers(lists.flatten()).to_numpy(False)
     if len(values) == classes * len(lists) and not sparse.any():

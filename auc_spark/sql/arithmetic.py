@@ -38,7 +38,7 @@ def combined(name: str, settings: Settings, left: Expression, right: Expression)
 
 def divided(settings: Settings, left: Expression, right: Expression) -> Expression:
     if not _are_decimal(left, right):
-        left, right = (cast(settings, v, pa.float64()) for v in unified(settings, [left, right]))
+        left, right = (cast(settings, v, pa.float64()) for v in (left, right))
         return _with_divisor(pc.divide, settings, left, right)
     left, right = _as_decimal(settings, left), _as_decimal(settings, right)
     scale = max(_LEAST_QUOTIENT_SCALE, left.type.scale + right.type.precision + 1)

@@ -22,7 +22,7 @@ _NO_COLUMNS = ("user", "session_user", "current_schema", "current_time", "_metad
 _UNFINISHED = (
     *(TokenType.AND, TokenType.OR, TokenType.NOT, TokenType.IN, TokenType.IS, TokenType.LIKE),
     *(TokenType.EQ, TokenType.NEQ, TokenType.LT, TokenType.LTE, TokenType.GT, TokenType.GTE),
-    *(TokenType.PLUS, TokenType.DASH, TokenType.STAR, TokenType.SLASH, TokenType.COMMA),
+    *(TokenType.PLUS, TokenType.DASH, TokenType.SLASH, TokenType.COMMA),
 )
 # Its warnings would quote the SQL, secrets and all.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())

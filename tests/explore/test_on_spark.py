@@ -11,7 +11,8 @@ from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.explore.axes import axis_of
 from auc_spark.explore.conditions import Slice, comparable
 from auc_spark.explore.sample import Bounds
-from auc_spark.inputs.in_memory import for_spark
+from auc_spark.inputs.spark.types import for_spark
+from auc_spark.sql.expression import Rows
 from tests.engines import spark_settings
 from tests.explore.tables import explored, features, scored
 
@@ -47,7 +48,7 @@ def test_spark_reads_a_condition_as_the_rows_that_were_ranked(spark):
         axis = axis_of("x", name, values, np.ones(len(values)), 1e9)
         for number in {0, *random.permutation(len(axis.fine.cost))[:12]}:
             own = Slice((axis.condition(number),))
-            conditions[own.sql({"x": name})] = own.holds({"x": values})
+            conditions[own.sql({"x": name})] = own.test().values(Rows(pa.table({"x": values}))).fill_null(False)
             assert conditions[own.sql({"x": name})].tolist() == axis.fine.holds(number).tolist()
     table = pa.table({name: for_spark(values, name) for name, values in columns.items()})
     with spark_settings(spark, {"spark.sql.session.timeZone": "Asia/Kolkata"}):

@@ -5,7 +5,6 @@ from random import Random
 
 import pyarrow as pa
 import pytest
-from pyspark.errors import PySparkException
 
 from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.errors import InputError
@@ -15,7 +14,7 @@ from auc_spark.sql.translate import FUNCTIONS, translate
 from tests.engines import spark_settings
 from tests.sql import drawn
 
-ROUNDS = 2
+ROUNDS = 3
 # Each error costs a query of its own.
 ERRORS = 5
 ZONE = "America/New_York"
@@ -80,7 +79,7 @@ def test_random_expressions_equal_sparks(spark, ansi):
         assert found == []
         assert bool(failing) == ansi
         for text in random.sample(sorted(failing), ERRORS if ansi else 0):
-            with pytest.raises(PySparkException, match=r"CAST_|_BY_ZERO|_OVERFLOW|ARRAY_INDEX"):
+            with pytest.raises(Exception, match=r"CAST_|_BY_ZERO|_OVERFLOW|ARRAY_INDEX"):
                 frame.where(f"id = {failing[text]}").selectExpr(text).collect()
         frame.unpersist()
 

@@ -6,10 +6,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from auc_spark.arrow import arrow_schema, spark_schema
+from auc_spark.arrow import arrow_schema, has_large_types, resized, spark_schema
 from auc_spark.errors import InputError
-from auc_spark.inputs.in_memory import for_spark, spark_type
-from auc_spark.inputs.sql import REFUSAL_END, REFUSAL_START
+from auc_spark.inputs.spark.types import for_spark, spark_type
+from auc_spark.sql.text import REFUSAL_END, REFUSAL_START
 from auc_spark.session import pandas_warning_hidden
 from auc_spark.shipping import ship_package
 
@@ -20,13 +20,15 @@ Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
 def map_tables(frame: DataFrame, step: Step, schema: pa.Schema | StructType) -> DataFrame:
     """Calls `step` once in each task. `explained_failures` finds its refusals again."""
     ship_package(frame.sparkSession)
+    is_large = has_large_types(frame.sparkSession)
 
     # The runtime knows this name: a plan whose only Python is ours may have quick batches.
     def auc_spark_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         try:
-            for table in step(pa.Table.from_batches([batch]) for batch in batches):
+            for table in step(resized(pa.table(batch), large=False) for batch in batches):
                 columns = list(map(for_spark, table.columns, table.column_names))
-                yield from pa.table(columns, table.column_names).to_batches(2**16)
+                given = resized(pa.table(columns, table.column_names), large=is_large)
+                yield from given.to_batches(2**16)
         except InputError as error:
             raise type(error)(f"{REFUSAL_START}{error}{REFUSAL_END}") from None
 
