@@ -15,8 +15,8 @@ from auc_spark.explore import local
 from auc_spark.explore.sample import Bounds, Sampler
 from auc_spark.explore.tables import Mark, renamed, without_slices
 from auc_spark.explore.winners import winners_in
-from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.scores import Scores
+from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.options import OURS, Options
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.sizes import Sizes

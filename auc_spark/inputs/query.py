@@ -32,7 +32,9 @@ class Query:
         """Raises NeedsSpark if some of the SQL is not on the list."""
         names = [column.name for column in table.columns]
         kinds = map(plain_type, table.types)
-        structs = [name for name, kind in zip(names, kinds, strict=True) if pa.types.is_struct(kind)]
+        structs = [
+            name for name, kind in zip(names, kinds, strict=True) if pa.types.is_struct(kind)
+        ]
         wanted = wanted.completed(names, structs)
         if not wanted.expressions:
             return cls(table, table.columns, table.types, range(len(names)))

@@ -85,7 +85,9 @@ class LocalRows:
         if not pieces:
             raise no_rows(None)
         filters = {name: own for name in chosen if (own := filters_of(name, self.options))}
-        return [Mapped(p, partial(_unless_ruled_out, filters)) for p in pieces] if filters else pieces
+        return (
+            [Mapped(p, partial(_unless_ruled_out, filters)) for p in pieces] if filters else pieces
+        )
 
     def _collected(
         self, pieces: Sequence[Piece], step: Callable[[pa.Table], pa.Table]

@@ -68,7 +68,9 @@ class Scope:
         in_sql = typed.kind_in_sql(column, self._wanted) if is_text else None
         stored = Stored(kind, f"sql_{position}")
         self.inputs[stored.name] = position
-        read = partial(_as_kind, column, in_sql) if is_text else partial(for_spark, name=column.name)
+        read = (
+            partial(_as_kind, column, in_sql) if is_text else partial(for_spark, name=column.name)
+        )
         self._add(column.name, named(call(read, stored)), column.zone)
 
     def _add(self, name: str, value: Expression, zone: str | None) -> None:

@@ -161,7 +161,9 @@ def _query_in_spark(table: Any, wanted: Wanted, needs_hive: bool) -> SparkQuery:
         is_in_files = isinstance(located, Listing)
         described = describe(pruned(located, wanted, spark), wanted) if is_in_files else located
         frame, notes = frame_of(spark, described, wanted)
-    return SparkQuery.of(frame, wanted, notes, described if is_in_files and located.is_local else None)
+    return SparkQuery.of(
+        frame, wanted, notes, described if is_in_files and located.is_local else None
+    )
 
 
 def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Scores:

@@ -15,7 +15,9 @@ from auc_spark.sql.settings import Settings
 Comparison = Callable[[pa.Array, pa.Array], pa.Array]
 
 
-def compared(test: Comparison, settings: Settings, left: Expression, right: Expression) -> Expression:
+def compared(
+    test: Comparison, settings: Settings, left: Expression, right: Expression
+) -> Expression:
     return call(partial(_compare, test), *_comparable(settings, left, right))
 
 

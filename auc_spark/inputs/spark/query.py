@@ -8,6 +8,8 @@ from functools import partial
 from typing import Self
 
 import pyarrow as pa
+from auc_spark.inputs.spark.failures import explained_failures
+from auc_spark.inputs.table import Table
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -15,9 +17,7 @@ from pyspark.sql import types as T
 from auc_spark.errors import InputError
 from auc_spark.inputs import vectors
 from auc_spark.inputs.names import Column, Wanted, folded, option_of_derived
-from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.rows import REALS, TEXTS, SameRows, SparkRows
-from auc_spark.inputs.table import Table
 from auc_spark.options import OURS, Options
 from auc_spark.session import setting
 from auc_spark.sql.text import literal, quoted
@@ -28,9 +28,7 @@ _SINGLE_VALUES = (T.NumericType, T.BooleanType, T.DateType, T.TimestampType, T.T
 # Each is the SQL of a `View` of the value {0}.
 _UTC_WALL = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({0})"
 _SPARSE_VALUE = "coalesce(get({0}.values, int(array_position({0}.indices, i)) - 1), 0D)"
-_VECTOR_AS_LIST = (
-    f"if({{0}}.type = 1, {{0}}.values, transform(sequence(0, {{0}}.size - 1), i -> {_SPARSE_VALUE}))"
-)
+_VECTOR_AS_LIST = f"if({{0}}.type = 1, {{0}}.values, transform(sequence(0, {{0}}.size - 1), i -> {_SPARSE_VALUE}))"
 _TEXT_AS_LIST = "CAST(split(btrim({0}, '[] '), ' *, *| +') AS ARRAY<DOUBLE>)"
 
 
@@ -111,7 +109,9 @@ def _own_columns(
     fields = frame.schema.fields
     # Spark cannot select `Score` beside `score`, so such columns get names of ours.
     uses = Counter(field.name.lower() for field in fields)
-    stored = [f.name if uses[f.name.lower()] == 1 else f"{OURS}twin_{i}" for i, f in enumerate(fields)]
+    stored = [
+        f.name if uses[f.name.lower()] == 1 else f"{OURS}twin_{i}" for i, f in enumerate(fields)
+    ]
     frame = frame if len(uses) == len(fields) else frame.toDF(*stored)
     given = []
     for field, name, note in zip(

@@ -1,6 +1,7 @@
 """The rank sums and the pair counts of every segment, in plain Spark SQL."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from fractions import Fraction
 from typing import Any
 
@@ -10,20 +11,28 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.inputs.scores import Scores
 from auc_spark.options import Options
 from auc_spark.plan import segments
 from auc_spark.ranking.row_buckets import BELOW, BUCKET, MASS, SCORE, THROUGH, Buckets
 from auc_spark.schema import OVERALL
-from auc_spark.verify.rows import OTHER
+from auc_spark.verify.audit import PAIR_BUDGET, WORKING_ROWS, Recomputed, has_pairs
+from auc_spark.verify.spark_rows import OTHER, rankings
 
-WORKING_ROWS = 20
+
+def recomputed(scores: Scores, options: Options, models: tuple[str, ...]) -> Iterator[Recomputed]:
+    with ExitStack() as caches:
+        for model, name, rows in rankings(scores, options, models, caches):
+            for cross in options.crosses:
+                for segment, other, sums in _of_cross(rows, cross, options):
+                    yield Recomputed(model, name, other, cross, segment, sums)
 
 
-def recomputed(
-    rows: DataFrame, cross: tuple[str, ...], options: Options, most_pairs: int
+def _of_cross(
+    rows: DataFrame, cross: tuple[str, ...], options: Options
 ) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
-    """Each segment, the class that it stands against, and its fields of a `Check`."""
-    keys = segments.table_columns(cross, options) + ([OTHER] if options.is_multiclass else [])
+    """Each segment, the class that it stands against, and its fields of an `Audit`."""
+    keys = segments.table_columns(cross, options) + ([OTHER] if has_pairs(options) else [])
     rows = rows.select(*keys, SCORE, "positive", MASS)
     by_mass = bool(options.weight or options.count)
     # Decimals keep products of counts exact.
@@ -31,7 +40,7 @@ def recomputed(
     buckets = Buckets.of(rows, keys)
     sums = _rank_sums(buckets, by_mass, wide)
     by_size = sums.sort_by("pairs")
-    small = by_size.filter(np.cumsum(by_size["pairs"].to_numpy()) <= most_pairs)
+    small = by_size.filter(np.cumsum(by_size["pairs"].to_numpy()) <= PAIR_BUDGET)
     pairs = _count_pairs(rows, small, keys, wide if by_mass else "BIGINT")
     counted = dict(zip(_names(pairs, cross, keys), pairs.to_pylist(), strict=True))
     for name, row in zip(_names(sums, cross, keys), sums.to_pylist(), strict=True):
