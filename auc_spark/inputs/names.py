@@ -162,7 +162,7 @@ class Wanted:
 
     @cached_property
     def uses(self) -> Mapping[str, set[str]]:
-        """By folded column: each `Mention.use` of it, and of the columns that `derive` copies it to."""
+        """By folded column: each `Mention.use` of it, and of its copies in `derive`."""
         from auc_spark.sql.mentions import mentions_in
 
         found: defaultdict[str, set[str]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""Opens any source for the engine: locate, describe, query, choose roles and check, once through."""
+"""Opens any source for the engine: locate, describe, query, choose roles, check."""
 
 from __future__ import annotations
 

@@ -28,18 +28,18 @@ def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool = False
         uses = {"any"}
     else:
         uses = wanted.uses.get(name, set()) if name in wanted.in_sql else set()
-    if wanted and name in wanted.numbers and kind in ("whole", "mixed", "number"):
+    if wanted and name in wanted.numbers and kind in ("whole", "mixed", "number", "money"):
         return "number"
     if not uses or (uses == {"text"} and kind not in TYPES):
         return None
     if is_declared or column.is_declared or kind in TYPES:
         return kind if kind in TYPES else None
-    if kind == "empty" and uses & {"number", "order"}:
+    if kind in ("empty", "money") and uses & {"number", "order"}:
         return "number"
     if kind == "text" and "number" in uses and "text" not in uses:
         # With ANSI off, Spark would cut `0.5` to 0 to compare it with a whole number.
         return "number"
-    return None if kind == "text" and "order" not in uses else "words"
+    return None if kind in ("text", "money") and "order" not in uses else "words"
 
 
 def typed(

@@ -74,7 +74,7 @@ def number(values: pa.Array, column: Column, role: str) -> pa.Array:
 
 
 def rating(values: pa.Array, column: Column, ratings: Sequence[str]) -> pa.Array:
-    """Each row's place among `ratings`, from 0. Letter case counts only where it tells two apart."""
+    """Each row's place among `ratings`, from 0. Letter case counts only if it parts two."""
     places = {name.casefold(): float(place) for place, name in enumerate(ratings)}
     if len(places) < len(ratings):
         places = {}

@@ -11,6 +11,7 @@ from auc_spark.sql import tree
 from auc_spark.sql.tree import Node, function_name
 
 _ORDERS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg)
 _PICKING = ("coalesce", "nvl", "nvl2", "ifnull", "nullif", "if")
 _RANKING = ("greatest", "least")
 _TIDYING = ("ltrim", "rtrim", "btrim", "lower", "upper", "replace", "regexp_replace", "string")
@@ -48,7 +49,7 @@ class Mention:
 
     @property
     def use(self) -> str:
-        """What the value is compared with: `text`, a `number`, or another value by `order`.
+        """Whether the value is taken as `text` or a `number`, or held against another by `order`.
 
         Otherwise it is the `outcome` of the whole expression, or has `any` use.
         """
@@ -60,6 +61,8 @@ class Mention:
         parent = node.parent
         if parent is None:
             return "outcome"
+        if isinstance(parent, _ARITHMETIC) and not parent.find(exp.Interval):
+            return "number"
         is_ordered = isinstance(parent, _ORDERS) or function_name(parent) in _RANKING
         if not is_ordered and not isinstance(parent, exp.Predicate):
             return "any"

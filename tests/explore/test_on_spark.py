@@ -48,7 +48,9 @@ def test_spark_reads_a_condition_as_the_rows_that_were_ranked(spark):
         axis = axis_of("x", name, values, np.ones(len(values)), 1e9)
         for number in {0, *random.permutation(len(axis.fine.cost))[:12]}:
             own = Slice((axis.condition(number),))
-            conditions[own.sql({"x": name})] = own.test().values(Rows(pa.table({"x": values}))).fill_null(False)
+            conditions[own.sql({"x": name})] = (
+                own.test().values(Rows(pa.table({"x": values}))).fill_null(False)
+            )
             assert conditions[own.sql({"x": name})].tolist() == axis.fine.holds(number).tolist()
     table = pa.table({name: for_spark(values, name) for name, values in columns.items()})
     with spark_settings(spark, {"spark.sql.session.timeZone": "Asia/Kolkata"}):

@@ -16,7 +16,6 @@ from auc_spark.options import Options
 from tests.engines import spark_settings
 from tests.inputs.support import (
     both_engines,
-    in_spark,
     opened,
     ordered,
     rows_of,
@@ -33,27 +32,6 @@ def test_any_name_can_be_a_column(spark):
     table = values(spark, "a, b, c, d, e, f, g", "(1D, 2D, 3D, '4', 'p', 0, 1)").toDF(*names)
     rows = rows_of(table, scores=["score_0", "a.b", "X `Y` Z", "得分"], segments=["problem"])
     assert rows == [(1, 4.0, 1.0, 2.0, 3.0, "p")]
-
-
-def test_derived_columns_see_each_other_and_where_sees_them(spark):
-    table = values(spark, "clicks, score", "(2, 1D)", "(0, 2D)", "(0, 9D)")
-    derive = {"label": "clicks > 0", "score": "-score", "twice.it": "2 * score"}
-    rows = rows_of(table, scores="twice.it", derive=derive, where="`twice.it` > -10")
-    assert rows == [(False, -4.0), (True, -2.0)]
-
-
-@pytest.mark.parametrize(
-    ("given", "expected"),
-    [
-        ({"where": "scor > 0"}, r"`where`: .*`scor`.*`score`"),
-        ({"where": "score >"}, "`where`: Syntax error"),
-        ({"derive": {"x": "nope(score)"}}, r"`derive` 'x': .*nope"),
-    ],
-)
-def test_bad_sql_names_its_option_in_one_line(spark, given, expected):
-    with pytest.raises(OptionError, match=expected) as raised:
-        opened(values(spark, "label, score", "(1, 0.5D)"), **given)
-    assert "\n" not in str(raised.value)
 
 
 def test_dense_and_sparse_vectors(spark):
@@ -265,14 +243,14 @@ def test_a_vector_in_an_unknown_order_is_refused(labels, given, expected):
         local_rows(PAIRS, labels, **given)
 
 
-def test_a_null_count_of_positives_is_refused_and_mended(spark):
+def test_a_null_count_of_positives_is_refused_and_mended():
     table = pa.table({"score": [0.9, 0.1], "shown": [5, 4], "clicks": [2, None]})
     given = {"label": None, "count": "shown", "positive_count": "clicks"}
     with pytest.raises(
         InputError, match=r"'clicks' holds a missing value.*coalesce\(`clicks`, 0\)"
     ):
         rows_of(table, engine="local", **given)
-    rows = rows_of(table, derive={"clicks": "coalesce(`clicks`, 0)"}, **given)
+    rows = rows_of(table, derive={"clicks": "coalesce(`clicks`, 0)"}, engine="local", **given)
     assert rows == [(0.1, 4, 0), (0.9, 5, 2)]
 
 
@@ -307,8 +285,7 @@ def test_a_very_long_segment_is_refused(engine):
     assert len(rows_of(table.slice(0, 1), segments="g", engine=engine)[0][2]) == 1_000
     with pytest.raises(LimitError, match=r"over 1,000 characters.*left\(`g`, 100\)"):
         rows_of(table, segments="g", engine=engine)
-    if engine == "spark":
-        assert len(rows_of(table, segments="g", derive={"g": "left(`g`, 100)"})) == 2
+    assert len(rows_of(table, segments="g", derive={"g": "left(`g`, 100)"}, engine=engine)) == 2
 
 
 @pytest.mark.core
@@ -320,27 +297,6 @@ def test_the_hour_that_a_clock_change_repeats_is_two_segments(spark):
     with spark_settings(spark, {"spark.sql.session.timeZone": "America/New_York"}):
         rows = rows_of(values(spark, "label, score, at", *times), segments="at")
     assert [row[2] for row in rows] == ["2026-11-01 01:00:00-04:00", "2026-11-01 01:00:00-05:00"]
-
-
-@pytest.mark.core
-@in_spark
-def test_a_time_keeps_its_own_zone_as_in_pandas(spark, engine, tmp_path):
-    naive = pd.to_datetime(["2027-03-14 02:30", "2027-03-14 20:00"])
-    table = pd.DataFrame(
-        {"label": 1, "score": 1.0, "at": naive.tz_localize("Asia/Tokyo"), "n": naive}
-    )
-    table.to_parquet(file := tmp_path / "s.parquet")
-    given = {
-        "derive": {"day": "to_date(at)", "s": "unix_seconds(at)"},
-        "where": "hour(at) IN (2, 20)",
-    }
-    expected = [
-        (1, 1.0, at.date(), str(at), str(n), int(at.timestamp()))
-        for at, n in zip(table["at"], naive, strict=True)
-    ]
-    with spark_settings(spark, {"spark.sql.session.timeZone": "America/New_York"}):
-        for source in (table, file):
-            assert rows_of(source, segments=["day", "at", "n", "s"], **given) == expected
 
 
 def long_table(*rows):

@@ -20,20 +20,22 @@ def no_spark_yet(monkeypatch):
     monkeypatch.setattr("auc_spark.inputs.scores._has_spark", lambda: False)
 
 
-def test_local_files_need_no_java(tmp_path):
+def test_local_files_need_no_java_and_only_sql_needs_sqlglot(tmp_path):
     for name in ("csv", "json", "parquet", "orc"):
         getattr(TABLE, f"to_{name}")(tmp_path / f"s.{name}")
     script = (
-        "import auc_spark, glob\n"
-        "for file in glob.glob('s.*'):\n"
-        "    result = auc_spark.evaluate(file, label='label', scores='score')\n"
-        "    print(result.info.engine, result.to_arrow('metrics')['auc'][0])"
+        "import auc_spark, glob, sys\n"
+        "for where in (None, 'score > 0.1'):\n"
+        "  for file in glob.glob('s.*'):\n"
+        "    result = auc_spark.evaluate(file, label='label', scores='score', where=where)\n"
+        "    auc = result.to_arrow('metrics')['auc'][0]\n"
+        "    print(auc, [name for name in ('pyspark', 'sqlglot') if name in sys.modules])"
     )
     bare = {"PATH": "", "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=bare, capture_output=True, text=True
     )
-    assert done.stdout == "local 0.75\n" * 4, done.stderr
+    assert done.stdout == "0.75 []\n" * 4 + "0.5 ['sqlglot']\n" * 4, done.stderr
 
 
 def test_tables_in_memory_of_any_library(no_spark_yet):
@@ -48,15 +50,14 @@ def test_tables_in_memory_of_any_library(no_spark_yet):
         rows_of(arrow.slice(0, 0))
 
 
-def test_auto_takes_spark_only_for_what_needs_it(spark, no_spark_yet, tmp_path):
+def test_auto_takes_spark_only_for_what_needs_it(spark, no_spark_yet, tmp_path, caplog):
     TABLE.to_csv(file := tmp_path / "s.csv")
     assert opened(file).spark is opened(TABLE).spark is None
-    for table, given in (
-        (file, {"where": "true"}),
-        (TABLE, {"derive": {"x": "1"}}),
-        (auc_spark.read(file), {}),
-    ):
-        assert opened(table, **given).spark is spark
+    assert opened(file, where="score > 0", derive={"x": "1"}).spark is None
+    assert opened(auc_spark.read(file)).spark is spark
+    assert not caplog.text
+    assert rows_of(TABLE, where="label = 1 AND sqrt(score) > 0.9") == [(1, 0.9)]
+    assert "The SQL `sqrt(score)`, in `where`, needs Spark" in caplog.text
     assert opened(auc_spark.read(file, decimal="."), engine="local").source == {
         "input": (str(file),),
         "decimal": ".",
@@ -69,7 +70,10 @@ def test_a_running_session_is_used(spark):
 
 @pytest.mark.parametrize(
     ("table", "given", "reason"),
-    [(TABLE, {"where": "true"}, "`where`"), ("s3a://bucket/scores", {}, "a remote path")],
+    [
+        (TABLE, {"derive": {"x": "1 + ln(score)"}}, r"`ln\(score\)`, in `derive` 'x',"),
+        ("s3a://bucket/scores", {}, "a remote path"),
+    ],
 )
 def test_local_says_what_needs_spark(table, given, reason):
     with pytest.raises(OptionError, match=f"{reason} needs Spark"):

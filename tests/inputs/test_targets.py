@@ -3,11 +3,13 @@
 import datetime
 import math
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 from pyspark.ml.linalg import Vectors
 
+import auc_spark
 from auc_spark.errors import InputError, LimitError, OptionError
 from auc_spark.inputs.labels import Labels
 from auc_spark.options import Options
@@ -16,28 +18,21 @@ from tests.inputs.support import both_engines, opened, rows_of, write
 THREE = {"classes": ["a", "b", "c"], "engine": "local"}
 
 
-def test_each_model_may_have_its_own_label_and_rows(spark, tmp_path):
+@both_engines
+def test_each_model_may_have_its_own_label_and_rows(engine, tmp_path):
     file = write(
         tmp_path / "s.csv", "clicked,bought,pctr,pcvr\n1,1,0.9,0.5\n0,-1,0.2,0.1\n,,0.3,\n"
     )
     given = {"scores": ["pctr", "pcvr"], "label": {"pctr": "clicked", "pcvr": "bought"}}
+    given["engine"] = engine
     only = {"pcvr": "clicked > 0 -- a comment"}
-    assert opened(file, only=only, **given).frame.columns == [
-        "label",
-        "label_1",
-        "score_0",
-        "score_1",
-        "only_1",
-    ]
     assert rows_of(file, only=only, **given) == [
         ("0", None, 0.2, None, False),
         ("1", "1", 0.9, 0.5, True),
         (None, None, 0.3, None, False),
     ]
-    with pytest.raises(OptionError, match=r"`only`: .*`clickd`"):
+    with pytest.raises(OptionError, match=r"`only`: .*clickd.*clicked"):
         opened(file, only={"pcvr": "clickd > 0"}, **given)
-    with pytest.raises(OptionError, match="`only` needs Spark"):
-        opened(file, only=only, engine="local", **given)
 
 
 @pytest.mark.parametrize("score", [[[0.2, 0.3, 0.5], None], ["[0.2, 0.3, 0.5]", "NA"]])
@@ -76,6 +71,58 @@ def test_a_column_for_each_class():
     assert rows_of(table, **given) == [("None", 0.2)]
 
 
+@pytest.mark.parametrize("form", ["{}", "p_{}", "{} (GBM)"])
+def test_score_columns_that_are_named_as_the_classes_may_come_in_any_order(form):
+    yes, no, scores = form.format("Yes"), form.format("No"), np.array([0.9, 0.4, 0.5, 0.1])
+    table = pa.table({"y": ["yes", "yes", "no", "no"], yes: scores, no: 1 - scores})
+    given = {"classes": ["yes", "no"], "positive": "yes", "engine": "local"}
+    result = auc_spark.evaluate(table, label="y", scores={"m": [no, yes]}, **given)
+    assert result.to_arrow("metrics")["auc"].to_pylist() == [0.75]
+
+
+@both_engines
+def test_a_rating_is_scored_by_its_place(engine, tmp_path):
+    file = write(tmp_path / "s.csv", "label,score\n1, b\n0,AAA\n0,NA\n1,1\n0,D\n")
+    given = {"ratings": ["AAA", "1", "B"], "engine": engine}
+    rows = rows_of(file, where="score != 'D'", **given)
+    assert rows == [("0", 0.0), ("0", None), ("1", 1.0), ("1", 2.0)]
+    with pytest.raises(InputError, match="'score' holds 'D', which is not among `ratings`"):
+        rows_of(file, **given)
+
+
+def test_each_of_several_labels_has_two_values():
+    table = pa.table({"toxic": ["true", "false", "NA"], "insult": [0, 1, 2], "a": [3, 2, 1]})
+    given = {"label": ["toxic", "insult"], "scores": {"m": ["a", "b"]}, "derive": {"b": "-a"}}
+    result = auc_spark.evaluate(table, where="insult < 2", engine="local", **given)
+    assert result.to_arrow("metrics")["auc"].to_pylist() == [1.0, 1.0]
+    with pytest.raises(InputError, match="'insult' holds '0', '1', '2', but a label has two"):
+        auc_spark.evaluate(table, engine="local", **given)
+
+
+@both_engines
+def test_a_mistake_keeps_its_id_and_the_first_value_of_each_kept_column(engine):
+    columns = {"id": ["x", "x"], "model": ["a", "b"], "label": [1, 1], "score": [0.5, 0.25]}
+    table = pa.table({**columns, "note": [None, "seen"], "tags": [["é"], []]})
+    given = {"id": "id", "mistakes": 1, "keep": ["note", "tags"], "engine": engine}
+    assert rows_of(table.slice(0, 1), **given) == [(1, 0.5, "x", None, '["é"]')]
+    ((*shown, tags, _, _),) = rows_of(table, model="model", baseline="a", **given)
+    assert (shown, tags in ('["é"]', "[]")) == (["x", 1, "seen"], True)
+
+
+@pytest.mark.parametrize("given", [{"keep": ["api_key"]}, {"id": "api_key"}], ids=str)
+def test_a_mistake_shows_no_column_that_is_named_like_a_secret(given):
+    table = pa.table({"label": [1], "score": [0.5], "api_key": ["k"]})
+    with pytest.raises(OptionError, match="'api_key', which is named like a secret"):
+        opened(table, mistakes=1, engine="local", **given)
+
+
+def test_only_with_a_reference_may_the_label_be_absent():
+    table = pa.table({"score": [0.5]})
+    assert rows_of(table, reference="earlier", engine="local") == [(None, 0.5)]
+    with pytest.raises(InputError, match="`label` names 'label', which is not a column"):
+        opened(table, engine="local")
+
+
 @pytest.mark.parametrize(
     ("labels", "classes"),
     [
@@ -102,8 +149,8 @@ def test_explore_takes_names_and_patterns_and_names_what_it_skips(engine, tmp_pa
     assert rows_of(file, explore=["*"], engine=engine) == [(1, 0.5, 3, "x", True)]
     with pytest.raises(InputError, match=r"`explore` names 'h\*'"):
         opened(file, explore=["h*"], engine=engine)
-    if engine == "spark":
-        assert rows_of(file, explore=["h*", "G"], derive={"h1": "F1 + 1"}) == [(1, 0.5, True, 4)]
+    derived = rows_of(file, explore=["h*", "G"], derive={"h1": "F1 + 1"}, engine=engine)
+    assert derived == [(1, 0.5, True, 4)]
 
 
 @both_engines
@@ -112,8 +159,8 @@ def test_explore_sees_a_text_file_as_where_does(engine, tmp_path):
     file, day = write(tmp_path / "s.csv", text), datetime.date(2027, 1, 31)
     first, second = ("1", 1.0, 7, 0.5, day, "007"), ("0", 2.0, None, None, None, None)
     assert rows_of(file, explore="*", engine=engine) == [second, first]
-    if engine == "spark":
-        assert rows_of(file, explore="*", where="day > DATE '2027-01-01' AND n = 7") == [first]
+    where = "day > DATE '2027-01-01' AND n = 7"
+    assert rows_of(file, explore="*", where=where, engine=engine) == [first]
 
 
 def test_a_day_that_does_not_exist_is_no_date(tmp_path):

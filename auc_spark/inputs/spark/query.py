@@ -8,8 +8,6 @@ from functools import partial
 from typing import Self
 
 import pyarrow as pa
-from auc_spark.inputs.spark.failures import explained_failures
-from auc_spark.inputs.table import Table
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -17,7 +15,9 @@ from pyspark.sql import types as T
 from auc_spark.errors import InputError
 from auc_spark.inputs import vectors
 from auc_spark.inputs.names import Column, Wanted, folded, option_of_derived
+from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.rows import REALS, TEXTS, SameRows, SparkRows
+from auc_spark.inputs.table import Table
 from auc_spark.options import OURS, Options
 from auc_spark.session import setting
 from auc_spark.sql.text import literal, quoted
@@ -28,7 +28,8 @@ _SINGLE_VALUES = (T.NumericType, T.BooleanType, T.DateType, T.TimestampType, T.T
 # Each is the SQL of a `View` of the value {0}.
 _UTC_WALL = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({0})"
 _SPARSE_VALUE = "coalesce(get({0}.values, int(array_position({0}.indices, i)) - 1), 0D)"
-_VECTOR_AS_LIST = f"if({{0}}.type = 1, {{0}}.values, transform(sequence(0, {{0}}.size - 1), i -> {_SPARSE_VALUE}))"
+_DENSE = f"transform(sequence(0, {{0}}.size - 1), i -> {_SPARSE_VALUE})"
+_VECTOR_AS_LIST = f"if({{0}}.type = 1, {{0}}.values, {_DENSE})"
 _TEXT_AS_LIST = "CAST(split(btrim({0}, '[] '), ' *, *| +') AS ARRAY<DOUBLE>)"
 
 

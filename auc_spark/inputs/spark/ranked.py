@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-from auc_spark.inputs.describe import describe
-from auc_spark.inputs.spark.source import frame_of, read_source
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -13,10 +11,12 @@ from pyspark.sql import types as T
 from auc_spark import limits
 from auc_spark.inputs import spelling
 from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.describe import describe
 from auc_spark.inputs.in_memory import is_frame
 from auc_spark.inputs.names import Wanted
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark.query import SparkQuery
+from auc_spark.inputs.spark.source import frame_of, read_source
 from auc_spark.inputs.spark.tasks import map_tables
 from auc_spark.options import Options
 from auc_spark.session import get_session

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import pyarrow as pa
-from auc_spark.inputs.table import Piece, Table
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -18,6 +17,7 @@ from auc_spark.inputs.canonical import Check
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.roles import filters_of
 from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
+from auc_spark.inputs.table import Piece, Table
 from auc_spark.inputs.values import plain_type
 from auc_spark.options import Options
 from auc_spark.sql.text import literal, one_of, quoted
