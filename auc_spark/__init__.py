@@ -17,7 +17,7 @@ from auc_spark.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from auc_spark.api import evaluate, roc_auc
-    from auc_spark.inputs.source import read
+    from auc_spark.inputs.spark.source import read
     from auc_spark.ranking.row_ranks import with_average_rank
     from auc_spark.results import Result, history, load
 
@@ -41,7 +41,7 @@ __all__ = [
 _HOMES = {
     "evaluate": "api",
     "roc_auc": "api",
-    "read": "inputs.source",
+    "read": "inputs.spark.source",
     "with_average_rank": "ranking.row_ranks",
     "Result": "results",
     "history": "results",

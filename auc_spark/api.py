@@ -13,9 +13,9 @@ from auc_spark.analyzers.analyzer import Analyzer, CurveMetric
 from auc_spark.analyzers.auc import Auc
 from auc_spark.errors import OptionError, run_failures_explained
 from auc_spark.explore import explored, without_slices
-from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.scores import Scores, is_path, open_scores
+from auc_spark.inputs.scores import Scores, is_path, open_scores, reusable
 from auc_spark.inputs.source_options import Source
+from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.options import Options
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.profile import TooManySegments
@@ -58,12 +58,11 @@ def evaluate_with(
     from auc_spark.results import Result, RunInfo
 
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
-    if options.label_delay and not options.as_of:
-        options = replace(options, as_of=now.isoformat(timespec="seconds"))
     with run_failures_explained(), pandas_warning_hidden(), ExitStack() as copies:
-        if isinstance(table, Scores) and options.reference_where:
-            table = Source.of(table.source)
-        reference = _reference(table, options, earlier)
+        if options.reference_where:
+            is_open = isinstance(table, Scores)
+            table = Source.of(table.source) if is_open else reusable(table, options)
+        options, reference = _with_reference(table, options, earlier)
         own = options.on_evaluated_rows()
         is_open = isinstance(table, Scores)
         scores = table if is_open else open_scores(table, own, needs_spark=needs_spark)
@@ -71,7 +70,7 @@ def evaluate_with(
         outcome = _run(job.scores, job.options, job.analyzers(), reference)
         tables = job.tables(outcome.tables())
     info = RunInfo(
-        options,
+        replace(options, bands=scores.bands),
         outcome.models,
         outcome.positive,
         outcome.positive_rate,
@@ -115,7 +114,10 @@ def one_figure(
     return None if math.isnan(value) else value
 
 
-def _reference(table: Any, options: Options, earlier: "Result | None") -> Reference | None:
+def _with_reference(
+    table: Any, options: Options, earlier: "Result | None"
+) -> tuple[Options, Reference | None]:
+    """The options, with the reference's edges for their bands, and the reference."""
     from auc_spark.results import load
 
     with ExitStack() as caches:
@@ -125,15 +127,16 @@ def _reference(table: Any, options: Options, earlier: "Result | None") -> Refere
         elif options.reference and not earlier:
             earlier = load(options.reference, options.reference_date)
         if not earlier:
-            return None
+            return options, None
         theirs = earlier.info.options
         read = without_slices(earlier.to_arrow) if theirs.explore else earlier.to_arrow
-        return Reference.of(read, theirs, options)
+        options = options.with_bands_of(theirs)
+        return options, Reference.of(read, theirs, options)
 
 
 def _one_model(score: Any, given: dict[str, Any]) -> Options:
-    several = ("scores", "model", "segments", "explore", "unit", "baseline")
-    for name in (*several, "reference", "reference_where"):
+    several = ("scores", "model", "segments", "bands", "every", "fold", "explore", "unit")
+    for name in (*several, "baseline", "reference", "reference_where"):
         if name in given:
             raise OptionError(f"`roc_auc` gives one number. For `{name}`, use `evaluate`.")
     return Options.of(given | {"scores": None if score is None else [score]})

@@ -1,5 +1,6 @@
 """What to evaluate: the options of `evaluate`, which the job file and the flags share."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -25,6 +26,9 @@ class Options(Declared):
                 raise OptionError("In a long table, `lower_is_positive` lists the models' names.")
             given = {**given, "lower_is_positive": given.get("scores") if for_all else None}
         options = super().of(given)
+        if options.label_delay and not options.as_of:
+            now = datetime.datetime.now(datetime.UTC)
+            options = replace(options, as_of=now.isoformat(timespec="seconds"))
         # A protected or a banded column is a segmentation too.
         more = ((name,) for name in (*options.protected, *options.bands))
         return replace(options, segments=tuple(dict.fromkeys((*options.segments, *more))))

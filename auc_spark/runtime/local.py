@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from auc_spark.inputs.scores import Piece
+from auc_spark.inputs.table import Piece
 from auc_spark.metrics.columns import Columns, concat, narrow, only, sort_by, take, without
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import Chunk, Reader

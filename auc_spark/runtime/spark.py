@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from auc_spark.errors import AucSparkError
 from auc_spark.inputs.in_memory import slices
-from auc_spark.inputs.scores import Piece, Scores
+from auc_spark.inputs.scores import Scores
+from auc_spark.inputs.table import Piece
 from auc_spark.metrics.columns import boxed
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
