@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.stats import norm
 
 import auc_spark
+from auc_spark.limits import MAX_MODELS
 from benchmarks.contest import Bench
 
 REPLICATIONS = 2000
@@ -20,14 +21,23 @@ DESIGNS = {
     "both": {"weight": "weight", "unit": "user"},
 }
 THRESHOLD = 0.4
+Z = norm.ppf(0.975)
+
+Shares = dict[str, float]
 
 
 def run(bench: Bench) -> None:
-    print(f"\nHow often the 95% interval covers, in {REPLICATIONS:,} replications")
-    shares = {name: _coverage(design, design) for name, design in DESIGNS.items()}
-    shares["unit left out"] = _coverage(DESIGNS["unit"], {})
-    print((100 * pd.DataFrame(shares)).round(1).to_string(na_rep="-"), flush=True)
+    found = {name: _simulated(design, design) for name, design in DESIGNS.items()}
+    found["unit left out"] = _simulated(DESIGNS["unit"], {})
+    titles = ("the 95% interval covers", "a true null is rejected at 5%")
+    for title, *columns in zip(titles, *found.values(), strict=True):
+        print(f"\nHow often {title}, in {REPLICATIONS:,} replications")
+        shares = pd.DataFrame(dict(zip(found, columns, strict=True)))
+        print((100 * shares).round(1).to_string(na_rep="-"), flush=True)
+    _dominance()
 
+
+def _dominance() -> None:
     random = np.random.default_rng(1)
     for rows, replications in ((2000, REPLICATIONS), (2_000_000, 10)):
         # Independent errors are the hard case: the curves of correlated models differ less.
@@ -41,33 +51,62 @@ def run(bench: Bench) -> None:
             print(f"  {model:<7}", ", ".join(f"{name} {share:.1%}" for name, share in counts))
 
 
-def _coverage(design: dict[str, str], options: dict[str, str]) -> dict[str, float]:
+def _simulated(design: dict[str, str], options: dict[str, str]) -> tuple[Shares, Shares]:
+    """How often each interval covers, and how often each test rejects."""
     earlier = _evaluated(_table(design, seed=1), ["a", "b"], **options)
-    more = {"probabilities": "a", "thresholds": THRESHOLD, "reference": earlier}
-    result = _evaluated(_table(design, seed=0), ["a", "b"], **options, **more)
-    shares = {}
+    table, more = _table(design, seed=0), {"probabilities": "a", "thresholds": THRESHOLD}
+    result = _evaluated(table, ["a", "b"], **options, **more, reference=earlier)
+    covered = {}
 
-    def covers(name: str, low: pd.Series, high: pd.Series, truth: float | pd.Series) -> None:
-        shares[name] = float(((low <= truth) & (truth <= high)).mean())
+    def covers(name: str, each: pd.DataFrame, prefix: str, truth: float | pd.Series) -> None:
+        low, high = each[f"{prefix}low"], each[f"{prefix}high"]
+        covered[name] = float(((low <= truth) & (truth <= high)).mean())
 
-    for table, figures, only in (
-        ("metrics", ("auc", "gini", "gauc"), "model == 'a'"),
+    for name, figures, only in (
+        ("metrics", ("auc", "gini", "gauc", "average_precision"), "model == 'a'"),
         ("operating_points", ("tpr", "fpr", "precision"), "model == 'a' and rule == 'threshold'"),
     ):
-        pooled, each = (part.query(only) for part in _parts(result, table))
-        for name in (name for name in figures if name in each):
-            covers(name, each[f"{name}_low"], each[f"{name}_high"], pooled[name].item())
-    each = _parts(result, "metrics")[1].query("model == 'a'")
-    covers("calibration_ratio", each.calibration_ratio_low, each.calibration_ratio_high, 1)
-    each = _parts(result, "calibration")[1]
-    covers("a decile's rate", each.low, each.high, each.predicted)
-    each = _parts(result, "comparisons")[1]
-    covers("difference", each.low, each.high, 0)
+        pooled, each = (part.query(only) for part in _parts(result, name))
+        for figure in (figure for figure in figures if figure in each):
+            covers(figure, each, f"{figure}_", pooled[figure].item())
+    metrics, bands = (
+        _parts(result, "metrics")[1].query("model == 'a'"),
+        _parts(result, "calibration")[1],
+    )
+    for figure in ("calibration_ratio", "calibration_slope"):
+        covers(figure, metrics, f"{figure}_", 1)
+    covers("a band's rate", bands, "", bands.predicted)
+    comparisons = _parts(result, "comparisons")[1]
+    covers("difference", comparisons, "", 0)
     if "unit" in options:
-        covers("gauc_difference", each.gauc_difference_low, each.gauc_difference_high, 0)
-    each = _parts(result, "stability")[1]
-    covers("change", each.low, each.high, 0)
-    return shares
+        covers("gauc_difference", comparisons, "gauc_difference_", 0)
+    changes = _parts(result, "stability")[1]
+    covers("change", changes, "", 0)
+    covers("ranking_effect", changes, "ranking_effect_", 0)
+    covered["odds_shift"] = float((changes.odds_shift.abs() <= Z * changes.odds_shift_se).mean())
+    cut_off = _evaluated(table.query("a < 0.5"), ["a", "b"], **options, reference=earlier)
+    changes = _parts(cut_off, "stability")[1].query("model == 'a'")
+    is_covered = changes.unexplained_change.abs() <= Z * changes.ranking_effect_se
+    covered["ranking_effect, after a cut-off"] = float(is_covered.mean())
+
+    groups, pooled = _groups(table, options), _parts(result, "metrics")[0].query("model == 'a'")
+    truths = dict.fromkeys(("bpsn_auc", "bnsp_auc"), pooled.auc.item())
+    truths |= {"tpr_gap": 0, "fpr_gap": 0, "selection_ratio": 1, "pass_ratio": 1}
+    for figure, truth in truths.items():
+        covers(figure, groups, f"{figure}_", truth)
+    tests = {"calibration_p_value": metrics.calibration_p_value, "a band's p_value": bands.p_value}
+    return covered, {name: float((p_value < 0.05).mean()) for name, p_value in tests.items()}
+
+
+def _groups(table: pd.DataFrame, options: dict[str, str]) -> pd.DataFrame:
+    """A third of each replication's users against the others. Each replication is a model here."""
+    table = table.assign(group=table.user % 3 == 0, batch=table.replication // MAX_MODELS)
+    given = {"label": "y", "scores": "a", "model": "replication", "protected": "group"}
+    results = (
+        auc_spark.evaluate(rows, **given, **options, thresholds=THRESHOLD, bins=20)
+        for _, rows in table.groupby("batch")
+    )
+    return pd.concat(each.to_pandas("disparities") for each in results).query("rule == 'threshold'")
 
 
 def _table(design: dict[str, str], seed: int) -> pd.DataFrame:

@@ -7,9 +7,7 @@ from auc_spark.analyzers.calibration import CLIP, probability
 from auc_spark.analyzers.declaration import Better, Column, declare
 from auc_spark.metrics import inference, logistic, steps
 from auc_spark.metrics.columns import Array, Columns, ratio, take
-from auc_spark.metrics.steps import Steps, total
-
-_SIZES = ("positives", "negatives", "auc_se")
+from auc_spark.metrics.steps import SIZE_FIGURES, ByClass, Steps, total
 
 
 class CalibrationFit(Analyzer):
@@ -17,7 +15,7 @@ class CalibrationFit(Analyzer):
 
     option = "probabilities"
     needs = Need.POINTS | Need.REVIEW
-    keeps = tuple(f"fit_{name}" for name in _SIZES)
+    keeps = tuple(f"fit_{name}" for name in SIZE_FIGURES)
 
     def metrics(self) -> list[Column]:
         return [
@@ -42,7 +40,9 @@ class CalibrationFit(Analyzer):
         return [steps.ends(stretches.curve, stretches.curve.points.sizes)]
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        return {kept: whole.figures[name] for kept, name in zip(self.keeps, _SIZES, strict=True)}
+        return {
+            kept: whole.figures[name] for kept, name in zip(self.keeps, SIZE_FIGURES, strict=True)
+        }
 
     def review(self, curves: Curves, overall: Columns) -> Columns:
         wanted = curves.rankings.are_of(curves.series, self.options.probabilities)
@@ -54,7 +54,9 @@ class CalibrationFit(Analyzer):
         ends = steps.ends(curve, curves.distinct_scores[wanted])
         masses = Steps.of(curve, ends)
         logits = np.nan_to_num(ratio(steps.sums(curves.running["logit"], ends), masses.rows))
-        sizes = {name: curves.kept[kept] for kept, name in zip(self.keeps, _SIZES, strict=True)}
+        sizes = {
+            name: curves.kept[kept] for kept, name in zip(self.keeps, SIZE_FIGURES, strict=True)
+        }
         slope, se = _slope(logits, masses, masses.row_sizes(take(sizes, wanted)))
         margin = inference.critical_value(self.options.confidence) * se
         intercept = logistic.fit(np.ones((*logits.shape, 1)), *masses, logits).coefficients[:, 0]
@@ -64,7 +66,7 @@ class CalibrationFit(Analyzer):
         return figures
 
 
-def _slope(logits: Array, masses: Steps, sizes: tuple[Array, Array]) -> tuple[Array, Array]:
+def _slope(logits: Array, masses: Steps, sizes: ByClass) -> tuple[Array, Array]:
     """The slope and its standard error. NaN where a threshold parts the classes: it is infinite."""
     centred = logits - total(logits * masses.rows) / total(masses.rows)
     (top_positive, last_positive), (top_negative, last_negative) = map(_first_and_last, masses)

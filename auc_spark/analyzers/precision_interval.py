@@ -71,24 +71,28 @@ class AveragePrecisionInterval(Analyzer):
         }
 
     def _row_sizes(self, whole: Whole) -> tuple[Array | int, Array | int]:
-        """The mass of each class that is worth one row, where the precision is earned.
+        """The mass of each class that is worth one row. Under weights or units it is an estimate.
 
-        The operating points have measured that at each level, for TPR, FPR and precision.
+        The operating points have measured it at each level, for TPR, FPR and precision. The
+        positives' influence is spread along the recall, and the negatives' lies near the top.
         """
         if not for_row_sizes(self.options):
             return 1, 1
-        curve = whole.curve
-        at = curve.first_at_share(np.append(LEVELS, 1))
-        precision = np.nan_to_num(ratio(curve.tp[at], curve.tp[at] + curve.fp[at]))
-        earned = np.diff(curve.tp[at], prepend=0) * precision
+        at = whole.curve.first_at_share(np.append(LEVELS, 1))
+        tp, fp = whole.curve.tp[at].astype(float), whole.curve.fp[at].astype(float)
+        precision, recall = np.nan_to_num(ratio(tp, tp + fp)), np.diff(tp, prepend=0)
+        loss = np.nan_to_num(ratio(recall * precision, tp + fp))
+        influence = loss[:, ::-1].cumsum(axis=1)[:, ::-1]
+        of_negatives = loss * (influence * np.diff(fp, prepend=0)).cumsum(axis=1)
 
-        def mean(sizes: Array) -> Array:
-            return ratio((sizes * earned).sum(axis=1), earned.sum(axis=1))
+        def mean(sizes: Array, weights: Array) -> Array:
+            return ratio((sizes * weights).sum(axis=1), weights.sum(axis=1))
 
         tpr, fpr, both = (whole.figures[rate] for rate in ("tpr", "fpr", "precision"))
-        # A unit's flagged positives and negatives partly cancel, as they do in a precision.
-        cancelled = ratio(mean(both), mean((1 - precision) * tpr + precision * fpr))
-        return mean(tpr) * cancelled, mean(fpr) * cancelled
+        # A unit's flagged positives and negatives vary together, as they do in a precision.
+        together = both / ((1 - precision) * tpr + precision * fpr)
+        factor = (mean(together, recall) + mean(together, of_negatives)) / 2
+        return mean(tpr, recall) * factor, mean(fpr, of_negatives) * factor
 
 
 def _after(groups: Groups, values: Array) -> Array:

@@ -11,12 +11,12 @@ from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.errors import OptionError
 from auc_spark.metrics import bands, inference, mix, ragged
 from auc_spark.metrics.columns import Array, Columns, only, ratio, take
-from auc_spark.metrics.steps import STEPS, Steps
+from auc_spark.metrics.steps import SIZE_FIGURES, STEPS, Steps
 from auc_spark.plan.reference import period_and_rest
 from auc_spark.plan.reference_bands import MASSES
 
 # With more of today's rows than this outside the reference's scores, its rates do not apply.
-_OFF_SCALE = 0.25
+_OFF_SCALE = 0.05
 # The change is split for this many series at a time, which bounds the memory.
 _BLOCK = 2000
 _SPLIT = ("mix", "ranking_effect_se", "odds_shift", "odds_shift_se")
@@ -150,7 +150,7 @@ class Stability(AgainstReference):
 
     def _split(self, figures: Columns, change: Array) -> Columns:
         """The change as mix and ranking, where both periods have the rows to tell."""
-        reference, sizes = self.reference, ("positives", "negatives", "auc_se")
+        reference = self.reference
         can_split = (self._among_steps[self.row] >= 0) & ~np.isnan(change)
         can_split &= ~figures["small_sample"] & (figures["off_scale_share"] <= _OFF_SCALE)
         found = {name: np.full(len(change), np.nan) for name in _SPLIT}
@@ -161,8 +161,8 @@ class Stability(AgainstReference):
             then = Steps(*(each[self._among_steps[row]] for each in reference.steps))
             _, masses = ragged.stacked(figures["reference_steps"][series], 2)
             now = Steps(*masses.reshape(2, -1, STEPS))
-            theirs = {name: reference.figure(name)[row] for name in sizes}
-            ours = take(only(figures, *sizes), series)
+            theirs = {name: reference.figure(name)[row] for name in SIZE_FIGURES}
+            ours = take(only(figures, *SIZE_FIGURES), series)
             for name, values in mix.split(then, theirs, now, ours).items():
                 found[name][series] = values
 

@@ -12,7 +12,7 @@ import numpy as np
 from auc_spark.analyzers.slices import evidence, null_size
 from auc_spark.explore.axes import Axis, Grid
 from auc_spark.explore.sample import Drawn
-from auc_spark.metrics import bands
+from auc_spark.metrics import steps
 from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.curve import trace
 from auc_spark.metrics.groups import Groups
@@ -53,16 +53,15 @@ class Rows:
         order = drawn.key.argsort()
         whole = Groups.of_sizes(np.array([len(drawn.key)]))
         curve, _ = trace(whole, drawn.key[order], drawn.positive[order], drawn.mass[order])
-        found = bands.bands_of(curve, bands.band_ends(curve, curve.points.sizes))
-        band = found["keys"][0].searchsorted(drawn.key)
-        steps = sum(found[name][0] / found[name].sum() for name in ("positives", "negatives"))
-        wider = ((np.cumsum(steps) - steps / 2) * (_BANDS - 1) / 2).astype(int).clip(0, _BANDS - 2)
+        ends = steps.ends(curve, curve.points.sizes)
+        found, step = steps.Steps.of(curve, ends), curve.key[ends[0]].searchsorted(drawn.key)
+        band = (found.places[0] * (_BANDS - 1)).astype(int).clip(0, _BANDS - 2)
         noise, mass = (np.bincount(drawn.positive, sums) for sums in (drawn.noise, drawn.mass))
         return cls(
             drawn.at,
-            2 * wider[band] + drawn.positive,
+            2 * band[step] + drawn.positive,
             drawn.mass,
-            drawn.mass * bands.rates(found)[0][band],
+            drawn.mass * found.rates[0][step],
             tuple(noise / mass),
             least_class,
         )

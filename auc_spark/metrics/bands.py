@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auc_spark.metrics import steps
-from auc_spark.metrics.columns import Array, Columns, ratio
+from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.keys import NO_SCORE, to_keys, to_scores
@@ -123,15 +122,3 @@ def psi(reference: Array, today: Array) -> Array:
 
 def shares(masses: Array) -> Array:
     return ratio(masses, masses.sum(axis=-1, keepdims=True))
-
-
-# The slice search still reads the steps under these names.
-band_ends = steps.ends
-
-
-def bands_of(curve: Curve, ends: Array) -> Columns:
-    return {"keys": curve.key[ends]} | steps.Steps.of(curve, ends)._asdict()
-
-
-def rates(found: Columns) -> Array:
-    return steps.Steps(found["positives"], found["negatives"]).rates

@@ -12,7 +12,7 @@ import numpy as np
 from auc_spark.metrics import logistic
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.logistic import logit, sigmoid
-from auc_spark.metrics.steps import Steps, share_above, total
+from auc_spark.metrics.steps import ByClass, Steps, total
 
 # A step with fewer rows of a class than this is thin. Its own rate would be mostly noise, which
 # the expected AUC mistakes for skill, so the thin steps share one smooth curve of rates.
@@ -22,34 +22,25 @@ _RIDGE = np.array([0.001, 0.001, 0.1, 0.1])
 # Today's rows must still spread over the steps enough to earn this part of the reference's Gini.
 _LEAST_SPREAD = 0.1
 
-Gradients = tuple[Array, Array]
-
 
 def split(then: Steps, then_figures: Columns, now: Steps, now_figures: Columns) -> Columns:
-    """Both periods have the same steps, and their `positives`, `negatives` and `auc_se`."""
-    then_sizes, now_sizes = then.row_sizes(then_figures), now.row_sizes(now_figures)
-    rates = _Rates.of(then, then_sizes)
+    """Both periods have the same steps, and each has its `SIZE_FIGURES`."""
+    sizes = then.row_sizes(then_figures), now.row_sizes(now_figures)
+    rates = _Rates.of(then, sizes[0])
     before, after = (_Expected.of(side, rates.log_odds) for side in (then, now))
 
-    def error(of_then: Gradients, of_now: Gradients, by_log_odds: Array) -> Array:
-        """Of today's figure less the reference's. The reference's rows also move the rates."""
-        through_rates = rates.gradients(by_log_odds)
-        of_then = (through_rates[0] - of_then[0], through_rates[1] - of_then[1])
-        return np.sqrt(then.variance(of_then, then_sizes) + now.variance(of_now, now_sizes))
+    def error(of_then: _Gradient, of_now: _Gradient, sizes: tuple[ByClass, ByClass]) -> Array:
+        """Of today's figure less the reference's, whose rows also move the rates."""
+        through_rates = rates.gradients(of_now.by_log_odds - of_then.by_log_odds)
+        by_rows = (through_rates[0] - of_then.by_rows[0], through_rates[1] - of_then.by_rows[1])
+        return np.sqrt(then.variance(by_rows, sizes[0]) + now.variance(of_now.by_rows, sizes[1]))
 
+    rate_sizes = then.rate_row_sizes(then_figures), now.rate_row_sizes(now_figures)
     figures = {
         "mix": after.auc - before.auc,
-        "ranking_effect_se": error(
-            before.excess_by_rows,
-            after.excess_by_rows,
-            after.excess_by_log_odds - before.excess_by_log_odds,
-        ),
+        "ranking_effect_se": error(before.of_excess, after.of_excess, sizes),
         "odds_shift": after.shift - before.shift,
-        "odds_shift_se": error(
-            before.shift_by_rows,
-            after.shift_by_rows,
-            after.shift_by_log_odds - before.shift_by_log_odds,
-        ),
+        "odds_shift_se": error(before.of_shift, after.of_shift, rate_sizes),
     }
     is_spread = np.abs(after.auc - 0.5) >= _LEAST_SPREAD * np.abs(before.auc - 0.5)
     is_spread &= total(now.rows > 0) > 1
@@ -63,18 +54,17 @@ class _Rates(NamedTuple):
     is_thin: Array
     features: Array
     # How the curve's coefficients, and each step's own log odds, move with that step's rows.
-    coefficients_by_rows: Gradients
-    own_by_rows: Gradients
+    coefficients_by_rows: ByClass
+    own_by_rows: ByClass
 
     @classmethod
-    def of(cls, steps: Steps, sizes: Gradients) -> "_Rates":
+    def of(cls, steps: Steps, sizes: ByClass) -> "_Rates":
         # Fitted to counts and not to weights, a sample of the negatives loses no precision.
         positives, negatives = steps.positives / sizes[0], steps.negatives / sizes[1]
         is_thin = np.minimum(positives, negatives) < _THIN
         # A full step counts as one row, so it steers the curve only where the thin ones are empty.
         weight = np.where(is_thin, 1, 1 / np.maximum(positives + negatives, 1))
-        place = (share_above(steps.positives) + share_above(steps.negatives)) / 2
-        features = (logit(place.clip(0.002, 0.998)) / 3)[..., None] ** np.arange(len(_RIDGE))
+        features = (logit(steps.places.clip(0.002, 0.998)) / 3)[..., None] ** np.arange(len(_RIDGE))
         offset = np.log(total(positives) / total(negatives))
         curve = logistic.fit(features, weight * positives, weight * negatives, offset, _RIDGE)
         fitted = sigmoid(curve.log_odds)
@@ -90,7 +80,7 @@ class _Rates(NamedTuple):
             (~is_thin / full.positives, ~is_thin / -full.negatives),
         )
 
-    def gradients(self, by_log_odds: Array) -> Gradients:
+    def gradients(self, by_log_odds: Array) -> ByClass:
         """A figure's gradients by the reference's rows, from that by the steps' log odds."""
         by_coefficients = self.features.transpose(0, 2, 1) @ (by_log_odds * self.is_thin)[..., None]
         of_positive, of_negative = (
@@ -100,16 +90,21 @@ class _Rates(NamedTuple):
         return of_positive, of_negative
 
 
+class _Gradient(NamedTuple):
+    """How a figure of one period moves with its rows, and with the log odds, in each step."""
+
+    by_rows: ByClass
+    by_log_odds: Array
+
+
 class _Expected(NamedTuple):
     """A period's rows at given log odds, all shifted so that they expect its true positives."""
 
     auc: Array
     shift: Array
     # The gradients of the shift, and of the true AUC's excess over the expected one.
-    shift_by_rows: Gradients
-    shift_by_log_odds: Array
-    excess_by_rows: Gradients
-    excess_by_log_odds: Array
+    of_shift: _Gradient
+    of_excess: _Gradient
 
     @classmethod
     def of(cls, steps: Steps, log_odds: Array) -> "_Expected":
@@ -131,8 +126,6 @@ class _Expected(NamedTuple):
         return cls(
             expected.auc(),
             shifted.coefficients,
-            shift_by_rows,
-            shift_by_log_odds,
-            (of_positive, of_negative),
-            -by_log_odds - by_shift * shift_by_log_odds,
+            _Gradient(shift_by_rows, shift_by_log_odds),
+            _Gradient((of_positive, of_negative), -by_log_odds - by_shift * shift_by_log_odds),
         )

@@ -8,6 +8,11 @@ from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 
 STEPS = 100
+# The columns of `metrics` that tell how much a series' rows are worth.
+SIZE_FIGURES = ("positives", "negatives", "auc_se", "positive_rate_se")
+
+# One array for the positives, and one for the negatives.
+ByClass = tuple[Array, Array]
 
 
 def ends(curve: Curve, distinct_scores: Array) -> Array:
@@ -45,19 +50,24 @@ class Steps(NamedTuple):
         """The positive rate of each step, and 0 for an empty one."""
         return np.nan_to_num(ratio(self.positives, self.rows))
 
+    @property
+    def places(self) -> Array:
+        """The middle of each step, as the mean of TPR and FPR."""
+        return (_share_above(self.positives) + _share_above(self.negatives)) / 2
+
     def auc(self) -> Array:
         """The rows of a step tie."""
-        return ratio(total(self.negatives * share_above(self.positives)), total(self.negatives))
+        return ratio(total(self.negatives * _share_above(self.positives)), total(self.negatives))
 
-    def auc_gradients(self) -> tuple[Array, Array]:
+    def auc_gradients(self) -> ByClass:
         """What one more positive, and one more negative, in each step would add to the AUC."""
         auc = self.auc()
         return (
-            ratio(1 - share_above(self.negatives) - auc, total(self.positives)),
-            ratio(share_above(self.positives) - auc, total(self.negatives)),
+            ratio(1 - _share_above(self.negatives) - auc, total(self.positives)),
+            ratio(_share_above(self.positives) - auc, total(self.negatives)),
         )
 
-    def row_sizes(self, figures: Columns) -> tuple[Array, Array]:
+    def row_sizes(self, figures: Columns) -> ByClass:
         """The mass of positives, and of negatives, that is worth one independent row.
 
         It is the class's mean weight, scaled so that the AUC gets the standard error that it has
@@ -71,7 +81,15 @@ class Steps(NamedTuple):
         design_effect = np.fmax(ratio(figures["auc_se"][:, None] ** 2, plain), 1)
         return weights[0] * design_effect, weights[1] * design_effect
 
-    def class_row_sizes(self, figures: Columns) -> tuple[Array, Array]:
+    def rate_row_sizes(self, figures: Columns) -> ByClass:
+        """The same from the positive rate's standard error, for a figure that moves as it does."""
+        sizes = self.row_sizes(figures)
+        mass = total(self.rows)
+        gradients = (total(self.negatives) / mass**2, -total(self.positives) / mass**2)
+        more = figures["positive_rate_se"][:, None] ** 2 / self.variance(gradients, sizes)
+        return sizes[0] * np.fmax(more, 1), sizes[1] * np.fmax(more, 1)
+
+    def class_row_sizes(self, figures: Columns) -> ByClass:
         """The same for each class alone, from its own part of the AUC's variance.
 
         Where that shows nothing, the rows of a unit count as copies of each other.
@@ -91,7 +109,7 @@ class Steps(NamedTuple):
             "negative", self.negatives, of_negative
         )
 
-    def variance(self, gradients: tuple[Array, Array], sizes: tuple[Array, Array]) -> Array:
+    def variance(self, gradients: ByClass, sizes: ByClass) -> Array:
         """Of a figure with these gradients, by the delta method. `sizes` are the `row_sizes`."""
         of_positives = sizes[0] * total(self.positives * gradients[0] ** 2)
         return of_positives + sizes[1] * total(self.negatives * gradients[1] ** 2)
@@ -102,6 +120,6 @@ def total(values: Array) -> Array:
     return values.sum(axis=1, keepdims=True)
 
 
-def share_above(masses: Array) -> Array:
+def _share_above(masses: Array) -> Array:
     """The share that ranks above each step, with half of the step's own."""
     return ratio(masses.cumsum(axis=1) - masses / 2, total(masses))

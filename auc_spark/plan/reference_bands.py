@@ -27,7 +27,7 @@ class ReferenceBands(NamedTuple):
     edge_scores: Array
     # The `MASSES` in each band.
     masses: Columns
-    # The last key before the reference's best score, and the key of its worst.
+    # The last key above the range of the reference's scores, and the last one within it.
     scale: Array
 
     @classmethod
@@ -49,7 +49,7 @@ class ReferenceBands(NamedTuple):
         masses = {name: np.zeros((len(edges), edges.shape[1] + 1)) for name in MASSES}
         for name, values in masses.items():
             np.add.at(values, (saved["series"], band), saved[name])
-        scale = np.column_stack([saved["first"][rows.starts] - 1, saved["last"][rows.lasts]])
+        scale = _scale(saved, rows)
         return cls(edges, to_scores(shown, lower_is_positive[:, None]), masses, scale)
 
 
@@ -115,6 +115,18 @@ def _own_edges(saved: Columns, rows: Groups, width: int) -> tuple[Array, Array]:
     shown[is_constant, :2] = first[rows.starts][is_constant, None]
     counted[is_constant, :2] = shown[is_constant, :2] - [1, 0]
     return shown, counted
+
+
+def _scale(saved: Columns, rows: Groups) -> Array:
+    """An outer grade reaches as far outwards as it is from its neighbour, so it may move a bit."""
+    first, last = (to_scores(saved[end], True) for end in ("first", "last"))
+    top, bottom = rows.starts, rows.lasts
+    second, last_but_one = np.minimum(top + 1, bottom), np.maximum(bottom - 1, top)
+    with np.errstate(invalid="ignore", over="ignore"):
+        above = np.where(first[top] == last[top], first[second] - first[top], 0)
+        below = np.where(first[bottom] == last[bottom], last[bottom] - last[last_but_one], 0)
+        ends = np.fmin(first[top] - above, first[top]), np.fmax(last[bottom] + below, last[bottom])
+    return to_keys(np.column_stack(ends), True) - [1, 0]
 
 
 def _band_of(keys: Array, rows: Array, edges: Array) -> Array:

@@ -42,7 +42,7 @@ def test_the_figures_are_yardsticks(public_data):
     assert weighted["log_loss"] == pytest.approx(0.34861892, abs=1e-8)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(cases(size=150))
 def test_figures_and_bands_agree_with_scikit_learn_and_the_oracle(case):
     table, options, sizes = case

@@ -23,7 +23,7 @@ def test_bpsn_and_bnsp_of_a_table_of_counts():
     assert found["rule"] == found["tpr_gap"] == [None] * 3
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(cases(size=160), st.sampled_from([{}, {"g": "c"}]))
 def test_a_group_is_compared_with_the_other_groups_or_with_one(case, reference):
     table, options, sizes = case

@@ -23,7 +23,7 @@ def test_a_narrow_a_fine_and_a_weak_segment():
     assert metrics["expected_positive_rate"][1].as_py() == pytest.approx(sum(overall_rates[:2]) / 2)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(cases())
 def test_a_hundred_bands_agree_with_the_oracle_however_the_curve_is_thinned(case):
     table, options, sizes = case

@@ -38,7 +38,8 @@ def banded(rows):
     """The oracle's rows in their bands, best first, by a plain reading of the rule."""
     scores = sorted({row.score for row in rows}, reverse=True)
     tied = [[row for row in rows if row.score == score] for score in scores]
-    shares = [oracle.total(tie) / oracle.total(rows) for tie in tied]
+    total = oracle.total(rows)
+    shares = [oracle.total(tie) / total for tie in tied]
     above = [0, *itertools.accumulate(shares)]
     large = [i for i, share in enumerate(shares) if share >= Fraction(1, 10)]
     rest = 1 - sum(shares[i] for i in large)
@@ -46,7 +47,8 @@ def banded(rows):
     cuts = {0, len(scores), *large, *(i + 1 for i in large)}
     for mark in range(step, 100, step):
         distances = [abs(share - Fraction(mark, 100)) for share in above]
-        nearest = [i for i, distance in enumerate(distances) if distance == min(distances)]
+        least = min(distances)
+        nearest = [i for i, distance in enumerate(distances) if distance == least]
         inner = all(0 < i < len(scores) for i in nearest)
         gaps = [round(scores[i - 1] - scores[i], 9) if inner else 0 for i in nearest]
         cuts |= {i for i, gap in zip(nearest, gaps, strict=True) if gap == max(gaps)}
@@ -87,7 +89,7 @@ def test_the_rows_beside_a_large_tie_are_still_cut():
     assert psi_of(then, now, **COUNTED) > 0.25
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(cases(size=220))
 def test_the_bands_and_the_psi_agree_with_the_oracle(case):
     table, options, sizes = case

@@ -110,6 +110,17 @@ def test_a_constant_or_a_score_on_another_scale_cannot_be_split(scores):
     assert found["off_scale_share"] == (0 if np.isscalar(scores) else 1)
 
 
+def test_a_grade_may_move_a_little_but_a_wider_population_is_off_the_scale():
+    grades = drawn(0, 5000).assign(s=lambda table: table.s.round(1).clip(0.1, 0.4))
+    moved = change(grades, grades.assign(s=1.1 * grades.s - 0.03))
+    assert [moved[n] for n in ("off_scale_share", "psi", "unexplained_change")] == pytest.approx(
+        [0] * 3, abs=1e-12
+    )
+    wider = change(drawn(0).query("s < 0.3"), drawn(1))
+    assert wider["change"] > 0.05
+    assert wider["ranking_effect"] is None
+
+
 def test_the_segments_shares_have_their_own_psi():
     def scaled(classes, times):
         return [[count * times for count in counts] for counts in classes]
