@@ -23,7 +23,7 @@ _GLUE_LIKE_OURS = {"--conf", "--class"}
 # One flag of these may list several names. Numbers are never split, since 2,500 is one number.
 _LISTS_OF_NAMES = {
     *("label", "scores", "lower_is_positive", "probabilities"),
-    *("protected", "explore", "keep"),
+    *("protected", "explore", "keep", "columns"),
 }
 
 
@@ -132,7 +132,7 @@ def _add_run(commands: Any) -> None:
 def _add_show(commands: Any) -> None:
     summary = "print a saved result's summary, or one of its tables"
     show = _command(commands, "show", summary, "OUT [TABLE] [FLAGS]")
-    _add_saved_flags(show, ["date", "format"])
+    _add_saved_flags(show, ["date", "format", "columns"])
     show.add_argument("show", metavar="TABLE", nargs="?", help="such as metrics or comparisons")
 
 
@@ -196,7 +196,7 @@ def _add_job_flags(
 
 def _add_saved_flags(parser: argparse.ArgumentParser, delivery: Collection[str]) -> None:
     parser.add_argument("output", metavar="OUT", help="the folder that `run` saved to")
-    _add_flags(parser, "which result", Delivery, delivery)
+    _add_flags(parser, "the result", Delivery, delivery)
 
 
 def _add_flags(

@@ -20,7 +20,6 @@ from auc_spark.results.exports import files
 from auc_spark.results.gates import read_verdicts
 from auc_spark.results.manifest import encode
 from auc_spark.secrets import HIDDEN, without_named_secrets
-from auc_spark.session import get_session
 
 __all__ = ["export", "gate", "rank", "report", "run", "show", "verify"]
 
@@ -39,14 +38,12 @@ def verify(flags: dict[str, Any]) -> int:
     result = load(delivery.output, delivery.date) if from_saved and delivery.output else None
     options = _with_secrets(result.info.options, given) if result else Options.among(given)
     with terminal.Progress() as progress:
-        # The checks are in Spark SQL, whichever engine computes the result.
-        get_session(hive=bool(source.table or source.sql))
         progress.say("Ranking")
         result = result or evaluate_with(source, options)
         result.info = replace(result.info, options=options.on_evaluated_rows())
-        checks = check_result(source, result)
-    audit.print_checks(checks, options)
-    return DONE if all(check.agrees for check in checks) else FAILED
+        audits = check_result(source, result)
+    audit.print_audits(audits, options)
+    return DONE if all(each.agrees for each in audits) else FAILED
 
 
 def rank(flags: dict[str, Any]) -> int:
@@ -97,12 +94,12 @@ def gate(flags: dict[str, Any]) -> int:
 def show(flags: dict[str, Any]) -> int:
     delivery = Delivery.of(flags)
     result = load(flags["output"], delivery.date)
-    delivery.check_table(result.held)
-    if delivery.show:
-        printing.print_table(result, delivery.show, delivery.format)
+    delivery.check_table({name: table.schema.names for name, table in result.held.items()})
+    if delivery.show or delivery.columns or delivery.format != "table":
+        printing.print_table(result, delivery)
         return DONE
     summary.say_run(result)
-    printing.print_table(result, None, delivery.format)
+    printing.print_table(result, delivery)
     summary.say_conclusions(result)
     terminal.say(f"\nTables: {', '.join(result.held)}")
     return DONE

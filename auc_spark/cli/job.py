@@ -1,6 +1,6 @@
 """A job: the job file and the flags, merged and checked before Spark starts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from auc_spark.declare import (
     option,
     read_option,
     refuse_unknown,
+    several,
     switch,
     text,
 )
@@ -63,6 +64,9 @@ class Delivery(OptionGroup):
         "the table to print whole, such as metrics, curves or operating_points",
         value="TABLE",
     )
+    columns: tuple[str, ...] = option(
+        (), several(text), "column of that table to print", flag="column", value="NAME[,NAME]"
+    )
 
     @property
     def file(self) -> str | None:
@@ -80,12 +84,18 @@ class Delivery(OptionGroup):
         if self.catalog and not self.folder:
             raise OptionError("`catalog` needs `output`, the folder that the result is saved in.")
 
-    def check_table(self, tables: Collection[str]) -> None:
-        if self.show and self.show not in tables:
+    def check_table(self, tables: Mapping[str, Sequence[str]]) -> None:
+        """`tables` has the columns of each table."""
+        table = self.show or "metrics"
+        if table not in tables:
             raise OptionError(
                 f"With these options, the table to show is one of {', '.join(tables)}; "
-                f"not {self.show!r}.{did_you_mean(self.show, tables)}"
+                f"not {table!r}.{did_you_mean(table, tables)}"
             )
+        for column in self.columns:
+            if column not in tables[table]:
+                mend = did_you_mean(column, tables[table]) or f" It has {', '.join(tables[table])}."
+                raise OptionError(f"The table `{table}` has no column {column!r}.{mend}")
 
 
 def merged(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from auc_spark.cli import terminal
+from auc_spark.cli.job import Delivery
 from auc_spark.results import Result
 from auc_spark.results.exports import excerpts
 from auc_spark.results.exports.json_rows import to_json
@@ -17,14 +18,19 @@ from auc_spark.results.exports.spreadsheet import to_csv
 _MOST_ROWS = 1000
 
 
-def print_table(result: Result, name: str | None, form: str) -> None:
-    """With no name, a program gets all of `metrics`, and a person the summary."""
-    if form != "table":
-        print_whole(result.to_arrow(name or "metrics"), form)
-    elif name:
-        _print_beginning(result, name)
+def print_table(result: Result, delivery: Delivery) -> None:
+    """With no table named, a program gets all of `metrics`, and a person the summary."""
+    if delivery.format != "table":
+        print_whole(chosen_table(result, delivery), delivery.format)
+    elif delivery.show or delivery.columns:
+        _print_beginning(result, delivery.show or "metrics", delivery.columns)
     else:
         _print_summary(result)
+
+
+def chosen_table(result: Result, delivery: Delivery) -> pa.Table:
+    table = result.to_arrow(delivery.show or "metrics")
+    return table.select(delivery.columns) if delivery.columns else table
 
 
 def print_whole(table: pa.Table, form: str) -> None:
@@ -57,11 +63,11 @@ def _print_summary(result: Result) -> None:
             print(flush=True)
         print_grid(excerpt.header, excerpt.rows, excerpt.is_words)
         if excerpt.note:
-            terminal.say(f"{excerpt.note} The table `{excerpt.table}` has them all.")
+            terminal.say(f"{excerpt.note} All are in the table `{excerpt.table}`.")
 
 
-def _print_beginning(result: Result, name: str) -> None:
-    excerpt = excerpts.beginning(result, name, _MOST_ROWS)
+def _print_beginning(result: Result, name: str, columns: Sequence[str]) -> None:
+    excerpt = excerpts.beginning(result, name, _MOST_ROWS, columns)
     if not excerpt.rows:
         terminal.say(f"The table `{name}` has no rows.")
         return

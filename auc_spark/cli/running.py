@@ -38,7 +38,9 @@ class _Request:
         gates = read_gates(given.get("gates", ()))
         options = with_gate_targets(Options.among(given), gates)
         request = cls(Source.among(given), options, Delivery.among(given), gates)
-        request.delivery.check_table(table_schemas(options))
+        request.delivery.check_table(
+            {name: table.names for name, table in table_schemas(options).items()}
+        )
         if file := request.delivery.file:
             files.refuse_to_replace_input(file, vars(request.source), options)
         return request
@@ -129,12 +131,12 @@ def _run_date(request: _Request, to_print: list[pa.Table] | None = None) -> int:
         context = Context(place.storage if place else None, delivery.date, verdicts)
         judged = Result(result.session, result.held, result.info, context=context)
         if delivery.file:
-            files.export(judged, delivery.file, delivery.show)
+            files.export(judged, delivery.file, delivery.show, delivery.columns)
     summary.say_run(judged)
     if to_print is None:
-        printing.print_table(judged, delivery.show, delivery.format)
+        printing.print_table(judged, delivery)
     else:
-        to_print.append(with_date(judged.to_arrow(delivery.show or "metrics"), delivery.date))
+        to_print.append(with_date(printing.chosen_table(judged, delivery), delivery.date))
     summary.say_conclusions(judged)
     if saved:
         terminal.say(f"\nTables: {saved.folder}\nReport: {saved.report}")

@@ -145,6 +145,9 @@ def test_show_prints_what_run_printed_without_the_input(typed):
     assert typed("show out --date 2027-01-01")[0] == out
     curve = json.loads(typed("show out curves --date 2027-01-01 --format json")[0])
     assert [row["threshold"] for row in curve] == [None, 0.9, 0.5, 0.4, 0.1]
+    chosen = typed("show out --date 2027-01-01 --column model,gini")[0]
+    assert chosen.split() == ["model", "gini", "a", "0.5000"]
+    assert "Did you mean 'gini'" in typed("show out --date 2027-01-01 --column gin", 2)[1]
     assert "Did you mean 'curves'" in typed("show out curve --date 2027-01-01", 2)[1]
     assert "2027-01-01" in typed("show out", 2)[1]
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
+
+import pyarrow as pa
 
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
@@ -21,14 +23,16 @@ from auc_spark.results.storage import is_remote, local_path
 if TYPE_CHECKING:
     from auc_spark.results.result import Result
 
-# The first three hold the whole result, and the others the one table that is named.
-FORMS: dict[str, Callable[[Result, str], bytes]] = {
-    ".html": lambda result, _: result.to_html().encode(),
-    ".xlsx": lambda result, _: to_workbook(result),
-    ".md": lambda result, _: to_markdown(result).encode(),
-    ".csv": lambda result, table: to_csv(result.to_arrow(table)),
-    ".json": lambda result, table: "".join(to_json(result.to_arrow(table))).encode(),
+_OF_THE_RESULT: dict[str, Callable[[Result], bytes]] = {
+    ".html": lambda result: result.to_html().encode(),
+    ".xlsx": to_workbook,
+    ".md": lambda result: to_markdown(result).encode(),
 }
+_OF_ONE_TABLE: dict[str, Callable[[pa.Table], bytes]] = {
+    ".csv": to_csv,
+    ".json": lambda table: "".join(to_json(table)).encode(),
+}
+FORMS = (*_OF_THE_RESULT, *_OF_ONE_TABLE)
 
 
 def form_of(file: str) -> str:
@@ -38,8 +42,16 @@ def form_of(file: str) -> str:
     return ending
 
 
-def export(result: Result, file: str, table: str | None = None) -> None:
-    write_file(file, FORMS[form_of(file)](result, table or "metrics"))
+def export(
+    result: Result, file: str, table: str | None = None, columns: Sequence[str] = ()
+) -> None:
+    """`table` and `columns` choose what goes into a file that holds one table."""
+    form = form_of(file)
+    if form in _OF_THE_RESULT:
+        write_file(file, _OF_THE_RESULT[form](result))
+    else:
+        rows = result.to_arrow(table or "metrics")
+        write_file(file, _OF_ONE_TABLE[form](rows.select(columns) if columns else rows))
 
 
 def refuse_to_replace_input(file: str, source: Mapping[str, Any], options: Options) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from auc_spark.results.exports.excerpts import Excerpt, summary
+from auc_spark.results.exports.excerpts import summary
+from auc_spark.results.exports.readable import Excerpt
 from auc_spark.results.exports.wording import failure_text, gates_outcome, what_was_read
 
 if TYPE_CHECKING:
