@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from auc_spark import load
 from auc_spark.cli import dates, job, main
 from auc_spark.cli.arguments import parse
 from auc_spark.cli.exits import attempt, only_our_warnings
@@ -93,6 +94,16 @@ def test_each_date_of_a_range_can_be_held_to_its_own_reference(config, tmp_path,
     reference = [f"--reference={tmp_path}/out", "--reference-date={date-3}", "--show=stability"]
     main(["run", config, "--from=2027-01-04", "--to=2027-01-05", *reference, "--format=json"])
     assert [row["change"] for row in json.loads(capfd.readouterr().out)] == [-0.5, 0.5]
+
+
+def test_a_number_of_bands_keeps_its_edges_from_date_to_date(config, tmp_path):
+    for day, youngest in ((1, 20), (2, 50)):
+        rows = [f"{n % 2},{n % 2 + n / 1000},{youngest + n // 2}" for n in range(80)]
+        (tmp_path / f"2027-01-0{day}.csv").write_text("\n".join(["y,s,age", *rows]))
+    main(["run", config, "--from=2027-01-01", "--to=2027-01-02", "--band=age=2"])
+
+    saved = [load(tmp_path / "out", f"2027-01-0{day}").info.options.bands for day in (1, 2)]
+    assert saved == [{"age": (40,)}, {"age": (40,)}]
 
 
 def test_a_span_of_days_in_a_path_is_a_path_for_each_day():
