@@ -12,7 +12,7 @@ from auc_spark.arrow import from_arrow
 from auc_spark.errors import did_you_mean
 from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
-from auc_spark.results.gates import saved_verdicts
+from auc_spark.results.verdicts import saved_verdicts
 from auc_spark.results.identity import Job
 from auc_spark.results.layout import Day, Slot, iso_date
 from auc_spark.results.page import Context

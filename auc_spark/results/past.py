@@ -1,19 +1,23 @@
 """The results of other dates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.gates import EarlierDate, UnreadableDate
 from auc_spark.log import log
+from auc_spark.plan.reference import positions
 from auc_spark.results.errors import NoResultError, OutputError
 from auc_spark.results.identity import Job
 from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
-from auc_spark.run_info import RunInfo
+from auc_spark.results.tables import Tables
+from auc_spark.results.upgrading import spelt_as
 from auc_spark.schema import OVERALL
 
 TREND_DATES = 90
@@ -42,12 +46,15 @@ def each_date(
                 log.warning("%s is left out of the history: %s", date, error)
 
 
-def trend(storage: Storage, date: str, info: RunInfo) -> pa.Table | None:
-    """This job's metrics on the dates before this one, with a text column `date`."""
-    job = info if isinstance(info, Job) else Job.of_run(info, date)
+def trend(storage: Storage, date: str, result: Tables) -> pa.Table | None:
+    """This job's metrics and PSI on the dates before this one, with a text column `date`."""
+    if not hasattr(result, "held"):
+        result = Tables(None, {"metrics": pa.table({"segment": [OVERALL]})}, result)
+    job = Job.of_run(result.info, date)
+    segments = cache(lambda: pc.unique(result.to_arrow("metrics")["segment"]))
 
     def read(run: StoredRun) -> pa.Table | None:
-        return None if job.difference(run.job) else run.arrow("metrics")
+        return None if job.difference(run.job) else spelt_as(_figures_of(run), segments())
 
     tables = []
     size = 0
@@ -61,6 +68,45 @@ def trend(storage: Storage, date: str, info: RunInfo) -> pa.Table | None:
         if size > TREND_BYTES:
             break
     return stack(tables[::-1]) if tables else None
+
+
+def _figures_of(run: StoredRun) -> pa.Table:
+    metrics = run.arrow("metrics")
+    # Lists, such as the counts that a later run needs of its reference, make no trend.
+    metrics = metrics.select([f.name for f in metrics.schema if not pa.types.is_list(f.type)])
+    if "stability" not in run.tables:
+        return metrics
+    stability = run.arrow("stability")
+    found = positions(metrics, stability)
+    return metrics.append_column("psi", stability["psi"].take(pa.array(found, mask=found < 0)))
+
+
+def earlier_dates(storage: Storage, job: Job, since: str | None) -> Iterator[EarlierDate]:
+    """For the gates, newest first. Unlike the trend, they may pass over no damaged date."""
+    listing = storage.entries()
+
+    def attempt(date: str, read: Callable[[StoredRun], T]) -> T:
+        try:
+            return read_run(storage, Slot(date), read, listing)
+        except UNREADABLE as error:
+            raise UnreadableDate(f"{date} cannot be read ({str(error).rstrip('.')})") from None
+
+    def tables(date: str, names: Sequence[str], segments: Sequence[str]) -> dict[str, pa.Table]:
+        found = attempt(date, lambda run: {n: run.arrow(n) for n in run.tables if n in names})
+        return {name: _of_segments(rows, segments) for name, rows in found.items()}
+
+    for date in reversed(dates_among(listing)):
+        if (since or "") <= date < (job.date or ""):
+            run = attempt(date, lambda run: run)
+            yield EarlierDate(date, run.verdicts, partial(tables, date), job.difference(run.job))
+
+
+def _of_segments(table: pa.Table, segments: Sequence[str]) -> pa.Table:
+    if "segment" not in table.column_names:
+        return table
+    wanted = pa.array([OVERALL, *segments], pa.string())
+    table = spelt_as(table, wanted)
+    return table.filter(pc.is_in(table["segment"], wanted))
 
 
 def with_date(table: pa.Table, date: object) -> pa.Table:

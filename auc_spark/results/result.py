@@ -11,10 +11,10 @@ from auc_spark.analyzers import ANALYZERS
 from auc_spark.errors import OptionError, run_failures_explained
 from auc_spark.report import Finding, Report, flat_metrics, notebook_html
 from auc_spark.results import saving
+from auc_spark.gates import Gate, Verdict
 from auc_spark.results.exports.files import write_file
 from auc_spark.results.exports.markdown import to_markdown
 from auc_spark.results.exports.workbook import to_workbook
-from auc_spark.results.gates import Gate, Verdict
 from auc_spark.results.layout import Day
 from auc_spark.results.page import Context, render_page, report_of
 from auc_spark.results.storage import Location

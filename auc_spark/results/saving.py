@@ -11,7 +11,9 @@ from auc_spark.errors import AucSparkError, run_failures_explained
 from auc_spark.results import staging
 from auc_spark.results.destination import Destination
 from auc_spark.results.errors import StorageError, cause_of
-from auc_spark.results.gates import Gate, Verdict, checked_gates, find_previous, judge
+from auc_spark.gates import Gate, Verdict, checked_gates, judge, read_gates
+from auc_spark.results.identity import Job
+from auc_spark.results.past import earlier_dates
 from auc_spark.results.layout import REPORT, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import describe
@@ -46,7 +48,8 @@ def save(
     source: Mapping[str, Any] | None,
     replace: bool,
 ) -> Saved:
-    checked = checked_gates(gates, result.info.options)
+    gates = read_gates(gates)
+    checked_gates(gates, result.info.options)
     info = dataclasses.replace(result.info, source=source or result.info.source)
     result = Tables(result.session, result.held, info)
     place = Destination.of(output, date, catalog, replace, result.session)
@@ -61,7 +64,8 @@ def save(
         with _write_failures_explained(storage):
             # From here on, what was written is read, so Spark computes no table twice.
             written, rows = staging.write_tables(result, storage, staged)
-            verdicts = judge(written, checked, partial(find_previous, storage, slot.date, info))
+            past = partial(earlier_dates, storage, Job.of_run(info, slot.date))
+            verdicts = judge(written, gates, slot.date, past)
             saved = Saved(folder, f"{folder}/{REPORT}", verdicts)
             manifest = describe(result.info) | {"date": slot.date, "run_id": run_id}
             manifest |= {"passed": saved.passed, "table_rows": rows}

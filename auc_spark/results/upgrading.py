@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from auc_spark.gates.figures import numbers_in
 from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.inference import critical_value
 from auc_spark.options import Options
@@ -16,33 +19,48 @@ from auc_spark.schema import Better, Table, arrow_type, declared_tables, table_s
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-# Gives a saved column as numbers, all NaN if the table lacks it.
-Numbers = Callable[[str], Array]
+
+@dataclass(frozen=True)
+class _Saved:
+    rows: pa.Table
+
+    def __call__(self, column: str) -> Array:
+        """A column as numbers, all NaN if the table lacks it."""
+        return numbers_in(self.rows, column)
 
 
-def _positive_rate(saved: Numbers) -> Array:
+def _positive_rate(saved: _Saved) -> Array:
     weighted = ratio(saved("positive_weight"), saved("positive_weight") + saved("negative_weight"))
     return np.where(np.isnan(weighted), ratio(saved("positives"), saved("rows")), weighted)
 
 
-def _positive_rate_se(saved: Numbers) -> Array:
+def _positive_rate_se(saved: _Saved) -> Array:
     rate = _positive_rate(saved)
     return np.sqrt(ratio(rate * (1 - rate), saved("rows")))
 
 
+def _both_ways_auc(saved: _Saved) -> Array:
+    keys = ["model", "segment", "class", "other_class"]
+    pairs = saved.rows.select([*keys, "auc"]).to_pandas()
+    turned = pairs.rename(columns={"class": "other_class", "other_class": "class"})
+    return (saved("auc") + pairs[keys].merge(turned, how="left", on=keys)["auc"].to_numpy()) / 2
+
+
 # The new columns that follow from older ones. Each gives a column, or one value for all rows.
-_FORMULAS: dict[str, Callable[[Numbers], Any]] = {
+_FORMULAS: dict[str, Callable[[_Saved], Any]] = {
     "metrics.positive_rate": _positive_rate,
     "metrics.gini_se": lambda saved: 2 * saved("auc_se"),
     "metrics.gini_low": lambda saved: 2 * saved("auc_low") - 1,
     "metrics.gini_high": lambda saved: 2 * saved("auc_high") - 1,
+    "metrics.scored_rows": lambda saved: saved("rows"),
+    "class_pairs.both_ways_auc": _both_ways_auc,
     "stability.unexplained_change": lambda saved: saved("ranking_effect"),
     "stability.labelled_only": lambda saved: True,
     "disparities.judged": lambda saved: True,
     "disparities.compared_with": lambda saved: "the other rows",
 }
 # These follow only where rows are equal and independent: with no `weight` and no `unit`.
-_OF_PLAIN_ROWS: dict[str, Callable[[Numbers], Any]] = {
+_OF_PLAIN_ROWS: dict[str, Callable[[_Saved], Any]] = {
     "metrics.effective_positives": lambda saved: saved("positives"),
     "metrics.effective_negatives": lambda saved: saved("negatives"),
     "metrics.effective_rows": lambda saved: saved("rows"),
@@ -64,12 +82,7 @@ def upgraded_table(rows: pa.Table, name: str, options: Options) -> pa.Table:
     table = declared_tables(options).get(name)
     if table is None:
         return rows
-
-    def saved(column: str) -> Array:
-        if column not in rows.column_names:
-            return np.full(len(rows), np.nan)
-        return rows[column].cast(pa.float64(), safe=False).to_numpy()
-
+    saved = _Saved(rows)
     columns = {}
     for column in table.columns.values():
         kind = arrow_type(column, options)
@@ -91,7 +104,7 @@ def upgraded_frame(rows: DataFrame, name: str, options: Options) -> DataFrame:
     return empty.unionByName(rows, allowMissingColumns=True)
 
 
-def _worked_out(name: str, table: Table, saved: Numbers, options: Options) -> Any:
+def _worked_out(name: str, table: Table, saved: _Saved, options: Options) -> Any:
     formulas = _FORMULAS if options.weight or options.unit else _FORMULAS | _OF_PLAIN_ROWS
     if formula := formulas.get(f"{table.name}.{name}"):
         return formula(saved)
@@ -103,6 +116,23 @@ def _worked_out(name: str, table: Table, saved: Numbers, options: Options) -> An
     if figure.better is Better.NEAR_ONE:
         return value * np.log(ratio(high, value)) / critical_value(options.confidence)
     return np.maximum(high - value, value - low) / critical_value(options.confidence)
+
+
+def spelt_as(table: pa.Table, segments: pa.Array) -> pa.Table:
+    """With `h=2.0` renamed to `h=2`, where only that is among today's `segments`.
+
+    Whole floats used to be spelt so. This cannot be done on loading, since the name alone does
+    not tell a float from a text such as the version "2.0".
+    """
+    saved = table["segment"]
+    plain = pc.replace_substring_regex(saved, r"(=-?\d+)\.0(, |$)", r"\1\2")
+    is_taken = pc.or_(pc.is_in(saved, segments), pc.is_in(plain, pc.unique(saved)))
+    renames = pc.and_not(pc.is_in(plain, segments), is_taken)
+    if not pc.any(renames).as_py():
+        return table
+    # Fresh copies, since older versions of Arrow choose wrongly between slices of text.
+    names = pc.if_else(*(pa.concat_arrays(each.chunks) for each in (renames, plain, saved)))
+    return table.set_column(table.column_names.index("segment"), "segment", names)
 
 
 def upgraded_verdict(saved: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,6 +147,7 @@ def upgraded_verdict(saved: Mapping[str, Any]) -> dict[str, Any]:
 def upgraded_failures(rows: pa.Table) -> pa.Table:
     """`gate_failures` used to name only the gate, the segment and the model."""
     rows = rows.append_column("segmentation", pa.repeat("", len(rows)))
+    rows = rows.append_column("class", pa.nulls(len(rows), pa.string()))
     rows = rows.append_column("value", pa.nulls(len(rows), pa.float64()))
     return rows.append_column("cause", pa.repeat("does not meet the limit", len(rows)))
 

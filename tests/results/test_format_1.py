@@ -13,7 +13,7 @@ import pytest
 
 import auc_spark
 from auc_spark.results import loading
-from auc_spark.results.gates import read_verdicts
+from auc_spark.results.verdicts import read_verdicts
 from auc_spark.schema import table_schemas
 from tests.engines import row_of
 

@@ -10,10 +10,10 @@ from auc_spark.cli import main
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result, history, load
 from auc_spark.results.catalog import write_catalog
-from auc_spark.results.gates import judge, with_gate_targets
+from auc_spark.gates import judge, with_gate_targets
 from tests.engines import evaluated
 from tests.results.samples import contents
-from tests.results.typed_in import OPTIONS
+from tests.gates.typed_in import OPTIONS
 
 
 @cache
@@ -43,7 +43,10 @@ def outcome(result, **gate):
 
 def test_each_class_is_judged_and_a_failure_names_it():
     result = three_classes()
-    assert outcome(result, min=0.7) == (3, [("overall", "auc is 0.5, below 0.7 (class c)")])
+    assert outcome(result, min=0.7) == (3, [("overall", "auc is 0.5, below 0.7")])
+    assert judge(result, [{"min": 0.7}])[0]["failures"][0]["class"] == "c"
+    (verdict,) = judge(result, [{"table": "class_pairs", "min": 0.7, "other_class": "a"}])
+    assert [failure["class"] for failure in verdict["failures"]] == ["c"]
     assert outcome(result, min=0.7, classes=["a", "b"]) == (2, [])
     assert outcome(result, min_rows=100) == (1, [])
     assert outcome(result, metric="macro_auc", min=0.9) == (

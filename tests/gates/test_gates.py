@@ -5,9 +5,10 @@ import pytest
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
 from auc_spark.results import NoResultError, load
-from auc_spark.results.gates import judge, read_gates, read_verdicts, with_gate_targets
+from auc_spark.gates import judge, read_gates, with_gate_targets
+from auc_spark.results.verdicts import read_verdicts
 from tests.results.samples import in_spark, sample
-from tests.results.typed_in import OPTIONS, outcome, result_of, row
+from tests.gates.typed_in import OPTIONS, outcome, result_of, row
 
 MIXED = result_of(
     row(auc=0.8, ks=0.5),
@@ -41,6 +42,7 @@ def test_a_failure_says_where_and_by_how_much():
     (verdict,) = judge(MIXED, [{"min": 0.65, "name": "Floor"}])
     assert verdict["name"] == "Floor"
     assert verdict["summary"] == "auc at least 0.65: 1 of 3 failed; 2 not judged"
+    assert (verdict["demand"], verdict["scope"]) == ("auc at least 0.65", "every model; every segment")
     assert verdict["failures"] == [
         {
             "model": "v2",
@@ -54,7 +56,16 @@ def test_a_failure_says_where_and_by_how_much():
 
 
 def test_a_gate_that_judged_nothing_fails():
-    assert outcome(MIXED, min=0, segments="country=IS") == (False, 0, 1, [])
+    result = result_of(row(auc=0.8), row("IS", auc=0.9, small_sample=True))
+    assert outcome(result, min=0, segmentations="country") == (False, 0, 1, [])
+
+
+def test_a_listed_segment_that_cannot_be_judged_fails_its_gate():
+    (verdict,) = judge(MIXED, [{"min": 0, "segments": ["country=US", "country=IS"]}])
+    assert verdict["summary"] == "1 of 2 failed, 1 for lack of data"
+    assert [(f["segment"], f["cause"]) for f in verdict["failures"]] == [
+        ("country=IS", "is a small sample")
+    ]
 
 
 def test_a_named_segment_or_model_that_is_absent_fails_its_gate():
@@ -62,9 +73,9 @@ def test_a_named_segment_or_model_that_is_absent_fails_its_gate():
     assert outcome(MIXED, min=0, models=["v1", "v2"]) == (False, 4, 2, [""])
 
 
-def test_all_failures_are_counted_and_the_worst_are_listed():
+def test_all_failures_are_listed_with_the_worst_first():
     (verdict,) = judge(result_of(*(row(n, auc=1 / n) for n in range(2, 202))), [{"min": 0.9}])
-    assert (verdict["failed"], len(verdict["failures"])) == (200, 50)
+    assert (verdict["failed"], len(verdict["failures"])) == (200, 200)
     assert verdict["failures"][0]["segment"] == "country=201"
 
 
@@ -150,7 +161,7 @@ def test_every_failing_segment_is_saved_but_not_in_run_json(tmp_path):
 
     (_, verdict) = load(tmp_path).verdicts
     assert verdict == saved.verdicts[1]
-    assert (verdict["failed"], len(verdict["failures"]), len(verdict["failing"])) == (82, 50, 41)
+    assert (verdict["failed"], len(verdict["failures"]), len(verdict["failing"])) == (82, 82, 41)
     assert all(sorted(models) == ["v1", "v2"] for models in verdict["failing"].values())
     assert (tmp_path / "latest/run.json").read_text().count("part=") <= 50
 
@@ -221,7 +232,12 @@ def test_gates_add_the_targets_that_they_read():
         ({"min": float("nan")}, "expected a number"),
         ({"min_tpr": 0.5}, "go together"),
         ({"min_rows": 5, "metric": "ks"}, "no meaning"),
-        ({"min": 0.7, "significant": True}, "`significant` needs"),
+        ({"min": 0.7, "metric": "ks", "significant": True}, "`significant` needs"),
+        ({"min": 0.7, "last": 1}, "`last` needs"),
+        ({"max_drop_vs_previous": 0, "last": 1}, "`last` has no meaning"),
+        ({"min": 0.7, "outcome": "positive"}, "has no `outcome`"),
+        ({"min": 0.7, "table": "curves"}, "no table to judge"),
+        ({"min_tpr": 0.7, "at_reference_fpr": 0.1}, "needs the option `reference`"),
         ({"min": 0.7, "allow_first_date": True}, "`allow_first_date` needs"),
         ({"min": 0.7, "metric": "gauc"}, "needs the option `unit`"),
         ({"min": 0.7, "metric": "gin"}, "Did you mean 'gini'"),
@@ -229,7 +245,7 @@ def test_gates_add_the_targets_that_they_read():
         ({"min": 0.7, "segmentations": "device"}, "no segmentation 'device'"),
         ({"max_drop_vs_baseline": 0.1}, "needs the option `baseline`"),
         ({"min": 0.7, "since": "2027-01-01"}, "`since` needs"),
-        ({"max_drop_vs_previous": 0, "since": "May"}, "`since` must be a day"),
+        ({"max_drop_vs_previous": 0, "since": "May"}, "`since`: expected a day"),
         ({"min": 0.7, "metric": "precision"}, "needs an operating point"),
         ({"min": 0.7, "at_tpr": 0.9}, "with `metric`"),
         ({"min_tpr": 0.7, "at_fpr": 0.1, "at": "youden"}, "one operating point"),

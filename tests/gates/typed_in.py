@@ -4,11 +4,11 @@ import pyarrow as pa
 
 from auc_spark.options import Options
 from auc_spark.results import Result, RunInfo
-from auc_spark.results.gates import Previous, judge
+from auc_spark.gates import EarlierDate, judge
 from auc_spark.schema import table_schemas
 
 OPTIONS = Options(label="y", scores=("v1", "v2"), segments=(("country",),), baseline="v1")
-USUAL = {"rows": 1000, "missing_label": 0, "missing_score": 0, "small_sample": False}
+USUAL = {"rows": 1000, "scored_rows": 1000, "missing_label": 0, "missing_score": 0, "small_sample": False}
 
 
 def row(country=None, model="v2", **values):
@@ -27,6 +27,7 @@ def result_of(*metrics, options=OPTIONS, **others):
 
 def outcome(result, previous=None, **gate):
     """Passed, judged, not judged, and the segments that failed."""
-    (verdict,) = judge(result, [gate], lambda _: Previous("2027-01-01", previous.held))
+    yesterday = EarlierDate("2027-01-01", [], lambda names, segments: previous.held)
+    (verdict,) = judge(result, [gate], "2027-01-02", lambda since: [yesterday])
     failed = [failure["segment"].removeprefix("country=") for failure in verdict["failures"]]
     return verdict["passed"], verdict["judged"], verdict["not_judged"], failed

@@ -5,9 +5,9 @@ import dataclasses
 import pytest
 
 from auc_spark.errors import OptionError
-from auc_spark.results.gates import judge, with_gate_targets
+from auc_spark.gates import judge, with_gate_targets
 from tests.engines import evaluated
-from tests.results.typed_in import OPTIONS, outcome, result_of, row
+from tests.gates.typed_in import OPTIONS, outcome, result_of, row
 
 
 def of_counts(positives, negatives, **options):

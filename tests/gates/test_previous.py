@@ -5,9 +5,9 @@ import dataclasses
 import pytest
 
 from auc_spark.results import staging
-from auc_spark.results.gates import judge
+from auc_spark.gates import judge
 from tests.results.samples import sample
-from tests.results.typed_in import OPTIONS, outcome, result_of, row
+from tests.gates.typed_in import OPTIONS, outcome, result_of, row
 
 GATE = {"max_drop_vs_previous": 0.02, "allow_first_date": True}
 
@@ -37,6 +37,31 @@ def test_a_lasting_regression_fails_until_it_is_mended(day, change):
     against = [None, *["2027-01-01"] * 3, "2027-01-04"]
     assert [verdict["against"] for verdict in verdicts] == against
     assert "is 0.17 below that of 2027-01-01" in verdicts[2]["failures"][0]["cause"]
+
+
+@pytest.mark.parametrize("on_tuesday", [[], [row("FR", auc=0.5, small_sample=True)]])
+def test_a_segment_is_held_to_the_last_date_that_had_it(tmp_path, on_tuesday):
+    days = [[row("FR", auc=0.86)], on_tuesday, [row("FR", auc=0.5)], [row("FR", auc=0.5)]]
+    verdicts = [
+        result_of(row(auc=0.8), *rows).save(tmp_path, date=f"2027-01-0{n}", gates=[GATE]).verdicts[0]
+        for n, rows in enumerate(days, start=1)
+    ]
+    assert [verdict["passed"] for verdict in verdicts] == [True, True, False, False]
+    assert "is 0.36 below that of 2027-01-01" in verdicts[3]["failures"][0]["cause"]
+
+
+def test_a_segment_that_is_new_while_the_gate_fails_is_watched_from_then_on(tmp_path):
+    days = [[row(auc=0.9)], [row(auc=0.7), row("FR", auc=0.8)], [row(auc=0.9), row("FR", auc=0.6)]]
+    for n, rows in enumerate(days, start=1):
+        saved = result_of(*rows).save(tmp_path, date=f"2027-01-0{n}", gates=[GATE])
+    assert list(saved.verdicts[0]["failing"]) == ["country=FR"]
+
+
+@pytest.mark.parametrize("today", ["2", "2.0"])
+def test_a_whole_float_is_one_segment_under_either_spelling(tmp_path, today):
+    result_of(row(auc=0.8), row("2.0", auc=0.8)).save(tmp_path, date="2027-01-01")
+    result = result_of(row(auc=0.8), row(today, auc=0.5))
+    assert not result.save(tmp_path, date="2027-01-02", gates=[GATE]).passed
 
 
 def test_since_accepts_a_new_level_and_guards_it(day):

@@ -1,0 +1,154 @@
+"""The figure that a gate judges, for each model and segment that has enough data for it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from auc_spark.arrow import collect
+from auc_spark.diagnosis.fetch import Table
+from auc_spark.diagnosis.grid import as_floats
+from auc_spark.gates import wording
+from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.gate import POINT_KEYS
+from auc_spark.metrics.columns import Array, ratio
+from auc_spark.schema import KEYS, OVERALL, SLICE, Basis, Better
+
+SEGMENT_KEYS = (*KEYS, "class")
+# A figure of all rows needs no rare class. It is judged from this many times `min_class_size`.
+_ROWS_PER_CLASS_SIZE = 10
+
+
+def figures(
+    found: Fitted, tables: Mapping[str, Table], shortfalls: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The keys, `value`, `se`, `low` and `high`, and the `gap` that says why a value is missing.
+
+    `shortfalls` has a row for each of `metrics`, and its columns are carried along.
+    """
+    metrics = collect(tables["metrics"])
+    rows = keys_and_numbers(metrics, {})
+    if shortfalls is not None:
+        rows = pd.concat([rows, shortfalls], axis=1)
+    rows["enough"] = _has_enough_data(found, metrics) | rows.get("is_miscalibrated", False)
+    rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
+    if found.table.name == "metrics":
+        rows = pd.concat([rows, _of_metrics(found, metrics)], axis=1)
+    if "class" in rows and _is_of_all_classes(found):
+        # One row for all classes, which is a small sample only if each of them is.
+        rows = rows.sort_values("enough", ascending=False, kind="stable")
+        rows = rows.drop_duplicates(list(KEYS)).sort_index().drop(columns="class").assign(gap=None)
+    if found.table.name != "metrics":
+        rows = _joined(found, rows, tables.get(found.table.name))
+
+    otherwise = np.where(rows["enough"], f"has no {wording.figure(found)}", "is a small sample")
+    return rows.assign(
+        value=rows["value"].where(rows["enough"]),
+        gap=np.where(rows["gap"].isna(), otherwise, rows["gap"]),
+    )
+
+
+def keys_of(found: Fitted, rows: pd.DataFrame) -> list[str]:
+    """The columns that name one judged figure."""
+    return [key for key in (*SEGMENT_KEYS, *found.table.own_keys) if key in rows]
+
+
+def keys_and_numbers(
+    table: pa.Table, numbers: Mapping[str, str], own_keys: Sequence[str] = ()
+) -> pd.DataFrame:
+    """`numbers` gives the table's name for each wanted column."""
+    keys = [key for key in (*SEGMENT_KEYS, *own_keys) if key in table.column_names]
+    rows = table.select(keys).to_pandas()
+    return rows.assign(**{name: numbers_in(table, column) for name, column in numbers.items()})
+
+
+def numbers_in(table: pa.Table, column: str) -> Array:
+    """NaN if there is no such column, as on a date that was run without the option for it."""
+    is_there = column in table.column_names
+    return as_floats(table[column]) if is_there else np.full(len(table), np.nan)
+
+
+def _has_enough_data(found: Fitted, metrics: pa.Table) -> Array:
+    least = found.options.min_class_size
+    has_both_classes = ~metrics["small_sample"].fill_null(True).to_numpy()
+    rows = numbers_in(metrics, "rows")
+    match found.column.basis:
+        case Basis.NOTHING:
+            return np.ones(len(metrics), bool)
+        case Basis.ROWS:
+            return has_both_classes | (rows >= _ROWS_PER_CLASS_SIZE * least)
+        case Basis.SCORED_ROWS:
+            scored = numbers_in(metrics, "scored_rows")
+            return has_both_classes | (scored >= _ROWS_PER_CLASS_SIZE * least)
+        case Basis.EXPECTED_POSITIVES:
+            worth = np.fmin(rows, numbers_in(metrics, "calibration_rows"))
+            rate = np.fmax(numbers_in(metrics, "mean_score"), numbers_in(metrics, "positive_rate"))
+            return has_both_classes | (rate * worth >= least)
+    return has_both_classes
+
+
+def _is_of_all_classes(found: Fitted) -> bool:
+    has_same_rows = found.column.name == "rows" and not found.options.is_multilabel
+    return has_same_rows or "class" not in found.table.keys
+
+
+def _numbers(found: Fitted) -> dict[str, str]:
+    column = found.column
+    return {"value": column.name, "se": column.se, "low": column.low, "high": column.high}
+
+
+def _of_metrics(found: Fitted, metrics: pa.Table) -> pd.DataFrame:
+    rows = pd.DataFrame({key: numbers_in(metrics, name) for key, name in _numbers(found).items()})
+    if left_out := found.gate.rule.share_of:
+        missing = sum(numbers_in(metrics, name) for name in left_out)
+        rows["value"] = ratio(missing, rows["value"].to_numpy() + missing)
+    if found.column.better is Better.NEAR_ONE and not found.column.companion_of:
+        # Predicted over observed has no value where none are observed, which is the worst case.
+        has_none = (numbers_in(metrics, "positives") == 0) & (numbers_in(metrics, "mean_score") > 0)
+        rows["value"] = rows["value"].mask(rows["value"].isna() & has_none, np.inf)
+    return rows
+
+
+def _joined(found: Fitted, segments: pd.DataFrame, table: Table | None) -> pd.DataFrame:
+    """The gate's rows of another table, each with what `metrics` says of its segment."""
+    if table is None:
+        return segments.assign(**dict.fromkeys(_numbers(found), np.nan))
+    own_keys = [key for key in found.table.own_keys if key not in POINT_KEYS]
+    rows = keys_and_numbers(_rows_of_gate(found, table), _numbers(found), own_keys)
+    if found.column.repeats:
+        rows = rows.drop(columns=own_keys).drop_duplicates(keys_of(found, segments))
+    if "segment" not in rows:
+        return _without_segments(rows, segments, own_keys)
+
+    joined = segments.merge(rows, how="left", on=[key for key in SEGMENT_KEYS if key in rows])
+    if rows.empty:
+        return joined
+    # A table may be about some segmentations or models only, as `swaps` is about challengers.
+    # A model that has too little data to be in it is no such case, and stays.
+    sound = segments.loc[segments["enough"] & (segments["segment"] == OVERALL), "model"]
+    of_model = joined["model"].isin(rows["model"].unique()) | ~joined["model"].isin(sound)
+    return joined[of_model & joined["segmentation"].isin(rows["segmentation"].unique())]
+
+
+def _without_segments(
+    rows: pd.DataFrame, segments: pd.DataFrame, own_keys: list[str]
+) -> pd.DataFrame:
+    """A slice is named by its condition, and a row of `breakdown` by its segmentation."""
+    if own_keys:
+        rows = rows.rename(columns={own_keys[0]: "segment"}).assign(segmentation=SLICE)
+        return rows.merge(segments, on=[key for key in SEGMENT_KEYS if key in rows])
+    overall = segments[segments["segment"] == OVERALL].drop(columns=["segmentation", "segment"])
+    rows = rows.assign(segment=rows["segmentation"])
+    return rows.merge(overall, on=[key for key in SEGMENT_KEYS if key in overall])
+
+
+def _rows_of_gate(found: Fitted, table: Table) -> pa.Table:
+    """Filtered before it is collected, since a table of operating points may be large."""
+    gate = found.gate
+    field = pc.field if isinstance(table, pa.Table) else table.__getitem__
+    for key, value in {"rule": gate.point, "target": gate.target, **gate.own_keys}.items():
+        if value is not None:
+            table = table.filter(field(key) == value)
+    return collect(table)

@@ -1,0 +1,109 @@
+"""A gate in words: what it asks, where, and why a figure fails it."""
+
+from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.rules import POINTS, Against
+from auc_spark.schema import Better
+
+# How a figure that is better, and one that is worse, stands to another.
+_SIDES = {
+    Better.LOWER: ("below", "above"),
+    Better.NEAR_ONE: ("nearer to 1 than", "further from 1 than"),
+    Better.NEAR_ZERO: ("nearer to 0 than", "further from 0 than"),
+}
+_MOST_DIGITS = 12
+
+
+def figure(found: Fitted) -> str:
+    chosen = [f"({key} {value})" for key, value in found.gate.own_keys.items()]
+    return " ".join(filter(None, [found.column.name, *chosen, _point(found)]))
+
+
+def demand(found: Fitted) -> str:
+    gate, rule = found.gate, found.gate.rule
+    better, worse = _sides(found)
+    words = rule.demand.format(
+        figure=figure(found),
+        limit=gate.limit,
+        point=_point(found),
+        better=better,
+        worse=worse,
+        other=rule.against and rule.against.value,
+    )
+    if not gate.significant:
+        return words
+    if rule.against is None:
+        return f"{words}, or not significantly {'below' if rule.is_floor else 'above'}"
+    return f"{words}, and significantly" if rule.is_floor else f"{words}, or not significantly"
+
+
+def title(found: Fitted) -> str:
+    return found.gate.name or demand(found)
+
+
+def scope(found: Fitted) -> str:
+    gate = found.gate
+    everyone = "every challenger" if gate.rule.against is Against.BASELINE else "every model"
+    places = [
+        name if name == "overall" else f"each {name.replace(',', ' by ')}"
+        for name in gate.segmentations
+    ]
+    parts = [
+        ", ".join(gate.models) or everyone,
+        gate.classes and f"class {', '.join(gate.classes)}",
+        "; ".join([*places, *gate.segments]) or "every segment",
+        gate.last and f"the last {'period' if gate.last == 1 else f'{gate.last} periods'}",
+    ]
+    return "; ".join(part for part in parts if part)
+
+
+def subject(found: Fitted) -> str:
+    """What a gate judges, by which later dates know it under any name or limit."""
+    gate = found.gate
+    lists = (gate.models, gate.classes, gate.segmentations, gate.segments)
+    names = "; ".join(name for names in lists for name in sorted(names))
+    return f"{gate.rule.name} of {figure(found)} in {found.table.name} for {names or 'all'}"
+
+
+def cause(found: Fitted, value: float, date: str | None) -> str:
+    """Follows the name of the model and segment. `date` is the earlier one, if any is compared."""
+    gate, rule = found.gate, found.gate.rule
+    if rule.against is None:
+        scale, unit = (100, "%") if rule.share_of else (1, "")
+        shown, limit = _apart(scale * value, scale * gate.limit)
+        return rule.cause.format(
+            figure=figure(found),
+            value=shown + unit,
+            limit=limit + unit,
+            side="below" if rule.is_floor else "above",
+            rows="row" if value == 1 else "rows",
+        )
+    gain = value if rule.is_floor else -value
+    shown, limit = _apart(abs(value), gate.limit)
+    whose = f"that of {date}" if date else f"{rule.against.value}'s"
+    change = f"{figure(found)} is {shown} {_sides(found)[gain < 0]} {whose}"
+    if not rule.is_floor:
+        return f"{change}, and {limit} is allowed"
+    if value < gate.limit:
+        return f"{change}, and a gain of {limit} is needed"
+    return f"{change}, but not significantly"
+
+
+def _sides(found: Fitted) -> tuple[str, str]:
+    return _SIDES.get(found.column.better, ("above", "below"))
+
+
+def _point(found: Fitted) -> str:
+    gate = found.gate
+    if gate.point in POINTS:
+        return f"at {POINTS[gate.point].words} {gate.target}"
+    return f"at the {gate.point} point" if gate.point else ""
+
+
+def _apart(value: float, limit: float) -> tuple[str, str]:
+    """Both, with enough digits that a failing value does not read as the limit."""
+
+    def shown(number: float, digits: int) -> str:
+        return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.{digits}g}"
+
+    digits = next((n for n in range(4, _MOST_DIGITS + 1) if shown(value, n) != shown(limit, n)), 4)
+    return shown(value, max(digits, len(f"{abs(value):.0f}"))), shown(limit, _MOST_DIGITS)
