@@ -1,5 +1,7 @@
 """The figure that a gate judges, for each model and segment that has enough data for it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -123,7 +125,7 @@ def _joined(found: Fitted, segments: pd.DataFrame, table: Table | None) -> pd.Da
         return _without_segments(rows, segments, own_keys)
 
     joined = segments.merge(rows, how="left", on=[key for key in SEGMENT_KEYS if key in rows])
-    if rows.empty:
+    if rows.empty or found.table.name == "operating_points":
         return joined
     # A table may be about some segmentations or models only, as `swaps` is about challengers.
     # A model that has too little data to be in it is no such case, and stays.

@@ -1,6 +1,6 @@
 """One gate's verdict: which figures fail it, which cannot be judged, and what that adds up to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -43,25 +43,25 @@ def judge(
     if any(found.gate.rule.share_of for found in checked):
         # The job says itself how many scores may be missing.
         lacking["unscored"] = None
-    return list(map(_Judge(result.held, result.info.models, lacking, date, past).verdict, checked))
+    return list(map(_Judge(result.held, lacking, date, past).verdict, checked))
 
 
 @dataclass(frozen=True)
 class _Judge:
     tables: Mapping[str, Table]
-    models: Sequence[str]
     shortfalls: pd.DataFrame
     date: str | None
     past: Past | None
 
     def verdict(self, found: Fitted) -> Verdict:
-        rows, earlier = self._measured(found)
+        everyone = figures(found, self.tables, self.shortfalls)
+        rows, earlier = self._measured(found, everyone)
         rows = rows.assign(fault=_faults(found, rows))
         is_faulty = rows["fault"].notna()
         judged = rows[rows["value"].notna() & ~is_faulty]
         unjudged = rows[rows["value"].isna() & ~is_faulty]
 
-        unproven = _absent(found, rows, scope.models_of(found, self.models))
+        unproven = _absent(found, rows, scope.models_of(found, everyone))
         unproven += _told(found, rows[is_faulty], rows.loc[is_faulty, "fault"], value=None)
         past_limit = _worst_first(found, judged)
         dates = past_limit.get("date", [None] * len(past_limit))
@@ -104,10 +104,9 @@ class _Judge:
             "failing": by_segment(failures),
         }
 
-    def _measured(self, found: Fitted) -> tuple[pd.DataFrame, Earlier | None]:
+    def _measured(self, found: Fitted, everyone: pd.DataFrame) -> tuple[pd.DataFrame, Earlier | None]:
         """The gate's rows, with the `value` that is held to its limit."""
         rule, tables = found.gate.rule, self.tables
-        everyone = figures(found, tables, self.shortfalls)
         rows = scope.chosen(found, everyone, tables).assign(is_excused=False)
         earlier = None
         match rule.against:

@@ -1,6 +1,6 @@
 """Which models and segments a gate judges, and which of them it lists by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -15,7 +15,7 @@ from auc_spark.schema import OVERALL, SLICE, Basis, option_that_adds
 def chosen(found: Fitted, rows: pd.DataFrame, tables: Mapping[str, Table]) -> pd.DataFrame:
     """The gate's rows. `listed_as` is the name by which the gate lists a row's segment, if any."""
     gate = found.gate
-    rows = rows[rows["model"].isin(models_of(found, rows["model"].unique().tolist()))]
+    rows = rows[rows["model"].isin(models_of(found, rows))]
     if gate.classes and "class" in rows:
         rows = rows[rows["class"].isin(gate.classes)]
     names = [(rows["segmentation"], rows["segment"])]
@@ -40,17 +40,18 @@ def chosen(found: Fitted, rows: pd.DataFrame, tables: Mapping[str, Table]) -> pd
     return rows[~rows["segmentation"].isin(apart)]
 
 
-def models_of(found: Fitted, models: Sequence[str]) -> list[str]:
-    """Those that the gate lists, or else those of `models` that can have its figure."""
+def models_of(found: Fitted, rows: pd.DataFrame) -> list[str]:
+    """Those that the gate lists, or else those of the rows that can have its figure."""
     options = found.options
     if found.gate.models:
         return list(found.gate.models)
+    models = rows["model"].unique().tolist()
     if found.gate.rule.against is Against.BASELINE:
         models = [model for model in models if options.baseline_of(model) is not None]
     plain = replace(options, probabilities=())
     if option_that_adds(found.column.name, plain, found.table.name) == "probabilities":
         models = [model for model in models if model in options.probabilities]
-    return list(models)
+    return models
 
 
 def listed_segments(found: Fitted) -> tuple[str, ...]:

@@ -7,6 +7,9 @@ from auc_spark.diagnosis import Diagnosis
 from auc_spark.diagnosis.grid import slots_of
 from auc_spark.diagnosis.missing import missing_beyond_chance
 
+# A few missing scores earn a finding. From this share on, they also fail a gate.
+_MOST_UNSCORED = 0.1
+
 
 def shortfalls(diagnosis: Diagnosis) -> pd.DataFrame:
     """Three columns, of which the first two hold a cause in words, or None.
@@ -18,7 +21,8 @@ def shortfalls(diagnosis: Diagnosis) -> pd.DataFrame:
     run = diagnosis.run
     slots = slots_of(run.metrics.table, run.segments, run.models)
     unscored = np.full(run.shape, None, object)
-    for segment, model in np.argwhere(diagnosis.answers["unscored"].fails):
+    answer = diagnosis.answers["unscored"]
+    for segment, model in np.argwhere(answer.fails & (answer.size >= _MOST_UNSCORED)):
         unscored[segment, model] = diagnosis.tell("unscored", segment, model)
     columns = {
         "missing": missing_beyond_chance(diagnosis),
