@@ -27,9 +27,6 @@ def from_baseline(
     wanted = rows[keys].assign(model=rows["model"].map(baselines).astype(rows["model"].dtype))
     theirs = wanted.merge(everyone, how="left", on=keys).set_index(rows.index)
     rows = _drop(found, rows, theirs["value"], "of the baseline")
-    for cause in ("missing", "unscored"):
-        told = theirs[cause].dropna().map("is compared with a baseline that {}".format)
-        rows[cause] = rows[cause].where(rows[cause].notna(), told)
     if not found.column.vs_baseline:
         return rows
 

@@ -16,7 +16,7 @@ from auc_spark.gates import wording
 from auc_spark.gates.fitting import Fitted
 from auc_spark.gates.gate import POINT_KEYS
 from auc_spark.metrics.columns import Array, ratio
-from auc_spark.schema import KEYS, OVERALL, SLICE, Basis, Better
+from auc_spark.schema import KEYS, OVERALL, SLICE, Basis
 
 SEGMENT_KEYS = (*KEYS, "class")
 # A figure of all rows needs no rare class. It is judged from this many times `min_class_size`.
@@ -34,7 +34,9 @@ def figures(
     rows = keys_and_numbers(metrics, {})
     if shortfalls is not None:
         rows = pd.concat([rows, shortfalls], axis=1)
-    rows["enough"] = _has_enough_data(found, metrics) | rows.get("is_miscalibrated", False)
+    rows["enough"] = _has_enough_data(found, metrics)
+    if found.column.basis is Basis.EXPECTED_POSITIVES:
+        rows["enough"] |= rows.get("is_miscalibrated", False)
     rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
     if found.table.name == "metrics":
         rows = pd.concat([rows, _of_metrics(found, metrics)], axis=1)
@@ -106,7 +108,7 @@ def _of_metrics(found: Fitted, metrics: pa.Table) -> pd.DataFrame:
     if left_out := found.gate.rule.share_of:
         missing = sum(numbers_in(metrics, name) for name in left_out)
         rows["value"] = ratio(missing, rows["value"].to_numpy() + missing)
-    if found.column.better is Better.NEAR_ONE and not found.column.companion_of:
+    if found.column.name == "calibration_ratio":
         # Predicted over observed has no value where none are observed, which is the worst case.
         has_none = (numbers_in(metrics, "positives") == 0) & (numbers_in(metrics, "mean_score") > 0)
         rows["value"] = rows["value"].mask(rows["value"].isna() & has_none, np.inf)
@@ -124,14 +126,18 @@ def _joined(found: Fitted, segments: pd.DataFrame, table: Table | None) -> pd.Da
     if "segment" not in rows:
         return _without_segments(rows, segments, own_keys)
 
-    joined = segments.merge(rows, how="left", on=[key for key in SEGMENT_KEYS if key in rows])
+    keys = [key for key in SEGMENT_KEYS if key in rows]
+    joined = segments.merge(rows, how="left", on=keys, indicator=True)
     if rows.empty or found.table.name == "operating_points":
         return joined
-    # A table may be about some segmentations or models only, as `swaps` is about challengers.
-    # A model that has too little data to be in it is no such case, and stays.
-    sound = segments.loc[segments["enough"] & (segments["segment"] == OVERALL), "model"]
-    of_model = joined["model"].isin(rows["model"].unique()) | ~joined["model"].isin(sound)
-    return joined[of_model & joined["segmentation"].isin(rows["segmentation"].unique())]
+    # A table may be about some segments only, as `disparities` is about groups. One that it
+    # lacks stays only if the cause may be too little data, of the model or of its baseline.
+    may_lack_data = ~joined["enough"]
+    if "baseline" in found.table.columns:
+        challengers = list(filter(found.options.baseline_of, joined["model"].unique()))
+        may_lack_data = joined["model"].isin(challengers)
+    is_covered = joined["segmentation"].isin(rows["segmentation"].unique())
+    return joined[(joined["_merge"] == "both") | (is_covered & may_lack_data)]
 
 
 def _without_segments(

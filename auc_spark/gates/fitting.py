@@ -42,7 +42,9 @@ def fitted(gate: Gate, options: Options) -> Fitted:
     table = _table_with(name, gate, options)
     gate = replace(
         gate,
-        segmentations=tuple(_in_order(each.split(","), ",", options) for each in gate.segmentations),
+        segmentations=tuple(
+            _in_order(each.split(","), ",", options) for each in gate.segmentations
+        ),
         segments=tuple(_in_order(parts_of(each), ", ", options, each) for each in gate.segments),
     )
     found = Fitted(gate, table, table.columns[name], options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,7 +21,7 @@ from auc_spark.gates.rules import Against
 from auc_spark.gates.shortfalls import shortfalls
 from auc_spark.gates.verdicts import MOST_LISTED, Verdict, by_segment
 from auc_spark.run_info import RunInfo
-from auc_spark.schema import Basis
+from auc_spark.schema import Kind
 
 # A drop from 0.8 to 0.79 is within a limit of 0.01, though the doubles say 0.010000000000000009.
 _ROUNDING = 1e-12
@@ -42,7 +43,7 @@ def judge(
     lacking = shortfalls(Diagnosis(Run(result.held, result.info)))
     if any(found.gate.rule.share_of for found in checked):
         # The job says itself how many scores may be missing.
-        lacking["unscored"] = None
+        lacking = lacking.assign(unscored=None, baseline_unscored=None)
     return list(map(_Judge(result.held, lacking, date, past).verdict, checked))
 
 
@@ -65,7 +66,9 @@ class _Judge:
         unproven += _told(found, rows[is_faulty], rows.loc[is_faulty, "fault"], value=None)
         past_limit = _worst_first(found, judged)
         dates = past_limit.get("date", [None] * len(past_limit))
-        causes = [wording.cause(found, *each) for each in zip(past_limit["value"], dates, strict=True)]
+        causes = [
+            wording.cause(found, *each) for each in zip(past_limit["value"], dates, strict=True)
+        ]
         failures = unproven + _told(found, past_limit, causes, value=past_limit["value"])
         failures = [failure | {"limit": found.gate.limit} for failure in failures]
 
@@ -104,7 +107,9 @@ class _Judge:
             "failing": by_segment(failures),
         }
 
-    def _measured(self, found: Fitted, everyone: pd.DataFrame) -> tuple[pd.DataFrame, Earlier | None]:
+    def _measured(
+        self, found: Fitted, everyone: pd.DataFrame
+    ) -> tuple[pd.DataFrame, Earlier | None]:
         """The gate's rows, with the `value` that is held to its limit."""
         rule, tables = found.gate.rule, self.tables
         rows = scope.chosen(found, everyone, tables).assign(is_excused=False)
@@ -132,11 +137,13 @@ def _faults(found: Fitted, rows: pd.DataFrame) -> pd.Series:
     has_none = rows["value"].isna() & ~rows["is_excused"]
     of_unjudged_model = has_none.groupby(rows["model"]).transform("all").astype(bool)
     is_listed = rows["listed_as"].notna() | (of_unjudged_model & bool(found.gate.models))
-    faults = rows["missing"].where(rows["missing"].notna(), rows["gap"].where(is_listed))
-    faults = faults.where(has_none)
-    if found.column.basis is Basis.NOTHING:
-        return faults
-    return faults.where(faults.notna(), rows["unscored"].where(rows["value"].notna()))
+    sides = ("", "baseline_") if scope.is_comparison(found) else ("",)
+    causes = [rows[f"{side}missing"].where(has_none) for side in sides]
+    causes.append(rows["gap"].where(has_none & is_listed))
+    # The counts of `metrics` say themselves how many rows are missing.
+    if not (found.table.name == "metrics" and found.column.kind is Kind.WHOLE):
+        causes += [rows[f"{side}unscored"].where(rows["value"].notna()) for side in sides]
+    return reduce(lambda first, then: first.astype(object).where(first.notna(), then), causes)
 
 
 def _absent(found: Fitted, rows: pd.DataFrame, models: list[str]) -> list[dict[str, Any]]:

@@ -56,7 +56,9 @@ def earlier_figures(
             if wanted.empty:
                 break
     except UnreadableDate as error:
-        return Earlier(nothing, None, f"{error}. Run that date again, or set `since` to a later one")
+        return Earlier(
+            nothing, None, f"{error}. Run that date again, or set `since` to a later one"
+        )
     if first:
         return Earlier(earlier, first)
     if of_others:

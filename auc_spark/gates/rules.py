@@ -104,7 +104,9 @@ POINTS = {
         *_CHOSEN_ON_THE_ROWS,
         Point("threshold", "threshold", _finite, "thresholds"),
         *(
-            Point(OF_REFERENCE + own.rule, f"the reference's {own.words}", own.read_target, own.option)
+            Point(
+                OF_REFERENCE + own.rule, f"the reference's {own.words}", own.read_target, own.option
+            )
             for own in _CHOSEN_ON_THE_ROWS
         ),
     )

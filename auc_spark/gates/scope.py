@@ -67,6 +67,11 @@ def is_of_slices(found: Fitted) -> bool:
     return names_slices and bool(found.options.explore) and not gate.segments
 
 
+def is_comparison(found: Fitted) -> bool:
+    """Whether its figure rests on the baseline's scores too."""
+    return found.gate.rule.against is Against.BASELINE or "baseline" in found.table.columns
+
+
 def is_period(found: Fitted, rows: pd.DataFrame) -> pd.Series:
     crosses = [c for c in found.options.crosses if c and c[0] in found.options.every]
     return rows["segmentation"].isin([",".join(cross) for cross in crosses])

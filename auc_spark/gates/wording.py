@@ -1,5 +1,7 @@
 """A gate in words: what it asks, where, and why a figure fails it."""
 
+import math
+
 from auc_spark.gates.fitting import Fitted
 from auc_spark.gates.rules import POINTS, Against
 from auc_spark.schema import Better
@@ -103,6 +105,8 @@ def _apart(value: float, limit: float) -> tuple[str, str]:
     """Both, with enough digits that a failing value does not read as the limit."""
 
     def shown(number: float, digits: int) -> str:
+        if math.isinf(number):
+            return "infinite"
         return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.{digits}g}"
 
     digits = next((n for n in range(4, _MOST_DIGITS + 1) if shown(value, n) != shown(limit, n)), 4)

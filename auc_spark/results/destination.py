@@ -18,8 +18,8 @@ from auc_spark.results.identity import Job, paths_in
 from auc_spark.results.layout import Day, Slot, dates_among, iso_date
 from auc_spark.results.lease import turn
 from auc_spark.results.manifest import read_manifest, run_info
-from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.past import UNREADABLE
+from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.stored import read_run
 from auc_spark.results.swap import refuse_foreign_folder
 from auc_spark.run_info import RunInfo

@@ -12,7 +12,6 @@ from auc_spark.arrow import from_arrow
 from auc_spark.errors import did_you_mean
 from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
-from auc_spark.results.verdicts import saved_verdicts
 from auc_spark.results.identity import Job
 from auc_spark.results.layout import Day, Slot, iso_date
 from auc_spark.results.page import Context
@@ -20,6 +19,7 @@ from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import RERUN, StoredRun, read_run
+from auc_spark.results.verdicts import saved_verdicts
 from auc_spark.session import get_session, memory_bytes, running_session
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,7 +18,6 @@ from auc_spark.results.layout import Slot, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
 from auc_spark.results.tables import Tables
-from auc_spark.results.upgrading import spelt_as
 from auc_spark.schema import OVERALL
 
 TREND_DATES = 90
@@ -49,12 +49,12 @@ def each_date(
 def trend(storage: Storage, date: str, result: Tables) -> pa.Table | None:
     """This job's metrics and PSI on the dates before this one, with a text column `date`."""
     if not hasattr(result, "held"):
-        result = Tables(None, {"metrics": pa.table({"segment": [OVERALL]})}, result)
+        result = Tables(None, {"metrics": pa.table({"model": [""], "segment": [""]})}, result)
     job = Job.of_run(result.info, date)
-    segments = cache(lambda: pc.unique(result.to_arrow("metrics")["segment"]))
+    today = cache(lambda: result.to_arrow("metrics"))
 
     def read(run: StoredRun) -> pa.Table | None:
-        return None if job.difference(run.job) else spelt_as(_figures_of(run), segments())
+        return None if job.difference(run.job) else _spelt_as(_figures_of(run), today())
 
     tables = []
     size = 0
@@ -72,8 +72,8 @@ def trend(storage: Storage, date: str, result: Tables) -> pa.Table | None:
 
 def _figures_of(run: StoredRun) -> pa.Table:
     metrics = run.arrow("metrics")
-    # Lists, such as the counts that a later run needs of its reference, make no trend.
-    metrics = metrics.select([f.name for f in metrics.schema if not pa.types.is_list(f.type)])
+    # These counts are large, and only a reference needs them.
+    metrics = metrics.select([name for name in metrics.column_names if name != "score_bands"])
     if "stability" not in run.tables:
         return metrics
     stability = run.arrow("stability")
@@ -104,9 +104,21 @@ def earlier_dates(storage: Storage, job: Job, since: str | None) -> Iterator[Ear
 def _of_segments(table: pa.Table, segments: Sequence[str]) -> pa.Table:
     if "segment" not in table.column_names:
         return table
-    wanted = pa.array([OVERALL, *segments], pa.string())
-    table = spelt_as(table, wanted)
-    return table.filter(pc.is_in(table["segment"], wanted))
+    wanted = pa.table({"segment": pa.array([OVERALL, *segments], pa.string())})
+    table = _spelt_as(table, wanted)
+    return table.filter(pc.is_in(table["segment"], wanted["segment"].combine_chunks()))
+
+
+def _spelt_as(table: pa.Table, today: pa.Table) -> pa.Table:
+    """With each segment named as it is today, where a reference's would be taken for it."""
+    saved, wanted = (pc.unique(each["segment"]) for each in (table, today))
+    found = positions(pa.table({"segment": wanted}), pa.table({"segment": saved}))
+    # Positions among the saved names and, after them, today's.
+    chosen = np.arange(len(saved))
+    chosen[found[found >= 0]] = len(saved) + np.flatnonzero(found >= 0)
+    names = pa.concat_arrays([saved, wanted.cast(saved.type)]).take(chosen)
+    renamed = names.take(pc.index_in(table["segment"], saved))
+    return table.set_column(table.column_names.index("segment"), "segment", renamed)
 
 
 def with_date(table: pa.Table, date: object) -> pa.Table:

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from auc_spark.analyzers import ANALYZERS
 from auc_spark.errors import OptionError, run_failures_explained
+from auc_spark.gates import Gate, Verdict
 from auc_spark.report import Finding, Report, flat_metrics, notebook_html
 from auc_spark.results import saving
-from auc_spark.gates import Gate, Verdict
 from auc_spark.results.exports.files import write_file
 from auc_spark.results.exports.markdown import to_markdown
 from auc_spark.results.exports.workbook import to_workbook

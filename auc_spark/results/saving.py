@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any
 
 from auc_spark.errors import AucSparkError, run_failures_explained
+from auc_spark.gates import Gate, Verdict, checked_gates, judge, read_gates
 from auc_spark.results import staging
 from auc_spark.results.destination import Destination
 from auc_spark.results.errors import StorageError, cause_of
-from auc_spark.gates import Gate, Verdict, checked_gates, judge, read_gates
 from auc_spark.results.identity import Job
-from auc_spark.results.past import earlier_dates
 from auc_spark.results.layout import REPORT, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import describe
 from auc_spark.results.page import Context
+from auc_spark.results.past import earlier_dates
 from auc_spark.results.storage import Location, Storage
 from auc_spark.results.swap import swap_in
 from auc_spark.results.tables import Tables

@@ -9,15 +9,15 @@ import pyarrow.parquet as pq
 
 from auc_spark.errors import ResourceError, run_failures_explained
 from auc_spark.results.errors import OutputError, StorageError
-from auc_spark.results.verdicts import for_saving
+from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.results.layout import GATE_FAILURES, MANIFEST, REPORT, SPREADSHEET
 from auc_spark.results.lease import new_token
 from auc_spark.results.manifest import Manifest, encode
 from auc_spark.results.page import Context, render_page
-from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import checksum_suffix, read_parts, table_parts
 from auc_spark.results.tables import Tables
+from auc_spark.results.verdicts import for_saving
 from auc_spark.session import is_on_one_machine
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from auc_spark.gates.figures import numbers_in
 from auc_spark.metrics.columns import Array, ratio
@@ -116,23 +115,6 @@ def _worked_out(name: str, table: Table, saved: _Saved, options: Options) -> Any
     if figure.better is Better.NEAR_ONE:
         return value * np.log(ratio(high, value)) / critical_value(options.confidence)
     return np.maximum(high - value, value - low) / critical_value(options.confidence)
-
-
-def spelt_as(table: pa.Table, segments: pa.Array) -> pa.Table:
-    """With `h=2.0` renamed to `h=2`, where only that is among today's `segments`.
-
-    Whole floats used to be spelt so. This cannot be done on loading, since the name alone does
-    not tell a float from a text such as the version "2.0".
-    """
-    saved = table["segment"]
-    plain = pc.replace_substring_regex(saved, r"(=-?\d+)\.0(, |$)", r"\1\2")
-    is_taken = pc.or_(pc.is_in(saved, segments), pc.is_in(plain, pc.unique(saved)))
-    renames = pc.and_not(pc.is_in(plain, segments), is_taken)
-    if not pc.any(renames).as_py():
-        return table
-    # Fresh copies, since older versions of Arrow choose wrongly between slices of text.
-    names = pc.if_else(*(pa.concat_arrays(each.chunks) for each in (renames, plain, saved)))
-    return table.set_column(table.column_names.index("segment"), "segment", names)
 
 
 def upgraded_verdict(saved: Mapping[str, Any]) -> dict[str, Any]:

@@ -47,7 +47,9 @@ def saved_verdicts(run: StoredRun) -> list[Verdict]:
     verdicts = []
     for number, saved in enumerate(run.verdicts, start=1):
         # JSON has no infinity, so such a value was saved as text.
-        listed = [row | {"value": row["value"] and float(row["value"])} for row in saved["failures"]]
+        listed = [
+            row | {"value": row["value"] and float(row["value"])} for row in saved["failures"]
+        ]
         rest = [row | {"limit": saved["limit"]} for row in in_table[number][len(listed) :]]
         verdicts.append(saved | {"failures": listed + rest, "failing": by_segment(listed + rest)})
     return verdicts

@@ -93,3 +93,30 @@ def test_an_operating_point_is_held_to_its_earlier_date(tmp_path):
 def test_a_metric_that_the_job_does_not_compute_names_its_option(gate, needed):
     with pytest.raises(OptionError, match=f"needs the option `{needed}`"):
         with_gate_targets(OPTIONS, [gate | {"max": 1}])
+
+
+def test_swaps_are_judged_by_outcome_and_only_for_challengers():
+    table = {"y": [1, 1, 1, 0, 0], "n": [113, 71, 50, 9, 200]}
+    table |= {"old": [0, 1, 1, 1, 0], "new": [1, 0, 1, 0, 0]}
+    job = {"label": "y", "scores": ["old", "new"], "count": "n", "baseline": "old"}
+    result = evaluated(table, **job, swaps=True, thresholds=0.5)
+    gate = {"metric": "only_baseline", "at_threshold": 0.5, "segments": "overall"}
+
+    assert causes(result, **gate, max=5) == [
+        "only_baseline at threshold 0.5 is 71, above 5 (outcome positive)",
+        "only_baseline at threshold 0.5 is 9, above 5 (outcome negative)",
+    ]
+    assert causes(result, **gate, max=9, outcome="negative") == []
+
+
+def test_with_folds_a_gain_must_hold_across_them():
+    # `new` ranks perfectly under two seeds and not at all under the third; `old` gives 0.75.
+    y, seed = [1, 1, 0, 0] * 3, [1] * 4 + [2] * 4 + [3] * 4
+    table = {"y": y, "seed": seed, "old": [4, 2, 3, 1] * 3, "new": [*y[:8], 1, 0, 1, 0]}
+    job = {"label": "y", "scores": ["old", "new"], "count": "n", "baseline": "old"}
+    stacked, folded = (evaluated(table | {"n": [999] * 12}, **job, fold=f) for f in (None, "seed"))
+    gate = {"min_gain_vs_baseline": 0.01, "significant": True}
+
+    assert causes(stacked, **gate) == []
+    assert causes(folded, **gate) == ["auc is 0.08333 above the baseline's, but not significantly"]
+    assert causes(folded, metric="mean_auc", min=0.8) == ["mean_auc is 0.75, below 0.8"]

@@ -8,12 +8,12 @@ import pytest
 
 from auc_spark.cli import main
 from auc_spark.errors import OptionError
+from auc_spark.gates import judge, with_gate_targets
 from auc_spark.results import OutputError, Result, history, load
 from auc_spark.results.catalog import write_catalog
-from auc_spark.gates import judge, with_gate_targets
 from tests.engines import evaluated
-from tests.results.samples import contents
 from tests.gates.typed_in import OPTIONS
+from tests.results.samples import contents
 
 
 @cache

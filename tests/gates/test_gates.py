@@ -3,19 +3,19 @@ import dataclasses
 import pytest
 
 from auc_spark.errors import OptionError
+from auc_spark.gates import judge, read_gates, with_gate_targets
 from auc_spark.options import Options
 from auc_spark.results import NoResultError, load
-from auc_spark.gates import judge, read_gates, with_gate_targets
 from auc_spark.results.verdicts import read_verdicts
-from tests.results.samples import in_spark, sample
 from tests.gates.typed_in import OPTIONS, outcome, result_of, row
+from tests.results.samples import in_spark, sample
 
 MIXED = result_of(
     row(auc=0.8, ks=0.5),
     row("US", auc=0.69, ks=0.3),
-    row("FR", auc=0.6, ks=0.2, missing_label=100, missing_score=150),
+    row("FR", auc=0.6, ks=0.2, missing_label=230, missing_score=20),
     row("IS", auc=0.1, ks=0.1, small_sample=True, rows=12),
-    row("VA", auc=None, small_sample=True, rows=0, missing_score=3),
+    row("VA", auc=None, small_sample=True, rows=1, missing_label=1),
 )
 
 
@@ -29,7 +29,7 @@ MIXED = result_of(
         ({"min": 0.65, "segmentations": "country"}, (False, 2, 2, ["FR"])),
         ({"min": 0.5, "segmentations": "overall", "segments": "country=US"}, (True, 2, 0, [])),
         ({"min_rows": 100}, (False, 5, 0, ["VA", "IS"])),
-        ({"metric": "missing_score", "max": 2}, (False, 5, 0, ["FR", "VA"])),
+        ({"metric": "missing_score", "max": 2}, (False, 5, 0, ["FR"])),
         ({"max_missing_share": 0.2}, (False, 5, 0, ["VA"])),
         ({"max_missing_share": 0.19}, (False, 5, 0, ["VA", "FR"])),
     ],
@@ -42,7 +42,10 @@ def test_a_failure_says_where_and_by_how_much():
     (verdict,) = judge(MIXED, [{"min": 0.65, "name": "Floor"}])
     assert verdict["name"] == "Floor"
     assert verdict["summary"] == "auc at least 0.65: 1 of 3 failed; 2 not judged"
-    assert (verdict["demand"], verdict["scope"]) == ("auc at least 0.65", "every model; every segment")
+    assert (verdict["demand"], verdict["scope"]) == (
+        "auc at least 0.65",
+        "every model; every segment",
+    )
     assert verdict["failures"] == [
         {
             "model": "v2",

@@ -4,10 +4,10 @@ import dataclasses
 
 import pytest
 
-from auc_spark.results import staging
 from auc_spark.gates import judge
-from tests.results.samples import sample
+from auc_spark.results import staging
 from tests.gates.typed_in import OPTIONS, outcome, result_of, row
+from tests.results.samples import sample
 
 GATE = {"max_drop_vs_previous": 0.02, "allow_first_date": True}
 
@@ -43,7 +43,9 @@ def test_a_lasting_regression_fails_until_it_is_mended(day, change):
 def test_a_segment_is_held_to_the_last_date_that_had_it(tmp_path, on_tuesday):
     days = [[row("FR", auc=0.86)], on_tuesday, [row("FR", auc=0.5)], [row("FR", auc=0.5)]]
     verdicts = [
-        result_of(row(auc=0.8), *rows).save(tmp_path, date=f"2027-01-0{n}", gates=[GATE]).verdicts[0]
+        result_of(row(auc=0.8), *rows)
+        .save(tmp_path, date=f"2027-01-0{n}", gates=[GATE])
+        .verdicts[0]
         for n, rows in enumerate(days, start=1)
     ]
     assert [verdict["passed"] for verdict in verdicts] == [True, True, False, False]

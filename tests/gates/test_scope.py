@@ -53,10 +53,10 @@ def test_last_judges_the_latest_periods_only():
 
 
 def test_a_figure_that_needs_labels_is_judged_on_the_latest_mature_periods():
-    result = days(label_delay="2d", as_of="2027-01-05")
-    reference = days(label_delay="2d", as_of="2027-01-05", reference=result)
+    result = days(label_delay="2d", as_of="2027-01-04T12:00")
+    reference = days(label_delay="2d", as_of="2027-01-04T12:00", reference=result)
 
-    assert "day=2027-01-03" not in failing(result, min=0, segmentations="day")[1]
+    assert failing(result, min=0, segmentations="day") == (2, [])
     assert failing(result, min=2, last=1, segments="overall") == (1, ["day=2027-01-02"])
     gate = {"metric": "psi", "min": 9, "last": 1, "segments": "overall"}
     assert failing(reference, **gate)[1] == ["day=2027-01-04"]

@@ -111,3 +111,8 @@ def test_a_ratio_is_better_the_nearer_it_is_to_one(rule):
     (cause,) = failures(graded(*grades, **models, baseline="p"), gate).values()
     assert cause.startswith(f"calibration_ratio is {np.log(3):.4g} further from 1 than")
     assert not failures(graded(*grades, **models, baseline="thrice"), gate)
+
+
+def test_a_miscalibrated_small_sample_is_still_too_small_for_its_auc():
+    result = graded((0.0118, 10_000, 18), (0.1, 10_000, 1000), scores="p", probabilities="p")
+    assert list(failures(result, {"min": 0.7, "segmentations": "grade"})) == [("p", "grade=b")]

@@ -2,13 +2,19 @@
 
 import pyarrow as pa
 
+from auc_spark.gates import EarlierDate, judge
 from auc_spark.options import Options
 from auc_spark.results import Result, RunInfo
-from auc_spark.gates import EarlierDate, judge
 from auc_spark.schema import table_schemas
 
 OPTIONS = Options(label="y", scores=("v1", "v2"), segments=(("country",),), baseline="v1")
-USUAL = {"rows": 1000, "scored_rows": 1000, "missing_label": 0, "missing_score": 0, "small_sample": False}
+USUAL = {
+    "rows": 1000,
+    "scored_rows": 1000,
+    "missing_label": 0,
+    "missing_score": 0,
+    "small_sample": False,
+}
 
 
 def row(country=None, model="v2", **values):

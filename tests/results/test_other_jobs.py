@@ -187,7 +187,7 @@ def test_another_jobs_date_is_left_out_of_gates_trend_and_history(spark, tmp_pat
 
     assert not verdict["passed"]
     assert "it has region = 1 as `where`" in verdict["summary"]
-    earlier = trend(open_storage(tmp_path), "2027-02-03", ours.info)
+    earlier = trend(open_storage(tmp_path), "2027-02-03", ours)
     assert earlier["date"].unique().to_pylist() == [TUESDAY]
     assert history(tmp_path).count() == 8
     assert f"{MONDAY} is left out" in caplog.text

@@ -19,7 +19,14 @@ _CASES = [(1, 0.9, 0.8), (1, 0.4, 0.6), (0, 0.5, 0.3), (0, 0.1, 0.2)]
 
 def write() -> None:
     rows = [
-        {"y": y, "v1": v1, "v2": v2, "group": group, "seed": seed, "at": datetime.date(2027, 1, day)}
+        {
+            "y": y,
+            "v1": v1,
+            "v2": v2,
+            "group": group,
+            "seed": seed,
+            "at": datetime.date(2027, 1, day),
+        }
         for y, v1, v2 in _CASES
         for group in "ab"
         for seed in (1, 2)
