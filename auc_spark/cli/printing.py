@@ -63,7 +63,7 @@ def _print_summary(result: Result) -> None:
             print(flush=True)
         print_grid(excerpt.header, excerpt.rows, excerpt.is_words)
         if excerpt.note:
-            terminal.say(f"{excerpt.note} All are in the table `{excerpt.table}`.")
+            terminal.say(f"{excerpt.note} The table `{excerpt.table}` has every segment.")
 
 
 def _print_beginning(result: Result, name: str, columns: Sequence[str]) -> None:

@@ -43,13 +43,17 @@ def beginning(result: Result, table: str, most: int, columns: Sequence[str] = ()
 
 def summary(result: Result) -> list[Excerpt]:
     """The main figures, and the answers to what the run asked for."""
-    segments, note = _segments_to_show(result)
+    run = result.report.run
+    notable, note = _notable_segments(result)
+    segments = notable
+    if run.present == 1 or run.present * len(run.models) <= ROWS_AT_A_GLANCE:
+        segments, note = list(dict.fromkeys(run.metrics.table["segment"].to_pylist())), ""
     swaps = _rows_of(result, "swaps", [OVERALL])
     rows = {
         "multiclass": _rows_of(result, "multiclass", [OVERALL]),
         "metrics": _rows_of(result, "metrics", segments),
         "folds": _rows_of(result, "folds", segments),
-        "stability": _rows_of(result, "stability", segments),
+        "stability": _rows_of(result, "stability", notable),
         "operating_points": _points_to_show(result, segments),
         "swaps": _asked_for(swaps, result.info.options) or swaps,
     }
@@ -68,12 +72,10 @@ def _rows_of(result: Result, table: str, segments: Sequence[str]) -> list[Row]:
     return sorted(found, key=lambda row: segments.index(row["segment"]))
 
 
-def _segments_to_show(result: Result) -> tuple[list[str], str]:
-    """All of a few. Of many, those that need attention and the latest periods, with a note."""
+def _notable_segments(result: Result) -> tuple[list[str], str]:
+    """The overall one, those that need attention and the latest periods, and how many there are."""
     run = result.report.run
     rankings = len(run.models)
-    if run.present * rankings <= max(ROWS_AT_A_GLANCE, rankings):
-        return list(dict.fromkeys(run.metrics.table["segment"].to_pylist())), ""
     flagged = result.report.flagged_segments
     shown = flagged[: max(1, ROWS_AT_A_GLANCE // rankings - 1)]
     count = counted(np.count_nonzero(run.is_part), "segment")
