@@ -17,8 +17,8 @@ from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.results import load
 from auc_spark.results.exports import files
-from auc_spark.results.gates import read_verdicts
 from auc_spark.results.manifest import encode
+from auc_spark.results.verdicts import read_verdicts
 from auc_spark.secrets import HIDDEN, without_named_secrets
 
 __all__ = ["export", "gate", "rank", "report", "run", "show", "verify"]

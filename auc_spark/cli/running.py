@@ -12,12 +12,12 @@ from auc_spark.cli import dates, job, job_file, likely_columns, printing, summar
 from auc_spark.cli.exits import DONE, GATE_FAILED, attempt, gravest
 from auc_spark.cli.job import Delivery
 from auc_spark.errors import OptionError
+from auc_spark.gates import Gate, Verdict, judge, read_gates, with_gate_targets
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
 from auc_spark.results import Result
 from auc_spark.results.destination import Destination
 from auc_spark.results.exports import files
-from auc_spark.results.gates import Gate, Verdict, judge, read_gates, with_gate_targets
 from auc_spark.results.page import Context
 from auc_spark.results.past import stack, with_date
 from auc_spark.schema import table_schemas

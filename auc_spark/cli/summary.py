@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from auc_spark.cli import exits
 from auc_spark.cli.terminal import printable, say
+from auc_spark.gates import Verdict
 from auc_spark.options import Options
 from auc_spark.results import Result
 from auc_spark.results.exports import wording
-from auc_spark.results.gates import Verdict
 from auc_spark.schema import LEFT_OUT, OVERALL
 
 _MOST_FINDINGS = 6
