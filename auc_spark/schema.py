@@ -107,7 +107,11 @@ def _table(
     name: str, title: str, keys: tuple[str, ...], own_keys: tuple[str, ...], columns: list[Column]
 ) -> Table:
     return Table(
-        name, title, keys, own_keys, completed(declare(" ".join(keys), Kind.TEXT) + columns)
+        name,
+        title,
+        keys,
+        own_keys,
+        dict(completed((*declare(" ".join(keys), Kind.TEXT), *columns))),
     )
 
 

@@ -233,8 +233,8 @@ class Analyzer:
     def of_units(self, units: Units) -> Columns:
         raise NotImplementedError
 
-    def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
-        """The state of the same units under two rankings. It belongs to the challenger's."""
+    def of_pairs(self, differences: Units) -> Columns:
+        """The challenger's state, from its units' placements and wins less the baseline's."""
         raise NotImplementedError
 
     def finish(self, state: State, whole: Whole) -> Columns:

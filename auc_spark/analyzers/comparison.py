@@ -37,14 +37,9 @@ class Comparison(Analyzer):
     def points(self, stretches: Stretches) -> list[Array]:
         return dominance.needed(stretches.curve)
 
-    def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
-        differences = {
-            name: np.subtract(values, baseline[name], dtype=float)
-            for name, values in challenger.columns.items()
-            if name.endswith("placement")
-        }
-        sums = delong.of_rows if challenger.are_rows else delong.of_units
-        return sums(challenger.groups, challenger.columns | differences)
+    def of_pairs(self, differences: Units) -> Columns:
+        sums = delong.of_rows if differences.are_rows else delong.of_units
+        return sums(differences.groups, differences.columns)
 
     def finish(self, state: State, whole: Whole) -> Columns:
         """Every series against its baseline's; one that is no challenger's, against itself."""

@@ -2,6 +2,7 @@
 
 import enum
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,8 @@ def declare(names: str, kind: Kind = Kind.REAL, **traits: Any) -> list[Column]:
     return [Column(name, kind, **traits) for name in names.split()]
 
 
-def completed(columns: list[Column]) -> dict[str, Column]:
+@lru_cache(maxsize=256)
+def completed(columns: tuple[Column, ...]) -> dict[str, Column]:
     """A table's columns by name, with each figure linked to its companions, and all labelled."""
     found = {column.name: _with_defaults(column) for column in columns}
     for name in [column.name for column in columns]:

@@ -24,7 +24,7 @@ class Gauc(Analyzer):
         ]
 
     def of_units(self, units: Units) -> Columns:
-        return {} if units.are_rows else _sums(units, units.columns["wins"])
+        return _sums(units)
 
     def finish(self, state: State, whole: Whole) -> Columns:
         mean, error = _mean(state)
@@ -59,10 +59,8 @@ class GaucComparison(Analyzer):
             *declare("gauc_p_value gauc_p_adjusted"),
         ]
 
-    def of_pairs(self, challenger: Units, baseline: Columns) -> Columns:
-        if challenger.are_rows:
-            return {}
-        return _sums(challenger, challenger.columns["wins"] - baseline["wins"])
+    def of_pairs(self, differences: Units) -> Columns:
+        return _sums(differences)
 
     def finish(self, state: State, whole: Whole) -> Columns:
         return {"paired_gauc_error": _mean(state)[1]} if self.needs else {}
@@ -84,15 +82,17 @@ class GaucComparison(Analyzer):
         }
 
 
-def _sums(units: Units, wins: Array) -> Columns:
+def _sums(units: Units) -> Columns:
     """Sums of products of each usable unit's size w and its share a of won pairs."""
+    if units.are_rows:
+        return {}
     positives = units.columns["positive_mass"]
     negatives = units.columns["negative_mass"]
     at = np.flatnonzero((positives > 0) & (negatives > 0))
     used = units.groups.among(at)
     positives = positives.take(at)
     negatives = negatives.take(at)
-    a = np.nan_to_num(ratio(wins.take(at), positives * negatives))
+    a = np.nan_to_num(ratio(units.columns["wins"].take(at), positives * negatives))
     w = positives + negatives
     products = {"a": a, "w": w, "wa": w * a, "ww": w * w, "wwa": w * w * a, "wwaa": (w * a) ** 2}
     counts = {"units": used.sizes, "skipped": units.groups.sizes - used.sizes}

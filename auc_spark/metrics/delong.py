@@ -5,9 +5,11 @@ which keeps it a whole number. Each part of the data sums its deviations about i
 the AUC is not known yet and raw squares would cancel; `finish` moves the sums to the true centre.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from auc_spark.metrics.columns import Array, Columns, concat, ratio
+from auc_spark.metrics.columns import Array, Columns, concat, ratio, take
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
 
@@ -56,26 +58,29 @@ def of_rows(series: Groups, rows: Columns) -> Columns:
     for name, member in zip(CLASSES, (rows["positive"], ~rows["positive"]), strict=True):
         at = np.flatnonzero(member)
         groups = series.among(at)
-        count = rows["count"].take(at).astype(float) if "count" in rows else np.ones(len(at))
-        squares = count * rows["weight"].take(at) ** 2 if "weight" in rows else count
+        squares = count = rows["count"].take(at).astype(float) if "count" in rows else None
+        if "weight" in rows:
+            squares = rows["weight"].take(at) ** 2 * (1 if count is None else count)
         sums |= _independent(name, [(groups, rows["placement"].take(at), squares)])
-        sums[f"{name}_clusters"] = groups.sum(count)
+        sums[f"{name}_clusters"] = groups.sizes if count is None else groups.sum(count)
     return sums | {"clusters": sums["positive_clusters"] + sums["negative_clusters"]}
 
 
 def of_units(series: Groups, units: Columns) -> Columns:
     """The sums for whole units, from the `_mass` and summed `_placement` of each class."""
-    sums = {"clusters": series.sizes}
-    terms = []
-    for name in CLASSES:
-        mass, placement = units[f"{name}_mass"], units[f"{name}_placement"]
-        centre = np.nan_to_num(ratio(series.sum(placement), series.sum(mass)))
-        deviation = placement - series.spread(centre) * mass
-        terms.append((deviation, mass))
+    sums, terms = {"clusters": series.sizes}, {}
+    # Most units have no positive, and add nothing to the positives' sums.
+    at = np.flatnonzero(units["positive_mass"] > 0)
+    with_positives = series.among(at)
+    for name, groups, used in (("positive", with_positives, at), ("negative", series, slice(None))):
+        mass, placement = units[f"{name}_mass"][used], units[f"{name}_placement"][used]
+        centre = np.nan_to_num(ratio(groups.sum(placement), groups.sum(mass)))
+        deviation = placement - groups.spread(centre) * mass
+        terms[name] = {"d": deviation, "m": mass}
         sums[f"{name}_centre"] = centre
-        sums[f"{name}_clusters"] = series.sum(mass > 0)
-        sums |= _products(name, series, terms[-1], terms[-1])
-    return sums | _products("both", series, terms[0], terms[1])
+        sums[f"{name}_clusters"] = groups.sum(mass > 0)
+        sums |= _products(name, groups, terms[name], terms[name])
+    return sums | _products("both", with_positives, terms["positive"], take(terms["negative"], at))
 
 
 def finish(groups: Groups, parts: Columns, mean: Array, totals: Columns) -> Columns:
@@ -124,26 +129,27 @@ _ALL_SUMS = [
 ]
 
 
-def _products(
-    name: str, series: Groups, left: tuple[Array, Array], right: tuple[Array, Array]
-) -> Columns:
+def _products(name: str, series: Groups, left: Columns, right: Columns) -> Columns:
     return {
         f"{name}_{left_name}{right_name}": series.sum(a * b)
-        for left_name, a in zip("dm", left, strict=True)
-        for right_name, b in zip("dm", right, strict=True)
+        for left_name, a in left.items()
+        for right_name, b in right.items()
     }
 
 
-def _independent(name: str, parts: list[tuple[Groups, Array, Array]]) -> Columns:
-    """Each part holds placements, and the sum of the squared weights of the rows at each."""
-    parts = [(groups, at, squares.astype(float, copy=False)) for groups, at, squares in parts]
-    total = np.sum([groups.sum(squares) for groups, _, squares in parts], axis=0)
-    centre = np.sum([groups.sum(squares * at) for groups, at, squares in parts], axis=0)
+def _independent(name: str, parts: Sequence[tuple[Groups, Array, Array | None]]) -> Columns:
+    """Each part holds placements, and the sum of the squared weights of the rows at each.
+
+    None stands for one row of weight 1 at each.
+    """
+    total, centre, first, second = np.zeros((4, len(parts[0][0])))
+    for groups, at, squares in parts:
+        total += groups.sizes if squares is None else groups.sum(squares)
+        centre += groups.sum(np.multiply(at, 1 if squares is None else squares, dtype=float))
     centre = np.nan_to_num(ratio(centre, total))
-    first, second = np.zeros((2, len(total)))
     for groups, at, squares in parts:
         deviation = at - groups.spread(centre)
-        weighted = squares * deviation
+        weighted = deviation if squares is None else squares * deviation
         first += groups.sum(weighted)
         second += groups.sum(weighted * deviation)
     sums = {"centre": centre, "dd": second, "dm": first, "md": first, "mm": total}

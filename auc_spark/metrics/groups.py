@@ -11,6 +11,8 @@ import pandas as pd
 from auc_spark.metrics.columns import Array, Columns, sort_by, stable_order
 
 _EVERY_BYTE = np.arange(256, dtype=np.uint8)
+# Below this mean size, groups are `ShortGroups`.
+_SHORT_GROUP = 8
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,9 @@ class Groups:
     def lasts(self) -> Array:
         return self.ends - 1
 
-    def among(self, positions: Array) -> Self:
+    def among(self, positions: Array) -> "Groups":
         """The same groups, over the elements at these ascending positions only."""
-        return type(self)(positions.searchsorted(self.starts), positions.searchsorted(self.ends))
+        return Groups(positions.searchsorted(self.starts), positions.searchsorted(self.ends))
 
     def changes_after(self, values: Array) -> Array:
         """Marks the last element of each group, and of each stretch of equal `values`."""
@@ -59,10 +61,15 @@ class Groups:
         last[self.lasts] = True
         return last
 
-    def split_by(self, values: Array) -> Self:
+    def split_by(self, values: Array) -> "Groups":
         """Smaller groups, which also end wherever `values` changes."""
-        bounds = np.append(0, np.flatnonzero(self.changes_after(values)) + 1)
-        return type(self)(bounds[:-1], bounds[1:])
+        closes = self.changes_after(values)
+        bounds = np.append(0, np.flatnonzero(closes) + 1)
+        if len(bounds) * _SHORT_GROUP < len(values):
+            return Groups(bounds[:-1], bounds[1:])
+        numbers = np.zeros(len(values), np.intp)
+        np.cumsum(closes[:-1], out=numbers[1:])
+        return ShortGroups(bounds[:-1], bounds[1:], numbers)
 
     def spread(self, per_group: Array) -> Array:
         return per_group.repeat(self.sizes)
@@ -123,6 +130,41 @@ class Groups:
             np.copyto(low, further, where=measure(group, further) <= wanted)
         found[within] = low + 1
         return found
+
+
+@dataclass(frozen=True)
+class ShortGroups(Groups):
+    """Groups of a few elements each, such as a user's rows in a segment.
+
+    NumPy's cost for each group would outweigh the arithmetic, so these work by element instead.
+    """
+
+    # Each element's group.
+    members: Array
+
+    def numbers(self) -> Array:
+        return self.members
+
+    def spread(self, per_group: Array) -> Array:
+        return per_group.take(self.members)
+
+    def among(self, positions: Array) -> "ShortGroups":
+        members = self.members.take(positions)
+        sizes = np.bincount(members, minlength=len(self))
+        ends = np.cumsum(sizes)
+        return ShortGroups(ends - sizes, ends, members)
+
+    def sum(self, values: Array) -> Array:
+        if values.dtype.kind != "f":
+            return super().sum(values)
+        return np.bincount(self.members, values, len(self)).astype(float, copy=False)
+
+    def running_sum(self, values: Array, initial: Array) -> Array:
+        if values.dtype.kind == "f":
+            return super().running_sum(values, initial)
+        sums = np.zeros(len(values) + 1, np.int64)
+        np.cumsum(values, dtype=np.int64, out=sums[1:])
+        return sums[1:] + self.spread(initial - sums.take(self.starts))
 
 
 def arranged(codes: Array) -> tuple[Array, Groups, Array]:

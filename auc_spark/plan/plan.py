@@ -33,7 +33,7 @@ class Plan:
     has_copies: tuple[bool, ...]
     # Score shards are numbered across the rankings.
     shards: Groups
-    # None unless rows must meet again by unit, or to be paired.
+    # None without `unit`.
     unit_splits: Splits | None
     # The segments that are finished together.
     finishers: Groups
@@ -72,15 +72,13 @@ def make_plan(
         if np.minimum(segments.rows * share, 2 * options.bins).sum() <= 4 * sizes.bucket_rows:
             break
         widening /= 2
-    splits, has_copies = {}, {}
-    for own in rankings.each[: rankings.shown]:
-        sample = profile.sample_of(own)
+    score_splits, has_copies = [], []
+    for ranking, followers in zip(rankings.each, rankings.followers, strict=True):
+        sample = profile.sample_of(ranking.own)
         thinned = _without_copies(sample, profile, sizes.chunk_rows(options))
-        has_copies[own] = len(thinned) < len(sample) / 2
-        splits[own] = Splits.of_sample(
-            thinned if has_copies[own] else sample, widening * per_bucket, cores
-        )
-    score_splits = tuple(splits[ranking.own] for ranking in rankings.each)
+        has_copies.append(len(thinned) < len(sample) / 2)
+        size = widening * per_bucket / max(1, len(followers) / 2)
+        score_splits.append(Splits.of_sample(thinned if has_copies[-1] else sample, size, cores))
     shards = Groups.of_sizes(np.array([len(each) for each in score_splits]))
 
     unit_splits = None
@@ -90,8 +88,6 @@ def make_plan(
         units = np.concatenate([np.empty(0, np.int64), *profile.units])
         per_shard = max(per_bucket / copies_of_a_row, min(per_bucket, 8))
         unit_splits = Splits.of_sample(units, per_shard, cores)
-    elif options.pairs_rows:
-        unit_splits = Splits.all_tied(1 + profile.rows * copies_of_a_row // sizes.bucket_rows)
 
     points = _expected_points(segments.rows[:, None], shards.sizes, options.bins)
     heaviest = profile.heaviest_weight
@@ -101,8 +97,8 @@ def make_plan(
         rankings,
         segments.segmentations,
         2.0 ** -int(math.log2(heaviest)) if 1e-305 < heaviest < math.inf else 1,
-        score_splits,
-        tuple(has_copies[ranking.own] for ranking in rankings.each),
+        tuple(score_splits),
+        tuple(has_copies),
         shards,
         unit_splits,
         Groups.of((np.cumsum(points) - points) // sizes.bucket_rows),

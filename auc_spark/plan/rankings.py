@@ -15,6 +15,9 @@ from auc_spark.metrics.columns import Array
 from auc_spark.metrics.keys import to_scores
 from auc_spark.options import Options
 
+# A baseline's task holds its rows once for each challenger that follows it.
+_MOST_FOLLOWERS = 8
+
 
 class Ranking(NamedTuple):
     """Which rows are put in order, by which score, and which of them are positive.
@@ -69,6 +72,26 @@ def shared_rankings(models: Collection[str], options: Options) -> list[Ranking]:
     return list(dict.fromkeys(sides)) if options.paired else []
 
 
+def _in_two_rounds(pairs: Iterable[Pair], each: list[Ranking]) -> tuple[Pair, ...]:
+    """Appends a copy of a ranking wherever it is needed in both rounds, or has many followers."""
+
+    def copy(number: int) -> int:
+        each.append(each[number])
+        return len(each) - 1
+
+    pairs, found = list(pairs), []
+    leaders = {pair.baseline: pair.baseline for pair in pairs}
+    followers = dict.fromkeys(leaders, 0)
+    for challenger, baseline in pairs:
+        if followers[baseline] == _MOST_FOLLOWERS:
+            leaders[baseline], followers[baseline] = copy(baseline), 0
+        followers[baseline] += 1
+        found.append(
+            Pair(copy(challenger) if challenger in leaders else challenger, leaders[baseline])
+        )
+    return tuple(found)
+
+
 @dataclass(frozen=True)
 class Rankings:
     models: tuple[str, ...]
@@ -77,21 +100,31 @@ class Rankings:
     each: tuple[Ranking, ...]
     shown: int
     pairs: tuple[Pair, ...]
+    # For a paired test of single rows, a challenger is ranked after its baseline, which sends it
+    # the rows along with their placements. These are the challengers that follow each ranking.
+    followers: tuple[tuple[int, ...], ...]
     lower_is_positive: Array
 
     @classmethod
     def of(cls, models: tuple[str, ...], narrower: Collection[Ranking], options: Options) -> Self:
         """`narrower` are the shared rankings that lack some rows of their model's own."""
         own = own_rankings(models, options)
-        each = (*own, *(side for side in shared_rankings(models, options) if side in narrower))
+        each = [*own, *(side for side in shared_rankings(models, options) if side in narrower)]
         numbers = {ranking: number for number, ranking in enumerate(each)}
         pairs = tuple(
             Pair(*(numbers.get(side, numbers[side.own]) for side in pair))
             for pair in compared(models, options)
         )
+        in_two_rounds = options.pairs_rows and not options.unit
+        if in_two_rounds:
+            pairs = _in_two_rounds(pairs, each)
+        followers = tuple(
+            tuple(pair.challenger for pair in pairs if in_two_rounds and pair.baseline == number)
+            for number in range(len(each))
+        )
         lower = np.array([ranking.model in options.lower_is_positive for ranking in each])
         classes = options.classes if options.is_multiclass else ()
-        return cls(models, classes, each, len(own), pairs, lower)
+        return cls(models, classes, tuple(each), len(own), pairs, followers, lower)
 
     def __len__(self) -> int:
         return len(self.each)
@@ -100,6 +133,9 @@ class Rankings:
     def own_pairs(self) -> list[Pair]:
         """The `pairs`, each side as the model's ranking of all its rows."""
         return [Pair(*(self.each.index(self.each[n].own) for n in pair)) for pair in self.pairs]
+
+    def follows(self, ranking: int) -> bool:
+        return any(ranking in followers for followers in self.followers)
 
     def scores(self, keys: Array, ranking: Array | int) -> Array:
         return to_scores(keys, self.lower_is_positive[ranking])

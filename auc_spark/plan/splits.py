@@ -39,10 +39,6 @@ class Splits:
         shards[heavy_buckets] = np.ceil(counts[is_heavy] / per_bucket)
         return cls(edges, tied, Groups.of_sizes(shards))
 
-    @classmethod
-    def all_tied(cls, shards: int) -> Self:
-        return cls(np.empty(0, np.int64), np.array([True]), Groups.of_sizes(np.array([shards])))
-
     def __len__(self) -> int:
         return int(self.shards.ends[-1])
 

@@ -23,6 +23,7 @@ from auc_spark.ranking.finish import REPORT, Report, finish, finished
 from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.rank import rank
 from auc_spark.ranking.reread import reread
+from auc_spark.ranking.shards import relay
 from auc_spark.ranking.tables import Finished, tables_of
 from auc_spark.runtime.flow import Flow, Runtime
 from auc_spark.runtime.local import LocalFlow
@@ -59,9 +60,10 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
 
     hashes = segments.hashes()
     runs = runtime.read(partial(send.send, job, hashes), last=not job.rereading)
-    runs = job.by_score.relayed(runs, partial(send.relay, job))
     cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
-    states = runs.with_offsets(job.by_score.destinations, cells, partial(rank, job))
+    if any(plan.rankings.followers):
+        runs = _ranked(runs, cells, job, is_last_round=False)
+    states = _ranked(runs, cells, job, is_last_round=True)
     if plan.unit_splits:
         states = job.by_unit.deliver(states, partial(units.gather, job))
     if plan.fits_the_driver:
@@ -72,6 +74,11 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
         outcome = _outcome(done, segments.names, job, partial(reread, runtime, job, hashes))
         on_failure.pop_all()
     return outcome
+
+
+def _ranked(runs: Flow, cells: int, job: Job, is_last_round: bool) -> Flow:
+    runs = job.by_score.relayed(runs, partial(relay, job))
+    return runs.with_offsets(job.by_score.destinations, cells, partial(rank, job, is_last_round))
 
 
 def _outcome(

@@ -15,40 +15,61 @@ from auc_spark.metrics.columns import (
     sort_by,
     sort_unstably,
     take,
-    without,
 )
 from auc_spark.metrics.curve import trace
 from auc_spark.metrics.rate_error import LEVELS
 from auc_spark.ranking import units
 from auc_spark.ranking.exchange import passed_on, pooled, stacked
 from auc_spark.ranking.job import Job, source_changed
-from auc_spark.ranking.send import ROWS, UNLABELLED_ROWS
-from auc_spark.ranking.states import Segmented, States, with_mass
+from auc_spark.ranking.shards import ROWS, UNLABELLED_ROWS, WAITING_ROWS, Sender
+from auc_spark.ranking.states import BASELINE_PLACEMENT, FOLLOWER_KEY, Segmented, States, with_mass
 from auc_spark.ranking.thinning import Traced, add_points
 from auc_spark.runtime.flow import OFFSETS, Record
 
 
-def rank(job: Job, records: list[Record]) -> Iterator[Record]:
+def rank(job: Job, is_last_round: bool, records: list[Record]) -> Iterator[Record]:
+    """There are two rounds if challengers follow their baselines, and otherwise one."""
     shard = records[0].destination
     ranking, bucket, is_tie = job.plan.locate(shard)
     arrived = pooled(records)
-    rows, unlabelled = (arrived.pop(f"{name}{ranking}", {}) for name in (ROWS, UNLABELLED_ROWS))
+    rows, unlabelled, waiting = (
+        arrived.pop(f"{name}{ranking}", {}) for name in (ROWS, UNLABELLED_ROWS, WAITING_ROWS)
+    )
     offsets = arrived.pop(OFFSETS, {})
     states = States({name: [state] for name, state in arrived.items()})
     if bool(rows or unlabelled) != bool(offsets):
         raise source_changed()
-    for received in filter(None, (rows, unlabelled)):
+    for received in filter(None, (rows, unlabelled, waiting)):
         states.add_checksum(received, -1)
     if offsets:
         rows = sort_unstably(rows, "key") if rows and not is_tie else rows
         ranker = _Ranker(job, ranking, is_tie, sort_by(offsets, "series"), states)
         rows |= ranker.analyze(rows, unlabelled)
-    if rows:
-        yield from units.send(rows, ranking, bucket, is_tie, states, job)
-    if job.plan.unit_splits:
+
+    if not is_last_round:
+        yield from _to_followers(rows, waiting, ranking, states, job)
+        yield from passed_on(states.tables(), job.by_score, shard)
+    elif job.plan.options.unit:
+        yield from units.send(rows, ranking, bucket, is_tie, states, job) if rows else ()
         yield from passed_on(states.tables(), job.by_unit, shard)
     else:
         yield from states.to_finishers(job)
+
+
+def _to_followers(
+    rows: Columns, waiting: Columns, ranking: int, states: States, job: Job
+) -> Iterator[Record]:
+    """Sends a baseline's rows on by each challenger's score, with their placements here."""
+    sender = Sender(job, states)
+    if waiting:
+        yield from sender.send(UNLABELLED_ROWS, ranking, waiting)
+    followers = job.plan.rankings.followers[ranking] if rows else ()
+    keys = {follower: rows.pop(f"{FOLLOWER_KEY}{follower}") for follower in followers}
+    for segmentation in range(len(job.plan.segmentations)) if keys else ():
+        rows[f"{BASELINE_PLACEMENT}{segmentation}"] = rows.pop(f"placement_{segmentation}")
+    for follower, key in keys.items():
+        yield from sender.send(ROWS, follower, rows | {"key": key}, identity=rows["key"])
+    yield from sender.counts()
 
 
 @dataclass
@@ -60,15 +81,16 @@ class _Ranker:
     is_tie: bool
     offsets: Columns
     states: States
-    # What each labelled row takes along to its unit.
+    # What each labelled row takes along to its unit, or to a challenger.
     places: Columns = field(default_factory=dict)
 
     def analyze(self, rows: Columns, unlabelled: Columns) -> Columns:
         """Adds the analyzers' states. `rows` are the labelled ones, sorted by key."""
         job = self.job
+        follows = job.plan.rankings.follows(self.ranking)
         has_unlabelled = "all_unlabelled" in self.offsets and self.offsets["all_unlabelled"].any()
         all_rows = _merged(rows, unlabelled) if has_unlabelled or unlabelled else {}
-        for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) else ()
+        for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) or follows else ()
         ranked = with_mass(rows, "key", "positive", "amount", *for_rows)
         all_ranked = with_mass(all_rows, "key", "positive", "unlabelled")
         labelled = scored = None
@@ -78,6 +100,8 @@ class _Ranker:
                 part = Segmented.of(all_rows, all_ranked, segmentation, self.ranking, job.plan)
                 scored = self._traced(part, offset, scored)
             if rows:
+                if follows:
+                    ranked[BASELINE_PLACEMENT] = rows[f"{BASELINE_PLACEMENT}{segmentation}"]
                 part = Segmented.of(rows, ranked, segmentation, self.ranking, job.plan)
                 if all_rows:
                     offset = take(offset, np.isin(offset["series"], part.series))
@@ -133,23 +157,24 @@ class _Ranker:
             states.add(
                 analyzer.name, part.series, analyzer.of_curve(traced.curve, part.series), reports
             )
-        goes_on = units.takes(self.ranking, job)
-        if goes_on or job.needing(Need.ROWS):
-            places = self._places(traced)
-            for analyzer in job.needing(Need.ROWS):
-                state = analyzer.of_rows(Units(part.groups, part.rows | places))
-                states.add(analyzer.name, part.series, state)
-            for name, values in places.items() if goes_on else ():
-                self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
-
-    def _places(self, traced: Traced) -> Columns:
-        """Where each row stands on its series' curve."""
-        options, rows_per_point = self.job.plan.options, traced.rows_per_point
+        options, rows = job.plan.options, part.rows
+        goes_on = options.unit or job.plan.rankings.followers[self.ranking]
+        if not (goes_on or job.needing(Need.ROWS) or BASELINE_PLACEMENT in rows):
+            return
         places = {"placement": _placements(traced)}
         if options.weight or options.unit:
-            level = traced.curve.levels(LEVELS)
-            places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
-        return places
+            level, repeats = traced.curve.levels(LEVELS), traced.rows_per_point
+            places["level"] = level if repeats is None else level.repeat(repeats)
+        for analyzer in job.needing(Need.ROWS):
+            states.add(
+                analyzer.name, part.series, analyzer.of_rows(Units(part.groups, rows | places))
+            )
+        if BASELINE_PLACEMENT in rows:
+            baseline = {"placement": rows[BASELINE_PLACEMENT]}
+            units.add_pairs(states, part.series, Units(part.groups, rows | places), baseline, job)
+        if goes_on:
+            for name, values in (places if options.unit else only(places, "placement")).items():
+                self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
 
     def _add_totals(self, rows: Columns, overall: Traced) -> None:
         plan, ranking = self.job.plan, self.ranking
@@ -181,7 +206,8 @@ def _merged(rows: Columns, unlabelled: Columns) -> Columns:
     """All scored rows, sorted by key, with the flag `unlabelled`."""
     parts = []
     if rows:
-        rows = without(rows, "row", "unit", "amount", "class")
+        segments = (name for name in rows if name.startswith("segment_"))
+        rows = only(rows, "key", "positive", "weight", "count", *segments)
         parts.append(rows | {"unlabelled": np.zeros(len(rows["key"]), bool)})
     if unlabelled:
         flags = np.ones(len(unlabelled["key"]), bool)

@@ -27,6 +27,8 @@ TALLIES, POINTS, SCORED_POINTS, DROPPED = "tallies", "points", "scored points", 
 HEAVY_UNITS, HEAVY_LEVELS = "heavy units", "heavy levels"
 # These two travel as states of the first series.
 NOTES, CHECKSUMS = "notes", "checksums"
+# Columns of rows, each followed by a number: that of a ranking, and that of a segmentation.
+FOLLOWER_KEY, BASELINE_PLACEMENT = "key_of_", "baseline_placement_"
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class States:
         The checksum is a sum, so it is the same in whatever order and chunks a task that runs
         again meets its rows.
         """
-        names = ("row",) if "row" in rows else only(rows, "key", "positive")
+        names = [*only(rows, "key", "positive", "unit", "row")]
+        names += [name for name in rows if name.startswith(FOLLOWER_KEY)]
         checksum = sum(_total(rows[name], rows.get("count")) for name in names)
         entry = {"balance": sign * checksum, "sent": checksum * (sign > 0)}
         self.add(CHECKSUMS, np.zeros(1, int), {n: np.array([v % 2**63]) for n, v in entry.items()})
@@ -98,7 +101,7 @@ def _total(values: Array, count: Array | None) -> int:
     """Modulo 2^64."""
     if count is None and values.dtype == bool:
         return int(np.count_nonzero(values))
-    return int((values if count is None else values * count).sum())
+    return int((values if count is None else values.astype(np.int64) * count).sum())
 
 
 def with_mass(rows: Columns, *names: str) -> Columns:

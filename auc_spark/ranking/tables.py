@@ -55,7 +55,7 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     shown = take(figures, plan.rankings.is_shown(figures["series"]))
     values = names["segment_values"].take(plan.rankings.segment_of(shown["series"]))
     on_driver: dict[str, dict[str, Any]] = {"metrics": shown | {"segment_values": values}}
-    writer = _Writer(plan, names.drop_columns("segment_values"))
+    writer = _Writer(plan, names.drop_columns("segment_values"), table_columns(plan.options))
     for analyzer in job.analyzers:
         if analyzer.reads_curves:
             overall = finished.overall[analyzer.name]
@@ -100,13 +100,14 @@ class _Writer:
     plan: Plan
     # Of every segment.
     names: pa.Table
+    columns: dict[str, list[Column]]
 
     def table(self, name: str, rows: Mapping[str, Any]) -> pa.Table:
         """The declared columns in their types, with null for NaN."""
         rankings = self.plan.rankings
         series = rows.get("series", np.empty(0, int))
         rows, columns = {**rankings.keys_of(series, self.names), **rows}, {}
-        for column in table_columns(self.plan.options)[name]:
+        for column in self.columns[name]:
             if column.rating_of:
                 values = _ratings(columns[column.rating_of], self.plan.options.ratings)
             else:

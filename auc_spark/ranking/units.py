@@ -1,4 +1,4 @@
-"""Step 3, with `unit` or a paired `baseline`: brings the placements of a unit or a row together.
+"""Step 3, with `unit`: brings each unit's rows together, with their placements in every ranking.
 
 A unit too heavy for one task does not travel. Each score bucket sums its own part of it, and the
 parts are joined when their series is finished.
@@ -24,18 +24,13 @@ _IN_UNITS, _ALONE = "units ", "alone "
 _NONE = np.empty(0, np.int64)
 
 
-def takes(ranking: int, job: Job) -> bool:
-    return bool(job.plan.options.unit) or _is_paired(ranking, job.plan)
-
-
 def send(
     rows: Columns, ranking: int, bucket: int, is_tie: bool, states: States, job: Job
 ) -> Iterator[Record]:
     """`rows` are those of one score shard, sorted by key, with their placements."""
-    plan, splits = job.plan, job.plan.unit_splits
-    if splits is None or not takes(ranking, job):
-        return
-    alone, rows = _split(rows, rows["unit"] == NO_UNIT) if plan.options.unit else (rows, {})
+    splits = job.plan.unit_splits
+    assert splits is not None
+    alone, rows = _split(rows, rows["unit"] == NO_UNIT)
     if length(alone):
         yield from _send_alone(alone, ranking, states, job)
     if not length(rows):
@@ -60,17 +55,16 @@ def send(
 def _send_alone(rows: Columns, ranking: int, states: States, job: Job) -> Iterator[Record]:
     """A row with no unit is a unit already. It travels only to meet its pair."""
     plan = job.plan
-    if plan.options.unit:
-        for series, each in _rows_by_segment(rows, ranking, plan):
-            _add_units(states, series, each, job)
+    for series, each in _rows_by_segment(rows, ranking, plan):
+        _add_units(states, series, each, job)
     if not _is_paired(ranking, plan):
         return
     # The baseline's copy of a row carries all else that a paired test needs.
     if all(ranking != pair.baseline for pair in plan.rankings.pairs):
         rows = only(rows, "row", "count") | _placements(rows)
+    rows = without(rows, "key", "unit", "amount", "class")
     states.add_checksum(rows, 1)
     shard = rows["row"].astype(np.uint32) % np.uint32(job.by_unit.destinations)
-    rows = without(rows, "key", "unit", "amount", "class")
     yield from job.by_unit.send(f"{_ALONE}{ranking}", rows, shard)
 
 
@@ -90,7 +84,7 @@ def gather(job: Job, records: list[Record]) -> Iterator[Record]:
         for series, each in _units_by_segment(rows, ranking, job):
             _add_units(states, series, each, job)
             if _is_paired(ranking, plan):
-                in_units.setdefault(ranking, []).append((series, each))
+                in_units.setdefault(ranking, []).append((series, each._replace(curves=None)))
 
     if plan.options.paired:
         _compare(in_units, alone, states, job)
@@ -114,7 +108,7 @@ def _compare(
             ours += _rows_by_segment(their_rows | our_rows, challenger, plan)
             theirs += _rows_by_segment(their_rows, baseline, plan)
         for (series, each), (_, same) in zip(ours, theirs, strict=True):
-            _add_pairs(states, series, each, same.columns, job)
+            add_pairs(states, series, each, same.columns, job)
 
 
 def add_heavy(parts: Columns, levels: Columns, states: States, job: Job) -> None:
@@ -143,7 +137,7 @@ def add_heavy(parts: Columns, levels: Columns, states: States, job: Job) -> None
     for challenger, baseline in job.plan.rankings.pairs if job.plan.options.paired else ():
         if (ranking == challenger).any():
             ours, theirs = (take(whole, ranking == side) for side in (challenger, baseline))
-            _add_pairs(states, *of(ours), theirs, job)
+            add_pairs(states, *of(ours), theirs, job)
 
 
 def _by_level(series: Array, units: Units) -> tuple[Array, Columns]:
@@ -176,11 +170,18 @@ def _add_units(states: States, series: Array, units: Units, job: Job) -> None:
         states.add(analyzer.name, series, analyzer.of_units(units))
 
 
-def _add_pairs(states: States, series: Array, ours: Units, theirs: Columns, job: Job) -> None:
+def add_pairs(states: States, series: Array, ours: Units, theirs: Columns, job: Job) -> None:
+    """`theirs` are the columns of the same units or rows under the baseline."""
     if not np.array_equal(ours.columns.get("unit", ()), theirs.get("unit", ())):
         raise source_changed()
+    differences = {
+        name: np.subtract(ours.columns[name], values, dtype=float)
+        for name, values in theirs.items()
+        if name.endswith(("placement", "wins"))
+    }
+    both = Units(ours.groups, ours.columns | differences)
     for analyzer in job.needing(Need.PAIRS):
-        states.add(analyzer.name, series, analyzer.of_pairs(ours, theirs))
+        states.add(analyzer.name, series, analyzer.of_pairs(both))
 
 
 def _by_row(rows: Columns) -> Columns:
