@@ -181,11 +181,6 @@ def bands(rows):
     return sorted({point.threshold for point in points}, reverse=True)
 
 
-def deciles(rows):
-    ends = (pick(rows, "top_share", tenths / 10) for tenths in range(1, 11))
-    return sorted({end.threshold for end in ends}, reverse=True)
-
-
 def in_bands(rows, lowest):
     def band(row):
         return next((i for i, end in enumerate(lowest) if row.score >= end), len(lowest) - 1)
@@ -206,18 +201,6 @@ def expected_auc(rows, overall):
         rate = mass(all_, True) / total(all_)
         tied += [Row(-i, True, total(own) * rate), Row(-i, False, total(own) * (1 - rate))]
     return auc(tied)
-
-
-def psi(rows, reference):
-    sides = [
-        [total(band) / total(side) * len(side) for band in in_bands(side, deciles(reference))]
-        for side in (rows, reference)
-    ]
-    half = HALF * (0 in sides[0])
-    actual, expected = (
-        [(n + half) / (sum(side) + half * len(side)) for n in side] for side in sides
-    )
-    return sum((a - e) * math.log(a / e) for a, e in zip(actual, expected, strict=True))
 
 
 def clusters(rows):

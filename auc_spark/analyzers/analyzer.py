@@ -14,8 +14,6 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.analyzers.declaration import Better, Column
-from auc_spark.analyzers.declaration import Kind as Kind
-from auc_spark.analyzers.declaration import declare as declare
 from auc_spark.metrics.columns import Array, Columns, take
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
@@ -32,12 +30,11 @@ class Need(enum.Flag):
     POINTS = enum.auto()
     # Where there are unlabelled rows, `points` is called for the curves of all scored rows too.
     SCORED = enum.auto()
+    # `of_units` sees each row as a unit of its own, or the whole units of `unit`.
     ROWS = enum.auto()
     UNITS = enum.auto()
     PAIRS = enum.auto()
     REVIEW = enum.auto()
-    # The rows for `totals` then have their `placement` on the overall curve.
-    OVERALL_PLACEMENTS = enum.auto()
 
 
 def for_row_sizes(options: Options) -> Need:
@@ -226,11 +223,8 @@ class Analyzer:
         """The positions that the thinned curves must keep, beside the hull."""
         return ()
 
-    def of_rows(self, rows: Units) -> Columns:
-        """The state of one bucket's rows."""
-        raise NotImplementedError
-
     def of_units(self, units: Units) -> Columns:
+        """The state of some whole units, or of some rows that stand alone."""
         raise NotImplementedError
 
     def of_pairs(self, differences: Units) -> Columns:

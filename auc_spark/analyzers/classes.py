@@ -31,7 +31,7 @@ class ClassPairs(Analyzer):
             Column("both_ways_auc", label="AUC, both ways", better=Better.HIGHER),
         ]
 
-    def of_rows(self, rows: Units) -> Columns:
+    def of_units(self, rows: Units) -> Columns:
         placement, mass = rows.columns["placement"], rows.columns.get("mass")
         sums = {"lost": placement if mass is None else placement * mass.astype(float), "mass": mass}
         return by_level(rows.groups, rows.columns["class"], len(self.options.classes), sums)

@@ -26,9 +26,6 @@ class Intervals(Analyzer):
     def of_curve(self, curve: Curve, series: Array) -> Columns:
         return {} if self.needs else delong.of_curve(curve)
 
-    def of_rows(self, rows: Units) -> Columns:
-        return self.of_units(rows)
-
     def of_units(self, units: Units) -> Columns:
         return (delong.of_rows if units.are_rows else delong.of_units)(units.groups, units.columns)
 

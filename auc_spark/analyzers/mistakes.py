@@ -147,7 +147,7 @@ def _least(order: Array, is_member: Array, wanted: int) -> Array:
 def _shown(chunk: Chunk, at: Array, ranking: Ranking, rankings: Rankings) -> dict[str, Any]:
     assert chunk.shown is not None
     rows: dict[str, Any] = {
-        name: values.plain(chunk.shown[name].take(at)).cast(pa.string())
+        name: values.as_text(values.plain(chunk.shown[name].take(at)))
         for name in chunk.shown.column_names
     }
     for number, model in enumerate(rankings.models):

@@ -16,13 +16,13 @@ from auc_spark.analyzers.analyzer import (
     for_row_sizes,
 )
 from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
-from auc_spark.analyzers.rules import Pick, Rules
+from auc_spark.analyzers.reference_rules import ReferenceRules
+from auc_spark.analyzers.rules import Rules
 from auc_spark.metrics import rate_error
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.inference import wilson
 from auc_spark.metrics.keys import NO_SCORE
-from auc_spark.options import Options
 
 
 class OperatingPoints(Analyzer):
@@ -35,19 +35,9 @@ class OperatingPoints(Analyzer):
     def needs(self) -> Need:
         return Need.POINTS | Need.SCORED | for_row_sizes(self.options)
 
-    def __init__(self, options: Options) -> None:
-        super().__init__(options)
-        self._rules = Rules(options)
-
-    def deployed(self, curves: Curves, overall: Columns) -> list[Pick]:
-        return [
-            pick._replace(targets=np.where(pick.applies, pick.targets, np.nan))
-            for pick in self._rules.deployed(curves, overall)
-            if pick.rule != "overall_top_count"
-        ]
-
     def prepare(self, setting: Setting) -> None:
         self._rules = Rules(self.options, setting.weight_scale)
+        self._earlier = setting.reference and ReferenceRules.of(setting, self._rules)
 
     def columns(self) -> list[Column]:
         higher, lower = Better.HIGHER, Better.LOWER
@@ -75,9 +65,6 @@ class OperatingPoints(Analyzer):
             return {}
         return {"amount": rows["amount"] * rows["positive"] * rows.get("mass", 1)}
 
-    def of_rows(self, rows: Units) -> Columns:
-        return self.of_units(rows)
-
     def of_units(self, units: Units) -> Columns:
         if units.curves is None:
             return rate_error.of_rows(units.groups, units.columns)
@@ -91,6 +78,8 @@ class OperatingPoints(Analyzer):
     def points(self, stretches: Stretches) -> Iterator[Array]:
         curve = stretches.curve
         yield from self._rules.points(stretches)
+        if self._earlier:
+            yield self._earlier.points(stretches)
         if for_row_sizes(self.options) and curve.unlabelled is None:
             yield curve.first_at_share(rate_error.LEVELS)
 
@@ -100,6 +89,7 @@ class OperatingPoints(Analyzer):
     def curve_rows(self, curves: Curves, overall: Columns) -> Columns:
         curve = curves.curve
         picks = list(self._rules.picks(curves, overall))
+        picks += self._earlier.picks(curves) if self._earlier else ()
         keys = np.hstack([pick.keys for pick in picks])
         series, column = np.nonzero(applies := keys != NO_SCORE)
         at = np.hstack([pick.at for pick in picks])[applies]

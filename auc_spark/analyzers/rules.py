@@ -119,11 +119,9 @@ class Rules:
         options = self.options
         given = {
             "fpr": options.fpr_targets,
-            "overall_fpr": options.fpr_targets,
             "tpr": options.tpr_targets,
             "top_share": sorted(options.top_shares),
             "top_count": options.top_counts,
-            "overall_top_count": options.top_counts,
             "precision": options.precision_targets,
         }
         untargeted = dict.fromkeys(("youden", "max_f1", "min_cost"), _NO_TARGET)

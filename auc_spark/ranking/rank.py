@@ -108,7 +108,7 @@ class _Ranker:
                 labelled = self._traced(part, offset, labelled)
                 self._add_states(labelled, part, offset["leads"], segmentation)
                 if not segmentation:
-                    self._add_totals(rows, labelled)
+                    self._add_totals(rows)
             if job.needing(Need.POINTS):
                 add_points(labelled, scored, self.ranking, self.states, job)
         return self.places
@@ -161,13 +161,15 @@ class _Ranker:
         goes_on = options.unit or job.plan.rankings.followers[self.ranking]
         if not (goes_on or job.needing(Need.ROWS) or BASELINE_PLACEMENT in rows):
             return
-        places = {"placement": _placements(traced)}
+        places = {
+            "placement": delong.placements(traced.curve, traced.rows_per_point, rows["positive"])
+        }
         if options.weight or options.unit:
             level, repeats = traced.curve.levels(LEVELS), traced.rows_per_point
             places["level"] = level if repeats is None else level.repeat(repeats)
         for analyzer in job.needing(Need.ROWS):
             states.add(
-                analyzer.name, part.series, analyzer.of_rows(Units(part.groups, rows | places))
+                analyzer.name, part.series, analyzer.of_units(Units(part.groups, rows | places))
             )
         if BASELINE_PLACEMENT in rows:
             baseline = {"placement": rows[BASELINE_PLACEMENT]}
@@ -176,11 +178,9 @@ class _Ranker:
             for name, values in (places if options.unit else only(places, "placement")).items():
                 self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
 
-    def _add_totals(self, rows: Columns, overall: Traced) -> None:
+    def _add_totals(self, rows: Columns) -> None:
         plan, ranking = self.job.plan, self.ranking
         rows = with_mass(rows, *rows)
-        if self.job.needing(Need.OVERALL_PLACEMENTS):
-            rows["placement"] = _placements(overall)
         for analyzer in self.job.analyzers:
             values = analyzer.totals(rows, plan.rankings.each[ranking].model)
             for fine in set(plan.segmentations.finest) if values else ():
@@ -189,10 +189,6 @@ class _Ranker:
                 for segments in plan.segmentations.containing(fine, used):
                     series = plan.rankings.series(segments, ranking)
                     self.states.add(analyzer.name, series, take(sums, used))
-
-
-def _placements(traced: Traced) -> Array:
-    return delong.placements(traced.curve, traced.rows_per_point, traced.rows["positive"])
 
 
 def _sums_by(codes: Array | None, values: Columns) -> Columns:

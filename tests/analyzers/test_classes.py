@@ -188,3 +188,11 @@ def test_only_models_of_one_label_are_compared():
         auc_spark.evaluate(pa.table(table), **options, baseline={"r": "s"})
     with pytest.raises(OptionError, match="no column for the model 'r'"):
         auc_spark.evaluate(pa.table(table), **options | {"label": {"s": "y", "t": "y"}})
+
+
+def test_a_pair_of_classes_is_judged_both_ways():
+    # By a's score, a and b are apart. By b's, the rows of a score higher than b's own.
+    table = {"y": list("abc"), "p": [[0.3, 0.6, 0.1], [0.1, 0.5, 0.4], [0.2, 0.1, 0.7]]}
+    pairs = in_process(table, label="y", scores="p", classes=list("abc"))["class_pairs"]
+    found = [row_of(pairs, other_class=b, **{"class": a}) for a, b in ("ab", "ba", "ac")]
+    assert [(row["auc"], row["both_ways_auc"]) for row in found] == [(1, 0.5), (0, 0.5), (1, 1)]

@@ -23,13 +23,16 @@ OPTIONS = {
     "top_counts": 40,
     "precision_targets": 0.5,
     "bins": 5,
+    "swaps": True,
+    "mistakes": 5,
 }
 
 
 def three_classes(seed):
     table, random = table_of(seed, 300).to_pandas(), np.random.default_rng(seed)
     other = np.where(random.random(300) < 0.05, np.nan, random.random(300).round(1))
-    return table.assign(y=table.y * random.integers(1, 3, 300), t=other, r=random.random(300))
+    y = (table.y * random.integers(1, 3, 300)).mask(random.random(300) < 0.1)
+    return table.assign(y=y, t=other, r=random.random(300))
 
 
 @pytest.mark.parametrize("sizes", [{"bucket_rows": 40}, {"bucket_rows": 90, "fanout": 4}])
@@ -38,8 +41,8 @@ def test_merged_parts_equal_the_whole(sizes):
     whole = evaluated(three_classes(1), **OPTIONS, reference=reference)
     parts = evaluated(three_classes(1), **OPTIONS, reference=reference, **sizes, partitions=3)
     idle = set(ANALYZERS) - set(map(type, analyzers_for(whole.info.options)))
-    # Slices come from a search, and their figures from the other analyzers.
-    assert {kind.table for kind in idle} <= {"slices"}
+    # These have no state of their own, and read the figures of the others.
+    assert {kind.table for kind in idle} <= {"slices", "periods", "folds"}
     for name in whole.held:
         assert len(whole.held[name]), name
         pd.testing.assert_frame_equal(

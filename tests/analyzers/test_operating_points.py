@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 
 from auc_spark import InputError
+from auc_spark.metrics.rate_error import DECILES
 from tests import oracle
 from tests.analyzers.samples import cases, oracle_rows, records, table_of
-from tests.engines import in_process, labelled, row_of, rows_of
+from tests.engines import evaluated, in_process, labelled, row_of, rows_of
 
 
 def expected_interval(rows, counts, among, classes):
@@ -84,6 +85,45 @@ def test_money_capacity_and_precision_agree_with_the_rows(case):
         if point["rule"] in ("top_count", "precision"):
             expected = oracle.pick(rows, point["rule"], point["target"])
             assert (point["tp"], point["fp"]) == (expected.tp, expected.fp)
+
+
+def test_a_review_budget_counts_the_rows_that_have_no_label():
+    table = {"y": [1, 0, None, None, 1, 0, 0, 0], "s": [0.9, 0.8, 0.85, 0.95, 0.3, 0.2, 0.1, 0.4]}
+    points = in_process(table, label="y", scores="s", top_counts=2)["operating_points"]
+    found = row_of(points, rule="top_count")
+    assert [found[name] for name in ("threshold", "tp", "fp", "flagged_unlabelled")] == [
+        0.9,
+        1,
+        0,
+        1,
+    ]
+
+
+@settings(max_examples=6)
+@given(cases(size=150))
+def test_a_references_thresholds_are_applied_to_todays_rows(case):
+    table, options, sizes = case
+    options |= {"top_counts": [20], "fpr_targets": [0, 0.2], "top_shares": [0.3]}
+    earlier = evaluated(table_of(7, 100, shift=0.3), **options | {"top_shares": [0.3, *DECILES]})
+    today = in_process(table, **options, **sizes, bins=4, reference=earlier)["operating_points"]
+    sign = -1 if "lower_is_positive" in options else 1
+    for segment in ("overall", "g=b"):
+        rows = oracle_rows(table, options, segment)
+        for chosen in rows_of(earlier.held["operating_points"], segment=segment):
+            if chosen["rule"] != "top_share" or chosen["target"] == 0.3:
+                point = {"rule": f"reference_{chosen['rule']}", "target": chosen["target"]}
+                found, threshold = row_of(today, segment=segment, **point), chosen["threshold"]
+                _, tp, fp = oracle.point_at(rows, None if threshold is None else sign * threshold)
+                assert (found["threshold"], found["tp"], found["fp"]) == (threshold, tp, fp)
+
+
+def test_thresholds_come_back_as_ratings():
+    table = {"y": [0, 0, 1, 1], "s": ["AAA", "A", "A", "B"]}
+    options = {"label": "y", "scores": "s", "ratings": ["AAA", "A", "B"], "thresholds": "A"}
+    points = in_process(table, **options)["operating_points"]
+    found = row_of(points, rule="threshold")
+    assert (found["threshold_rating"], found["tp"], found["fp"]) == ("A", 2, 1)
+    assert row_of(points, rule="fpr", target=0.1)["threshold_rating"] == "B"
 
 
 def test_only_a_positive_needs_an_amount():

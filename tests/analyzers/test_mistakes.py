@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given, settings
+
+from auc_spark import SourceChangedError
+from auc_spark.runtime.local import LocalRuntime
+from tests.analyzers.samples import cases
+from tests.engines import in_process, labelled, rows_of
+
+
+@settings(max_examples=10)
+@given(cases(size=120))
+def test_mistakes_are_the_worst_rows_however_the_table_is_cut(case):
+    table, options, sizes = case
+    table = table.append_column("key", [[f"r{number:03}" for number in range(len(table))]])
+    found = in_process(table, **options, **sizes, id="key", mistakes=7, keep="g")["mistakes"]
+    sign = -1 if "lower_is_positive" in options else 1
+    for outcome, side in (("negative", -sign), ("positive", sign)):
+        rows = [row for row in table.to_pylist() if row["y"] == (outcome == "positive")]
+        worst = sorted(rows, key=lambda row: (side * row["s"], row["key"]))[:7]
+        assert [
+            (row["rank"], row["id"], row["score"], row["g"], row.get("count"))
+            for row in rows_of(found, outcome=outcome)
+        ] == [
+            (rank, row["key"], row["s"], row["g"], row["n"] if "count" in options else None)
+            for rank, row in enumerate(worst, start=1)
+        ]
+
+
+def test_a_mistake_shows_every_score_and_keeps_clashing_columns_apart():
+    table = labelled([0.9, 0.2], [0.8], t=[0.1, None, 0.3], Rank=[1, 2, None], model=list("=ab"))
+    found = in_process(table, label="y", scores=["s", "t"], mistakes=1, keep=["Rank", "model"])
+    columns = ["model", "outcome", "id", "score_s", "score_t", "kept_Rank", "kept_model"]
+    assert [tuple(row.values()) for row in found["mistakes"].select(columns).to_pylist()] == [
+        ("s", "negative", None, 0.8, 0.3, None, "b"),
+        ("s", "positive", None, 0.2, None, "2", "a"),
+        ("t", "negative", None, 0.8, 0.3, None, "b"),
+        ("t", "positive", None, 0.9, 0.1, "1", "="),
+    ]
+
+
+@pytest.mark.parametrize(("more", "others"), [({}, []), ({"baseline": "a"}, [("b", 0.4)])])
+def test_a_long_tables_mistakes_show_the_scores_that_are_paired(more, others):
+    table = {"m": list("aabb"), "k": [1, 2, 2, 1], "y": [1, 0, 0, 1], "s": [0.1, 0.2, 0.3, 0.4]}
+    table["note"] = ["one", "two", "two", "one"]
+    options = {"label": "y", "scores": "s", "model": "m", "id": "k", "keep": "note"}
+    found = in_process(table, **options, **more, mistakes=5)["mistakes"]
+    (row,) = rows_of(found, model="a", outcome="positive")
+    assert (row["id"], row["note"], row["scores"]) == ("1", "one", [("a", 0.1), *others])
+
+
+def test_a_mistake_among_classes_names_the_true_one():
+    table = {"y": list("abc"), "p": [[0.2, 0.7, 0.1], [0.1, 0.8, 0.1], [0.3, 0.3, 0.4]]}
+    found = in_process(table, label="y", scores="p", classes=list("abc"), mistakes=1)["mistakes"]
+    (row,) = rows_of(found, outcome="negative", **{"class": "b"})
+    assert (row["true_class"], row["score"], row["score_p"]) == ("a", 0.7, 0.7)
+
+
+def test_a_table_that_changes_before_the_second_read_is_refused(monkeypatch):
+    read = LocalRuntime.read
+
+    def changing(self, step, last=True):
+        if last:
+            next(iter(self._chunks[0][0].keys.values()))[0] += 1
+        return read(self, step, last)
+
+    monkeypatch.setattr(LocalRuntime, "read", changing)
+    with pytest.raises(SourceChangedError):
+        in_process(labelled([0.9], [0.8]), label="y", scores="s", mistakes=1)
