@@ -11,17 +11,17 @@ from tests.engines import in_process, labelled, rows_of
 @given(cases(size=120))
 def test_mistakes_are_the_worst_rows_however_the_table_is_cut(case):
     table, options, sizes = case
-    table = table.append_column("key", [[f"r{number:03}" for number in range(len(table))]])
-    found = in_process(table, **options, **sizes, id="key", mistakes=7, keep="g")["mistakes"]
+    table = table.append_column("case", [[f"r{number:03}" for number in range(len(table))]])
+    found = in_process(table, **options, **sizes, id="case", mistakes=7, keep="g")["mistakes"]
     sign = -1 if "lower_is_positive" in options else 1
     for outcome, side in (("negative", -sign), ("positive", sign)):
         rows = [row for row in table.to_pylist() if row["y"] == (outcome == "positive")]
-        worst = sorted(rows, key=lambda row: (side * row["s"], row["key"]))[:7]
+        worst = sorted(rows, key=lambda row: (side * row["s"], row["case"]))[:7]
         assert [
             (row["rank"], row["id"], row["score"], row["g"], row.get("count"))
             for row in rows_of(found, outcome=outcome)
         ] == [
-            (rank, row["key"], row["s"], row["g"], row["n"] if "count" in options else None)
+            (rank, row["case"], row["s"], row["g"], row["n"] if "count" in options else None)
             for rank, row in enumerate(worst, start=1)
         ]
 

@@ -77,8 +77,8 @@ def test_swaps_agree_with_the_rows(case):
 
 @pytest.mark.core
 def test_swaps_and_mistakes_on_spark(spark):
-    table = with_challenger(table_of(1, 120)).append_column("key", [np.arange(120)])
-    options = {"label": "y", "segments": "g", "unit": "u", "id": "key", "mistakes": 3, "keep": "g"}
+    table = with_challenger(table_of(1, 120)).append_column("case", [np.arange(120)])
+    options = {"label": "y", "segments": "g", "unit": "u", "id": "case", "mistakes": 3, "keep": "g"}
     tables = in_spark(spark, table, **options | OPTIONS, bucket_rows=20, partitions=3)
     assert tables["mistakes"] == in_process(table, **options | OPTIONS)["mistakes"]
     check(tables, table, options)
