@@ -139,7 +139,8 @@ def label_inputs(value: Any) -> Any:
     if isinstance(value, str | os.PathLike):
         return os.path.expanduser(location(value))
     if not isinstance(value, list | tuple):
-        return value
+        # An Arrow stream can be read only once, and `reference_where` joins it twice.
+        return value.read_all() if hasattr(type(value), "read_all") else value
     # A partition folder has `=` in its name too, but only after a slash.
     if value and all(re.match(r"[^/=]+=", str(item)) for item in value):
         return label_inputs(by_model(text)(value))

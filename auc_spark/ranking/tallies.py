@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from auc_spark.metrics.columns import Array, Columns, concat, length, sum_by, take
+from auc_spark.metrics.columns import Array, Columns, concat, length, narrow, sort_by, sum_by, take
 from auc_spark.metrics.groups import total_by
 from auc_spark.plan.chunks import ABSENT, NEGATIVE, NO_UNIT, OUTCOMES, POSITIVE, mass_of
 from auc_spark.plan.plan import Plan
@@ -73,7 +73,8 @@ class ShardCounts:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._totals = Totals(("shard", "series"), plan.sizes.bucket_rows // 2)
+        # By ranking and finest segmentation. The coarser ones are summed from these at the end.
+        self._totals: dict[int, dict[int, Totals]] = {}
 
     def add(self, ranking: int, rows: Columns, shard: Array) -> None:
         """Rows without the column `positive` are unlabelled."""
@@ -94,14 +95,29 @@ class ShardCounts:
             shards, codes = np.divmod(cells[filled].astype(np.int64), segments)
             part = dict.fromkeys(("positives", "negatives"), np.zeros(len(codes), sums.dtype))
             part |= dict(zip(names, sums.reshape(len(cells), -1)[filled].T, strict=True))
-            part["shard"] = shards + first
-            for at in plan.segmentations.containing(fine, codes):
-                self._totals.add(part | {"series": plan.rankings.series(at, ranking)})
+            totals = self._totals.setdefault(ranking, {})
+            totals.setdefault(fine, Totals(("shard", "code"), min(size, plan.sizes.bucket_rows)))
+            totals[fine].add(part | {"shard": shards + first, "code": codes})
 
     def records(self, at_least: int = 1) -> Iterator[Record]:
-        if sum(map(length, self._totals.parts)) >= at_least:
-            counts = self._totals.take()
+        """Nothing while it holds fewer counts than `at_least`, since later rows add to the same."""
+        held = (each for totals in self._totals.values() for each in totals.values())
+        if sum(length(part) for each in held for part in each.parts) < at_least:
+            return
+        while self._totals:
+            ranking, totals = self._totals.popitem()
+            parts = [p for fine, each in totals.items() for p in self._series(ranking, fine, each)]
+            counts = sort_by(concat(parts), "shard")
             yield Record(0, COUNTS, counts | {"bucket": self._plan.buckets[counts["shard"]]})
+
+    def _series(self, ranking: int, fine: int, totals: Totals) -> Iterator[Columns]:
+        """The counts of each segmentation that this finest one determines."""
+        plan, counts = self._plan, totals.take()
+        codes = counts.pop("code")
+        for segments in plan.segmentations.containing(fine, codes):
+            summed = total_by(counts | {"series": segments}, "shard", "series")
+            summed["series"] = plan.rankings.series(summed["series"], ranking)
+            yield summed | {"shard": narrow(summed["shard"])}
 
 
 def _cells(outer: Array | None, inner: Array, inner_size: int, outer_size: int) -> Array:

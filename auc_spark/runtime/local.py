@@ -19,6 +19,7 @@ from auc_spark.plan.profile import Profile, merged
 from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSETS, Flow, Record, Runtime, Step
 
 HELD_TABLE_BYTES = 2**26
+_TASKS_PER_CORE = 4
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -26,7 +27,9 @@ Done = TypeVar("Done")
 
 class LocalRuntime(Runtime):
     def __init__(self, pieces: Sequence[Piece], reader: Reader) -> None:
-        self._tasks = dealt(pieces, 1 + sum(p.rows for p in pieces) // reader.sizes.bucket_rows)
+        buckets = 1 + sum(piece.rows for piece in pieces) // reader.sizes.bucket_rows
+        # Each task reports on every segment, so there are only enough to keep the cores busy.
+        self._tasks = dealt(pieces, min(buckets, _TASKS_PER_CORE * self.cores))
         self.reader = reader
         self._chunks: list[list[Chunk]] = []
 
