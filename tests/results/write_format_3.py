@@ -32,12 +32,12 @@ def write() -> None:
         for seed in (1, 2)
         for day in (1, 2)
     ]
-    table = pa.Table.from_pylist([row | {"key": key} for key, row in enumerate(rows)])
+    table = pa.Table.from_pylist([row | {"case": number} for number, row in enumerate(rows)])
     result = auc_spark.evaluate(
         table,
         label="y",
         scores=["v1", "v2"],
-        id="key",
+        id="case",
         baseline="v1",
         probabilities="v2",
         protected="group",
