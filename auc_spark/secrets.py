@@ -77,10 +77,11 @@ def _secrets_in(text: str, rules: list[re.Pattern[str]]) -> list[str]:
 def check_digits(name: str, sql: str) -> str | None:
     """Four hex digits that tell `token = 'USDT'` from `token = 'USDC'` once both are hidden.
 
-    A whole hash would confirm a guess at the secret. One in 65,536 of all possible values has
-    these same digits, so they single out none. None if no value of a condition is hidden.
+    A whole hash would let a search find the secret. One in 65,536 of all possible values has
+    these same digits, so a search cannot. None if no value of a condition is hidden.
     """
-    values = [sql.strip()] if _is_constant_secret(name, sql) else _secrets_in(sql, _IN_CONDITIONS)
+    is_constant = _is_constant_secret(name.split()[-1], sql)
+    values = [sql.strip()] if is_constant else _secrets_in(sql, _IN_CONDITIONS)
     return _slow_hash(name, tuple(dict.fromkeys(values))) if values else None
 
 

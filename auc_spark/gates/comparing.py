@@ -52,7 +52,7 @@ def from_earlier(found: Fitted, rows: pd.DataFrame, earlier: pd.DataFrame) -> pd
     """`earlier` has the `value`, `se` and `date` that each of the rows is compared with."""
     better = found.column.better
     then, now = (each["value"].to_numpy(float) for each in (earlier, rows))
-    # A perfect AUC has no estimated error, and the other date's then stands alone.
+    # An error that is not known counts as none, so that it excuses no drop.
     errors = [
         np.nan_to_num(better.merit_se(values, each["se"].to_numpy(float)))
         for values, each in ((then, earlier), (now, rows))

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.arrow import collect
+from auc_spark.diagnosis.evidence import auc_error
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.diagnosis.grid import as_floats
 from auc_spark.gates import wording
 from auc_spark.gates.fitting import Fitted
 from auc_spark.gates.gate import POINT_KEYS
+from auc_spark.gates.scope import is_period
 from auc_spark.metrics.columns import Array, ratio
 from auc_spark.schema import KEYS, OVERALL, SLICE, Basis
 
@@ -38,6 +40,11 @@ def figures(
     if found.column.basis is Basis.EXPECTED_POSITIVES:
         rows["enough"] |= rows.get("is_miscalibrated", False)
     rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
+    if found.column.basis is Basis.NOTHING:
+        # A period's counts are not final while some of its labels are still to come.
+        is_open = is_period(found, rows) & (numbers_in(metrics, "immature") > 0)
+        rows["enough"] &= ~is_open
+        rows["gap"] = rows["gap"].mask(is_open, "has labels still to come")
     if found.table.name == "metrics":
         rows = pd.concat([rows, _of_metrics(found, metrics)], axis=1)
     if "class" in rows and _is_of_all_classes(found):
@@ -108,6 +115,9 @@ def _of_metrics(found: Fitted, metrics: pa.Table) -> pd.DataFrame:
     if left_out := found.gate.rule.share_of:
         missing = sum(numbers_in(metrics, name) for name in left_out)
         rows["value"] = ratio(missing, rows["value"].to_numpy() + missing)
+    if found.column.name == "auc":
+        classes = (numbers_in(metrics, f"effective_{name}") for name in ("positives", "negatives"))
+        rows["se"] = auc_error(rows["value"].to_numpy(), rows["se"].to_numpy(), *classes)
     if found.column.name == "calibration_ratio":
         # Predicted over observed has no value where none are observed, which is the worst case.
         has_none = (numbers_in(metrics, "positives") == 0) & (numbers_in(metrics, "mean_score") > 0)

@@ -12,6 +12,7 @@ from auc_spark.schema import (
     OVERALL,
     SLICE,
     TABLES,
+    Basis,
     Column,
     Table,
     declared_tables,
@@ -30,6 +31,10 @@ class Fitted:
     table: Table
     column: Column
     options: Options
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.column.basis is not Basis.SCORED_ROWS
 
 
 def fitted(gate: Gate, options: Options) -> Fitted:

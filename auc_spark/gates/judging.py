@@ -25,7 +25,6 @@ from auc_spark.schema import Kind
 
 # A drop from 0.8 to 0.79 is within a limit of 0.01, though the doubles say 0.010000000000000009.
 _ROUNDING = 1e-12
-_ABSENT = "is not in the result"
 
 
 class Judged(Protocol):
@@ -86,7 +85,7 @@ class _Judge:
         elif not total:
             # That a search finds no slice is the best that it can say.
             passed = scope.is_of_slices(found) and rows.empty
-            outcome = "no slice was found" if passed else _why_nothing(gaps, len(unjudged))
+            outcome = "no slice was found" if passed else _why_nothing(found, gaps, len(unjudged))
         against = earlier.date if earlier else None
         outcome += f" (against {against})" if against else ""
         return {
@@ -156,8 +155,9 @@ def _absent(found: Fitted, rows: pd.DataFrame, models: list[str]) -> list[dict[s
     missing = [(m, segment) for m in models for segment in segments if (m, segment) not in present]
     if not segments:
         missing = [(m, "") for m in sorted(set(found.gate.models) - set(rows["model"].unique()))]
+    cause = f"is not in {wording.periods(found)}" if found.gate.last else "is not in the result"
     return [
-        {"model": model, "segmentation": "", "segment": segment, "value": None, "cause": _ABSENT}
+        {"model": model, "segmentation": "", "segment": segment, "value": None, "cause": cause}
         for model, segment in missing
     ]
 
@@ -207,8 +207,9 @@ def _tally(judged: int, failed: int, unproven: int, not_judged: int) -> str:
     return f"{words}; {not_judged:,} not judged" if not_judged else words
 
 
-def _why_nothing(gaps: list[dict[str, Any]], count: int) -> str:
+def _why_nothing(found: Fitted, gaps: list[dict[str, Any]], count: int) -> str:
     if not gaps:
-        return "nothing was judged, as no segment matches"
+        where = f" in {wording.periods(found)}" if found.gate.last else ""
+        return f"nothing was judged, as no segment matches{where}"
     first = "nothing was judged: for {model}, {segment} {cause}".format_map(gaps[0])
     return f"{first}, and {count - 1:,} more cannot be judged" if count > 1 else first

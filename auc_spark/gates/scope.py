@@ -9,7 +9,7 @@ from auc_spark.arrow import collect
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.gates.fitting import Fitted, parts_of
 from auc_spark.gates.rules import Against
-from auc_spark.schema import OVERALL, SLICE, Basis, option_that_adds
+from auc_spark.schema import OVERALL, SLICE, option_that_adds
 
 
 def chosen(found: Fitted, rows: pd.DataFrame, tables: Mapping[str, Table]) -> pd.DataFrame:
@@ -79,7 +79,7 @@ def is_period(found: Fitted, rows: pd.DataFrame) -> pd.Series:
 
 def _of_last_periods(found: Fitted, rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     periods = collect(table).to_pandas()
-    if found.column.basis is not Basis.SCORED_ROWS:
+    if found.needs_labels:
         periods = periods[periods["mature"]]
     latest = periods.groupby("segmentation").tail(found.gate.last)["segment"]
     rows = rows[is_period(found, rows)]

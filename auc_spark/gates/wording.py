@@ -53,9 +53,15 @@ def scope(found: Fitted) -> str:
         ", ".join(gate.models) or everyone,
         gate.classes and f"class {', '.join(gate.classes)}",
         "; ".join([*places, *gate.segments]) or "every segment",
-        gate.last and f"the last {'period' if gate.last == 1 else f'{gate.last} periods'}",
+        gate.last and periods(found),
     ]
     return "; ".join(part for part in parts if part)
+
+
+def periods(found: Fitted) -> str:
+    mature = "mature " if found.options.label_delay and found.needs_labels else ""
+    last = found.gate.last
+    return f"the last {mature}period" if last == 1 else f"the last {last} {mature}periods"
 
 
 def subject(found: Fitted) -> str:

@@ -153,16 +153,18 @@ def _create(spark: SparkSession, target: str, fields: list[StructField]) -> None
 
 
 def _add_columns(spark: SparkSession, target: str, fields: list[StructField]) -> None:
-    known = spark.table(target).columns
-    if new := [field for field in fields if field.name not in known]:
+    known = {name.lower() for name in spark.table(target).columns}
+    if new := [field for field in fields if field.name.lower() not in known]:
         spark.sql(f"ALTER TABLE {target} ADD COLUMNS ({_declared(new)})")
 
 
 def _replace_date(spark: SparkSession, target: str, frame: DataFrame, date: str) -> None:
-    given = frame.columns
+    # The columns of `mistakes` have the user's own names, in any case and with any characters.
+    given = {name.lower(): name for name in frame.columns}
 
     def column(field: StructField) -> Column:
-        values = F.col(field.name) if field.name in given else F.lit(None)
+        name = given.get(field.name.lower())
+        values = F.col(_backticked(name)) if name else F.lit(None)
         return values.cast(field.dataType).alias(field.name)
 
     rows = frame.select([column(field) for field in spark.table(target).drop("date").schema])
@@ -176,9 +178,15 @@ def _replace_date(spark: SparkSession, target: str, frame: DataFrame, date: str)
 
 
 def _declared(fields: list[StructField]) -> str:
-    return ", ".join(f"{_quoted(field.name)} {field.dataType.simpleString()}" for field in fields)
+    return ", ".join(
+        f"{_backticked(field.name)} {field.dataType.simpleString()}" for field in fields
+    )
 
 
 def _quoted(*names: str) -> str:
-    parts = ".".join(names).split(".")
-    return ".".join("`" + part.replace("`", "``") + "`" for part in parts)
+    """A table or a database, whose name may be one such as `catalog.schema`."""
+    return ".".join(map(_backticked, ".".join(names).split(".")))
+
+
+def _backticked(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"

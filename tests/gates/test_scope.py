@@ -57,6 +57,7 @@ def test_a_figure_that_needs_labels_is_judged_on_the_latest_mature_periods():
     reference = days(label_delay="2d", as_of="2027-01-04T12:00", reference=result)
 
     assert failing(result, min=0, segmentations="day") == (2, [])
+    assert failing(result, min_rows=10, segmentations="day") == (2, [])
     assert failing(result, min=2, last=1, segments="overall") == (1, ["day=2027-01-02"])
     gate = {"metric": "psi", "min": 9, "last": 1, "segments": "overall"}
     assert failing(reference, **gate)[1] == ["day=2027-01-04"]

@@ -8,6 +8,7 @@ from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result
 from auc_spark.results.catalog import check_catalog, write_catalog
 from auc_spark.results.identity import Job
+from tests.engines import evaluated
 from tests.results.samples import of_job, sample, with_every_analysis
 
 
@@ -64,6 +65,19 @@ def test_the_tables_of_further_analyses_reach_the_catalog_and_leave_with_a_rerun
 
     write_only(spark, database, result, "metrics")
     assert rows_by_date(spark, f"{database}.stability") == {}
+
+
+def test_the_tables_of_decisions_reach_the_catalog_under_the_users_own_names(spark, database):
+    table = {"y": [1, 0] * 2, "a": [2, 1] * 2, "b.2": [1, 2] * 2, "seed": [1, 1, 2, 2]}
+    table |= {"date": ["Monday"] * 4, "Free text": ["x"] * 4}
+    job = {"label": "y", "scores": ["a", "b.2"], "baseline": "a", "swaps": True, "fold": "seed"}
+    result = evaluated(table, **job, mistakes=1, keep=["date", "Free text"])
+    write_only(spark, database, result, "swaps", "folds", "mistakes")
+
+    assert spark.table(f"{database}.swaps").count() == len(result.held["swaps"])
+    assert {row.mean_auc for row in spark.table(f"{database}.folds").collect()} == {0, 1}
+    row = spark.table(f"{database}.mistakes").where("outcome = 'negative'").first()
+    assert (row["score_b.2"], row["kept_date"], row["Free text"]) == (2, "Monday", "x")
 
 
 def test_another_job_does_not_erase_the_catalog(spark, database, tmp_path):
