@@ -36,15 +36,7 @@ def figures(
     rows = keys_and_numbers(metrics, {})
     if shortfalls is not None:
         rows = pd.concat([rows, shortfalls], axis=1)
-    rows["enough"] = _has_enough_data(found, metrics)
-    if found.column.basis is Basis.EXPECTED_POSITIVES:
-        rows["enough"] |= rows.get("is_miscalibrated", False)
-    rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
-    if found.column.basis is Basis.NOTHING:
-        # A period's counts are not final while some of its labels are still to come.
-        is_open = is_period(found, rows) & (numbers_in(metrics, "immature") > 0)
-        rows["enough"] &= ~is_open
-        rows["gap"] = rows["gap"].mask(is_open, "has labels still to come")
+    _mark_gaps(found, metrics, rows)
     if found.table.name == "metrics":
         rows = pd.concat([rows, _of_metrics(found, metrics)], axis=1)
     if "class" in rows and _is_of_all_classes(found):
@@ -79,6 +71,21 @@ def numbers_in(table: pa.Table, column: str) -> Array:
     """NaN if there is no such column, as on a date that was run without the option for it."""
     is_there = column in table.column_names
     return as_floats(table[column]) if is_there else np.full(len(table), np.nan)
+
+
+def _mark_gaps(found: Fitted, metrics: pa.Table, rows: pd.DataFrame) -> None:
+    """Adds whether each segment has `enough` data, and any `gap` that says more than that."""
+    rows["enough"] = _has_enough_data(found, metrics)
+    if found.column.basis is Basis.EXPECTED_POSITIVES:
+        rows["enough"] |= rows.get("is_miscalibrated", False)
+    rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
+    is_unlabelled = (numbers_in(metrics, "rows") == 0) & (numbers_in(metrics, "scored_rows") > 0)
+    rows["gap"] = rows["gap"].mask(is_unlabelled, "has no labels" if found.needs_labels else None)
+    if found.column.basis is Basis.NOTHING:
+        # A period's counts are not final while some of its labels are still to come.
+        is_open = is_period(found, rows) & (numbers_in(metrics, "immature") > 0)
+        rows["enough"] &= ~is_open
+        rows["gap"] = rows["gap"].mask(is_open, "has labels still to come")
 
 
 def _has_enough_data(found: Fitted, metrics: pa.Table) -> Array:

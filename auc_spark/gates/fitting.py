@@ -94,7 +94,9 @@ def _table_with(name: str, gate: Gate, options: Options) -> Table:
     if needed := option_that_adds(name, options, gate.table):
         raise OptionError(f"the metric {name} needs the option `{needed}`.")
     known = [table for table in candidates if _has_points(table) or not gate.point]
-    raise _unknown("metric", name, [column for table in known for column in table.gated])
+    names = [column for table in known for column in table.gated]
+    hint = did_you_mean(name, names) or " docs/metrics.md lists the columns of each table."
+    raise OptionError(f"there is no metric {name!r}.{hint}")
 
 
 _ANY_POINT = "an operating point, such as `at_fpr`"
@@ -160,6 +162,5 @@ def _refuse_unknown(kind: str, names: Iterable[str], known: list[str]) -> None:
 
 
 def _unknown(kind: str, name: str, known: list[str]) -> OptionError:
-    known = list(dict.fromkeys(known))
     hint = did_you_mean(name, known) or f" There are {', '.join(map(repr, known))}."
     return OptionError(f"there is no {kind} {name!r}.{hint}")
