@@ -120,7 +120,7 @@ def _numbers(found: Fitted) -> dict[str, str]:
 def _of_metrics(found: Fitted, metrics: pa.Table) -> pd.DataFrame:
     rows = pd.DataFrame({key: numbers_in(metrics, name) for key, name in _numbers(found).items()})
     if left_out := found.gate.rule.share_of:
-        missing = sum(numbers_in(metrics, name) for name in left_out)
+        missing = np.sum([numbers_in(metrics, name) for name in left_out], axis=0)
         rows["value"] = ratio(missing, rows["value"].to_numpy() + missing)
     if found.column.name == "auc":
         classes = (numbers_in(metrics, f"effective_{name}") for name in ("positives", "negatives"))
