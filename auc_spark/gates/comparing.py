@@ -14,24 +14,24 @@ from auc_spark.diagnosis.evidence import fall
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.gates import wording
 from auc_spark.gates.figures import SEGMENT_KEYS, keys_and_numbers, keys_of
-from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.fitting import FittedGate
 from auc_spark.metrics.inference import holm
 from auc_spark.schema import Column, declared_tables
 
 
 def from_baseline(
-    found: Fitted, rows: pd.DataFrame, everyone: pd.DataFrame, tables: Mapping[str, Table]
+    fitted: FittedGate, rows: pd.DataFrame, everyone: pd.DataFrame, tables: Mapping[str, Table]
 ) -> pd.DataFrame:
-    keys = keys_of(found, rows)
-    baselines = {model: found.options.baseline_of(model) for model in rows["model"].unique()}
+    keys = keys_of(fitted, rows)
+    baselines = {model: fitted.options.baseline_of(model) for model in rows["model"].unique()}
     wanted = rows[keys].assign(model=rows["model"].map(baselines).astype(rows["model"].dtype))
     theirs = wanted.merge(everyone, how="left", on=keys).set_index(rows.index)
-    rows = _drop(found, rows, theirs["value"], "of the baseline")
-    if not found.column.vs_baseline:
+    rows = _drop(fitted, rows, theirs["value"], "of the baseline")
+    if not fitted.column.vs_baseline:
         return rows
 
     # The test is on the rows that both models scored, so its difference is the one to judge.
-    declared, name = declared_tables(found.options), found.column.vs_baseline
+    declared, name = declared_tables(fitted.options), fitted.column.vs_baseline
     # Stacked folds are not independent rows, so where the folds test a figure, they decide.
     places = [each for each in ("folds", "comparisons") if each in tables]
     tests = [
@@ -42,15 +42,17 @@ def from_baseline(
     return _with_tests(rows, pd.concat(tests).drop_duplicates(keys))
 
 
-def from_reference(found: Fitted, rows: pd.DataFrame, tables: Mapping[str, Table]) -> pd.DataFrame:
-    change = declared_tables(found.options)["stability"].columns["change"]
+def from_reference(
+    fitted: FittedGate, rows: pd.DataFrame, tables: Mapping[str, Table]
+) -> pd.DataFrame:
+    change = declared_tables(fitted.options)["stability"].columns["change"]
     tests = _tests(collect(tables["stability"]), change)
     return _with_tests(rows, tests, "has too few rows in the reference to compare")
 
 
-def from_earlier(found: Fitted, rows: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
+def from_earlier(fitted: FittedGate, rows: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
     """`earlier` has the `value`, `se` and `date` that each of the rows is compared with."""
-    better = found.column.better
+    better = fitted.column.better
     then, now = (each["value"].to_numpy(float) for each in (earlier, rows))
     # An error that is not known counts as none, so that it excuses no drop.
     errors = [
@@ -59,22 +61,22 @@ def from_earlier(found: Fitted, rows: pd.DataFrame, earlier: pd.DataFrame) -> pd
     ]
     with np.errstate(invalid="ignore"):
         test = fall(better.merit(then), errors[0], better.merit(now), errors[1])
-    rows = _drop(found, rows, earlier["value"], "on an earlier date")
-    return rows.assign(p=adjusted(found, rows, test.p_value), date=earlier["date"])
+    rows = _drop(fitted, rows, earlier["value"], "on an earlier date")
+    return rows.assign(p=adjusted(fitted, rows, test.p_value), date=earlier["date"])
 
 
-def adjusted(found: Fitted, rows: pd.DataFrame, p_values: np.ndarray) -> pd.Series:
+def adjusted(fitted: FittedGate, rows: pd.DataFrame, p_values: np.ndarray) -> pd.Series:
     """By Holm's method over the gate's segments of each model and segmentation."""
-    family = [rows[key] for key in keys_of(found, rows) if key != "segment"]
+    family = [rows[key] for key in keys_of(fitted, rows) if key != "segment"]
     by_family = pd.Series(p_values, rows.index, float).groupby(family, dropna=False)
     return by_family.transform(lambda p: holm(p.to_numpy()))
 
 
-def _drop(found: Fitted, rows: pd.DataFrame, theirs: pd.Series, whose: str) -> pd.DataFrame:
-    merit = found.column.better.merit
+def _drop(fitted: FittedGate, rows: pd.DataFrame, theirs: pd.Series, whose: str) -> pd.DataFrame:
+    merit = fitted.column.better.merit
     with np.errstate(invalid="ignore"):
         drop = merit(theirs.to_numpy(float)) - merit(rows["value"].to_numpy(float))
-    lacking = f"has no {wording.figure(found)} {whose} to compare with"
+    lacking = f"has no {wording.figure(fitted)} {whose} to compare with"
     return rows.assign(value=drop, gap=rows["gap"].where(rows["value"].isna(), lacking), p=np.nan)
 
 

@@ -14,7 +14,7 @@ from auc_spark.diagnosis.evidence import auc_error
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.diagnosis.grid import as_floats
 from auc_spark.gates import wording
-from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.fitting import FittedGate
 from auc_spark.gates.gate import POINT_KEYS
 from auc_spark.gates.scope import is_period
 from auc_spark.metrics.columns import Array, ratio
@@ -26,7 +26,7 @@ _ROWS_PER_CLASS_SIZE = 10
 
 
 def figures(
-    found: Fitted, tables: Mapping[str, Table], shortfalls: pd.DataFrame | None = None
+    fitted: FittedGate, tables: Mapping[str, Table], shortfalls: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """The keys, `value`, `se`, `low` and `high`, and the `gap` that says why a value is missing.
 
@@ -36,26 +36,26 @@ def figures(
     rows = keys_and_numbers(metrics, {})
     if shortfalls is not None:
         rows = pd.concat([rows, shortfalls], axis=1)
-    _mark_gaps(found, metrics, rows)
-    if found.table.name == "metrics":
-        rows = pd.concat([rows, _of_metrics(found, metrics)], axis=1)
-    if "class" in rows and _is_of_all_classes(found):
+    _mark_gaps(fitted, metrics, rows)
+    if fitted.table.name == "metrics":
+        rows = pd.concat([rows, _of_metrics(fitted, metrics)], axis=1)
+    if "class" in rows and _is_of_all_classes(fitted):
         # One row for all classes, which is a small sample only if each of them is.
         rows = rows.sort_values("enough", ascending=False, kind="stable")
         rows = rows.drop_duplicates(list(KEYS)).sort_index().drop(columns="class").assign(gap=None)
-    if found.table.name != "metrics":
-        rows = _joined(found, rows, tables.get(found.table.name))
+    if fitted.table.name != "metrics":
+        rows = _joined(fitted, rows, tables.get(fitted.table.name))
 
-    otherwise = np.where(rows["enough"], f"has no {wording.figure(found)}", "is a small sample")
+    otherwise = np.where(rows["enough"], f"has no {wording.figure(fitted)}", "is a small sample")
     return rows.assign(
         value=rows["value"].where(rows["enough"]),
         gap=np.where(rows["gap"].isna(), otherwise, rows["gap"]),
     )
 
 
-def keys_of(found: Fitted, rows: pd.DataFrame) -> list[str]:
+def keys_of(fitted: FittedGate, rows: pd.DataFrame) -> list[str]:
     """The columns that name one judged figure."""
-    return [key for key in (*SEGMENT_KEYS, *found.table.own_keys) if key in rows]
+    return [key for key in (*SEGMENT_KEYS, *fitted.table.own_keys) if key in rows]
 
 
 def keys_and_numbers(
@@ -73,26 +73,26 @@ def numbers_in(table: pa.Table, column: str) -> Array:
     return as_floats(table[column]) if is_there else np.full(len(table), np.nan)
 
 
-def _mark_gaps(found: Fitted, metrics: pa.Table, rows: pd.DataFrame) -> None:
+def _mark_gaps(fitted: FittedGate, metrics: pa.Table, rows: pd.DataFrame) -> None:
     """Adds whether each segment has `enough` data, and any `gap` that says more than that."""
-    rows["enough"] = _has_enough_data(found, metrics)
-    if found.column.basis is Basis.EXPECTED_POSITIVES:
+    rows["enough"] = _has_enough_data(fitted, metrics)
+    if fitted.column.basis is Basis.EXPECTED_POSITIVES:
         rows["enough"] |= rows.get("is_miscalibrated", False)
     rows["gap"] = pc.binary_join_element_wise("has ", metrics["undefined_reason"], "").to_numpy()
     is_unlabelled = (numbers_in(metrics, "rows") == 0) & (numbers_in(metrics, "scored_rows") > 0)
-    rows["gap"] = rows["gap"].mask(is_unlabelled, "has no labels" if found.needs_labels else None)
-    if found.column.basis is Basis.NOTHING:
+    rows["gap"] = rows["gap"].mask(is_unlabelled, "has no labels" if fitted.needs_labels else None)
+    if fitted.column.basis is Basis.NOTHING:
         # A period's counts are not final while some of its labels are still to come.
-        is_open = is_period(found, rows) & (numbers_in(metrics, "immature") > 0)
+        is_open = is_period(fitted, rows) & (numbers_in(metrics, "immature") > 0)
         rows["enough"] &= ~is_open
         rows["gap"] = rows["gap"].mask(is_open, "has labels still to come")
 
 
-def _has_enough_data(found: Fitted, metrics: pa.Table) -> Array:
-    least = found.options.min_class_size
+def _has_enough_data(fitted: FittedGate, metrics: pa.Table) -> Array:
+    least = fitted.options.min_class_size
     has_both_classes = ~metrics["small_sample"].fill_null(True).to_numpy()
     rows = numbers_in(metrics, "rows")
-    match found.column.basis:
+    match fitted.column.basis:
         case Basis.NOTHING:
             return np.ones(len(metrics), bool)
         case Basis.ROWS:
@@ -107,51 +107,51 @@ def _has_enough_data(found: Fitted, metrics: pa.Table) -> Array:
     return has_both_classes
 
 
-def _is_of_all_classes(found: Fitted) -> bool:
-    has_same_rows = found.column.name == "rows" and not found.options.is_multilabel
-    return has_same_rows or "class" not in found.table.keys
+def _is_of_all_classes(fitted: FittedGate) -> bool:
+    has_same_rows = fitted.column.name == "rows" and not fitted.options.is_multilabel
+    return has_same_rows or "class" not in fitted.table.keys
 
 
-def _numbers(found: Fitted) -> dict[str, str]:
-    column = found.column
+def _numbers(fitted: FittedGate) -> dict[str, str]:
+    column = fitted.column
     return {"value": column.name, "se": column.se, "low": column.low, "high": column.high}
 
 
-def _of_metrics(found: Fitted, metrics: pa.Table) -> pd.DataFrame:
-    rows = pd.DataFrame({key: numbers_in(metrics, name) for key, name in _numbers(found).items()})
-    if left_out := found.gate.rule.share_of:
+def _of_metrics(fitted: FittedGate, metrics: pa.Table) -> pd.DataFrame:
+    rows = pd.DataFrame({key: numbers_in(metrics, name) for key, name in _numbers(fitted).items()})
+    if left_out := fitted.gate.rule.share_of:
         missing = np.sum([numbers_in(metrics, name) for name in left_out], axis=0)
         rows["value"] = ratio(missing, rows["value"].to_numpy() + missing)
-    if found.column.name == "auc":
+    if fitted.column.name == "auc":
         classes = (numbers_in(metrics, f"effective_{name}") for name in ("positives", "negatives"))
         rows["se"] = auc_error(rows["value"].to_numpy(), rows["se"].to_numpy(), *classes)
-    if found.column.name == "calibration_ratio":
+    if fitted.column.name == "calibration_ratio":
         # Predicted over observed has no value where none are observed, which is the worst case.
         has_none = (numbers_in(metrics, "positives") == 0) & (numbers_in(metrics, "mean_score") > 0)
         rows["value"] = rows["value"].mask(rows["value"].isna() & has_none, np.inf)
     return rows
 
 
-def _joined(found: Fitted, segments: pd.DataFrame, table: Table | None) -> pd.DataFrame:
+def _joined(fitted: FittedGate, segments: pd.DataFrame, table: Table | None) -> pd.DataFrame:
     """The gate's rows of another table, each with what `metrics` says of its segment."""
     if table is None:
-        return segments.assign(**dict.fromkeys(_numbers(found), np.nan))
-    own_keys = [key for key in found.table.own_keys if key not in POINT_KEYS]
-    rows = keys_and_numbers(_rows_of_gate(found, table), _numbers(found), own_keys)
-    if found.column.repeats:
-        rows = rows.drop(columns=own_keys).drop_duplicates(keys_of(found, segments))
+        return segments.assign(**dict.fromkeys(_numbers(fitted), np.nan))
+    own_keys = [key for key in fitted.table.own_keys if key not in POINT_KEYS]
+    rows = keys_and_numbers(_rows_of_gate(fitted, table), _numbers(fitted), own_keys)
+    if fitted.column.repeats:
+        rows = rows.drop(columns=own_keys).drop_duplicates(keys_of(fitted, segments))
     if "segment" not in rows:
         return _without_segments(rows, segments, own_keys)
 
     keys = [key for key in SEGMENT_KEYS if key in rows]
     joined = segments.merge(rows, how="left", on=keys, indicator=True)
-    if rows.empty or found.table.name == "operating_points":
+    if rows.empty or fitted.table.name == "operating_points":
         return joined
     # A table may be about some segments only, as `disparities` is about groups. One that it
     # lacks stays only if the cause may be too little data, of the model or of its baseline.
     may_lack_data = ~joined["enough"]
-    if "baseline" in found.table.columns:
-        challengers = list(filter(found.options.baseline_of, joined["model"].unique()))
+    if "baseline" in fitted.table.columns:
+        challengers = list(filter(fitted.options.baseline_of, joined["model"].unique()))
         may_lack_data = joined["model"].isin(challengers)
     is_covered = joined["segmentation"].isin(rows["segmentation"].unique())
     return joined[(joined["_merge"] == "both") | (is_covered & may_lack_data)]
@@ -169,9 +169,9 @@ def _without_segments(
     return rows.merge(overall, on=[key for key in SEGMENT_KEYS if key in overall])
 
 
-def _rows_of_gate(found: Fitted, table: Table) -> pa.Table:
+def _rows_of_gate(fitted: FittedGate, table: Table) -> pa.Table:
     """Filtered before it is collected, since a table of operating points may be large."""
-    gate = found.gate
+    gate = fitted.gate
     field = pc.field if isinstance(table, pa.Table) else table.__getitem__
     for key, value in {"rule": gate.point, "target": gate.target, **gate.own_keys}.items():
         if value is not None:

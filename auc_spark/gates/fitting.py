@@ -24,7 +24,7 @@ _PART_OF_NAME = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^,])+')
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedGate:
     """A gate, with its names as the run spells them, and the declaration of what it judges."""
 
     gate: Gate
@@ -37,7 +37,7 @@ class Fitted:
         return self.column.basis is not Basis.SCORED_ROWS
 
 
-def fitted(gate: Gate, options: Options) -> Fitted:
+def fit(gate: Gate, options: Options) -> FittedGate:
     """Raises OptionError with the reason, which the caller puts after the gate's name."""
     needs_reference = gate.rule.against is Against.REFERENCE or gate.rule.metric == "psi"
     if needs_reference or (gate.point or "").startswith(OF_REFERENCE):
@@ -52,11 +52,11 @@ def fitted(gate: Gate, options: Options) -> Fitted:
         ),
         segments=tuple(_in_order(parts_of(each), ", ", options, each) for each in gate.segments),
     )
-    found = Fitted(gate, table, table.columns[name], options)
-    _check_rows(found)
-    _check_scope(found)
-    _check_comparison(found)
-    return found
+    fitted = FittedGate(gate, table, table.columns[name], options)
+    _check_rows(fitted)
+    _check_scope(fitted)
+    _check_comparison(fitted)
+    return fitted
 
 
 def parts_of(segment: str) -> list[str]:
@@ -111,16 +111,16 @@ def _needs_point(table: Table, name: str) -> bool:
     return _has_points(table) and not table.columns[name].repeats
 
 
-def _check_rows(found: Fitted) -> None:
-    gate, table = found.gate, found.table
+def _check_rows(fitted: FittedGate) -> None:
+    gate, table = fitted.gate, fitted.table
     if gate.point and table.name != "operating_points":
-        _require(gate.point in SHARED_POINTS, f"{found.column.name} needs {_SHARED}.")
+        _require(gate.point in SHARED_POINTS, f"{fitted.column.name} needs {_SHARED}.")
     for key in gate.own_keys:
         _require(key in table.own_keys, f"the table {table.name} has no `{key}`.")
 
 
-def _check_scope(found: Fitted) -> None:
-    gate, options = found.gate, found.options
+def _check_scope(fitted: FittedGate) -> None:
+    gate, options = fitted.gate, fitted.options
     crosses = [",".join(cross) or OVERALL for cross in options.crosses]
     _refuse_unknown("segmentation", gate.segmentations, crosses + [SLICE] * bool(options.explore))
     if not options.model:
@@ -128,15 +128,15 @@ def _check_scope(found: Fitted) -> None:
     if gate.classes:
         _require(options.is_multiclass, "`classes` needs a job with more than two `classes`.")
         _require(
-            "class" in found.table.keys,
-            f"{found.column.name} is of all classes, so `classes` has no meaning.",
+            "class" in fitted.table.keys,
+            f"{fitted.column.name} is of all classes, so `classes` has no meaning.",
         )
         _refuse_unknown("class", gate.classes, list(options.classes))
     _require(not gate.last or bool(options.every), "`last` needs the options `time` and `every`.")
 
 
-def _check_comparison(found: Fitted) -> None:
-    gate, column, options = found.gate, found.column, found.options
+def _check_comparison(fitted: FittedGate) -> None:
+    gate, column, options = fitted.gate, fitted.column, fitted.options
     if gate.rule.against is Against.BASELINE:
         _require(options.baseline is not None, f"`{gate.rule.name}` needs the option `baseline`.")
         for model in gate.models:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from auc_spark.gates import wording
 from auc_spark.gates.figures import figures, keys_of
-from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.fitting import FittedGate
 from auc_spark.gates.past import EarlierDate, Past, UnreadableDate
 from auc_spark.gates.scope import is_period
 
@@ -33,9 +33,9 @@ class Earlier:
 
 
 def earlier_figures(
-    found: Fitted, rows: pd.DataFrame, date: str | None, past: Past | None
+    fitted: FittedGate, rows: pd.DataFrame, date: str | None, past: Past | None
 ) -> Earlier:
-    gate, keys = found.gate, keys_of(found, rows)
+    gate, keys = fitted.gate, keys_of(fitted, rows)
     nothing = rows[[]].assign(value=float("nan"), se=float("nan"), date=None)
     if date is None or past is None:
         return Earlier(nothing, None, "it needs `output` and `date` to find an earlier date")
@@ -43,15 +43,15 @@ def earlier_figures(
     first = None
     of_others: list[EarlierDate] = []
     try:
-        for day in _most_trusted_first(found, past(gate.since), of_others):
+        for day in _most_trusted_first(fitted, past(gate.since), of_others):
             first = first or day.date
-            tables = day.read(["metrics", found.table.name], wanted["segment"].unique().tolist())
-            then = figures(found, tables).reindex(columns=[*keys, "value", "se"])
+            tables = day.read(["metrics", fitted.table.name], wanted["segment"].unique().tolist())
+            then = figures(fitted, tables).reindex(columns=[*keys, "value", "se"])
             then = wanted.merge(then, how="left", on=keys).set_index(wanted.index)
             then = then.dropna(subset="value").assign(date=day.date)
             earlier.loc[then.index] = then[earlier.columns]
             # A new period is in no older date either.
-            is_wanted = earlier["date"].isna() & rows["value"].notna() & ~is_period(found, rows)
+            is_wanted = earlier["date"].isna() & rows["value"].notna() & ~is_period(fitted, rows)
             wanted = rows.loc[is_wanted, keys]
             if wanted.empty:
                 break
@@ -71,7 +71,7 @@ def earlier_figures(
 
 
 def _most_trusted_first(
-    found: Fitted, dates: Iterable[EarlierDate], of_others: list[EarlierDate]
+    fitted: FittedGate, dates: Iterable[EarlierDate], of_others: list[EarlierDate]
 ) -> Iterator[EarlierDate]:
     """Those that passed, newest first. Then those that failed, oldest first, since the level to
     keep is the one before the failures began. Other jobs' dates are put into `of_others`."""
@@ -81,7 +81,7 @@ def _most_trusted_first(
     while day := next(remaining, None):
         if day.other_job:
             of_others.append(day)
-        elif not _passed(found, day.verdicts):
+        elif not _passed(fitted, day.verdicts):
             failed.append(day)
         else:
             yield day
@@ -90,9 +90,9 @@ def _most_trusted_first(
     yield from islice(reversed(failed), MOST_DATES)
 
 
-def _passed(found: Fitted, verdicts: Sequence[Mapping[str, Any]]) -> bool:
+def _passed(fitted: FittedGate, verdicts: Sequence[Mapping[str, Any]]) -> bool:
     """The gate is known by what it judges, or else by its name. A date without it has passed."""
-    alike = [verdict for verdict in verdicts if verdict["subject"] == wording.subject(found)]
-    named = [verdict for verdict in verdicts if verdict["name"] == wording.title(found)]
+    alike = [verdict for verdict in verdicts if verdict["subject"] == wording.subject(fitted)]
+    named = [verdict for verdict in verdicts if verdict["name"] == wording.title(fitted)]
     own = [verdict for verdict in named if verdict in alike] or alike or named
     return all(verdict["passed"] for verdict in own)

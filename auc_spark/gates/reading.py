@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from auc_spark.errors import OptionError
-from auc_spark.gates.fitting import Fitted, fitted
+from auc_spark.gates.fitting import FittedGate, fit
 from auc_spark.gates.gate import Gate
 from auc_spark.gates.rules import POINTS
 from auc_spark.options import Options
@@ -34,7 +34,7 @@ def with_gate_targets(options: Options, gates: Gates) -> Options:
     """The options, with the operating points that the gates read."""
     for position, gate in enumerate(read_gates(gates), start=1):
         with _told_of(position, gate.name):
-            fitted(gate, options)
+            fit(gate, options)
         if name := _option_lacking_target(gate, options):
             targets = getattr(options, name)
             if isinstance(targets, Mapping):
@@ -46,15 +46,15 @@ def with_gate_targets(options: Options, gates: Gates) -> Options:
     return options
 
 
-def checked_gates(gates: Gates, options: Options) -> list[Fitted]:
+def checked_gates(gates: Gates, options: Options) -> list[FittedGate]:
     """Raises unless a result that was computed with these options has all that they judge."""
-    found = []
+    checked = []
     for position, gate in enumerate(read_gates(gates), start=1):
         with _told_of(position, gate.name):
-            found.append(fitted(gate, options))
+            checked.append(fit(gate, options))
             if name := _option_lacking_target(gate, options):
                 raise OptionError(f"add {gate.target} to `{name}`.")
-    return found
+    return checked
 
 
 @contextmanager

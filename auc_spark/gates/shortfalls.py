@@ -12,8 +12,8 @@ _MOST_UNSCORED = 0.1
 _OF_BASELINE = "is compared with a baseline that "
 
 
-def shortfalls(diagnosis: Diagnosis) -> pd.DataFrame:
-    """Causes in words, or None, and one flag.
+def shortfalls(diagnosis: Diagnosis, allowed: float) -> pd.DataFrame:
+    """Causes in words, or None, and one flag. The job itself lets a share `allowed` be missing.
 
     `missing`: scores, labels or a class are missing beyond chance, so the segment cannot be judged.
     `unscored`: so many scores are missing that its figures describe only a part of it.
@@ -22,7 +22,8 @@ def shortfalls(diagnosis: Diagnosis) -> pd.DataFrame:
     """
     run, answer = diagnosis.run, diagnosis.answers["unscored"]
     unscored = np.full(run.shape, None, object)
-    for segment, model in np.argwhere(answer.fails & (answer.size >= _MOST_UNSCORED)):
+    is_too_many = answer.fails & (answer.size >= _MOST_UNSCORED) & (answer.size > allowed)
+    for segment, model in np.argwhere(is_too_many):
         unscored[segment, model] = diagnosis.tell("unscored", segment, model)
     grids = {"missing": missing_beyond_chance(diagnosis), "unscored": unscored}
     for name, causes in list(grids.items()):

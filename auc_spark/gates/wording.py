@@ -2,7 +2,7 @@
 
 import math
 
-from auc_spark.gates.fitting import Fitted
+from auc_spark.gates.fitting import FittedGate
 from auc_spark.gates.rules import POINTS, Against
 from auc_spark.schema import Better
 
@@ -15,18 +15,18 @@ _SIDES = {
 _MOST_DIGITS = 12
 
 
-def figure(found: Fitted) -> str:
-    chosen = [f"({key} {value})" for key, value in found.gate.own_keys.items()]
-    return " ".join(filter(None, [found.column.name, *chosen, _point(found)]))
+def figure(fitted: FittedGate) -> str:
+    chosen = [f"({key} {value})" for key, value in fitted.gate.own_keys.items()]
+    return " ".join(filter(None, [fitted.column.name, *chosen, _point(fitted)]))
 
 
-def demand(found: Fitted) -> str:
-    gate, rule = found.gate, found.gate.rule
-    better, worse = _sides(found)
+def demand(fitted: FittedGate) -> str:
+    gate, rule = fitted.gate, fitted.gate.rule
+    better, worse = _sides(fitted)
     words = rule.demand.format(
-        figure=figure(found),
+        figure=figure(fitted),
         limit=gate.limit,
-        point=_point(found),
+        point=_point(fitted),
         better=better,
         worse=worse,
         other=rule.against and rule.against.value,
@@ -38,12 +38,12 @@ def demand(found: Fitted) -> str:
     return f"{words}, and significantly" if rule.is_floor else f"{words}, or not significantly"
 
 
-def title(found: Fitted) -> str:
-    return found.gate.name or demand(found)
+def title(fitted: FittedGate) -> str:
+    return fitted.gate.name or demand(fitted)
 
 
-def scope(found: Fitted) -> str:
-    gate = found.gate
+def scope(fitted: FittedGate) -> str:
+    gate = fitted.gate
     everyone = "every challenger" if gate.rule.against is Against.BASELINE else "every model"
     places = [
         name if name == "overall" else f"each {name.replace(',', ' by ')}"
@@ -53,33 +53,33 @@ def scope(found: Fitted) -> str:
         ", ".join(gate.models) or everyone,
         gate.classes and f"class {', '.join(gate.classes)}",
         "; ".join([*places, *gate.segments]) or "every segment",
-        gate.last and periods(found),
+        gate.last and periods(fitted),
     ]
     return "; ".join(part for part in parts if part)
 
 
-def periods(found: Fitted) -> str:
-    mature = "mature " if found.options.label_delay and found.needs_labels else ""
-    last = found.gate.last
+def periods(fitted: FittedGate) -> str:
+    mature = "mature " if fitted.options.label_delay and fitted.needs_labels else ""
+    last = fitted.gate.last
     return f"the last {mature}period" if last == 1 else f"the last {last} {mature}periods"
 
 
-def subject(found: Fitted) -> str:
+def subject(fitted: FittedGate) -> str:
     """What a gate judges, by which later dates know it under any name or limit."""
-    gate = found.gate
+    gate = fitted.gate
     lists = (gate.models, gate.classes, gate.segmentations, gate.segments)
     names = "; ".join(name for names in lists for name in sorted(names))
-    return f"{gate.rule.name} of {figure(found)} in {found.table.name} for {names or 'all'}"
+    return f"{gate.rule.name} of {figure(fitted)} in {fitted.table.name} for {names or 'all'}"
 
 
-def cause(found: Fitted, value: float, date: str | None) -> str:
+def cause(fitted: FittedGate, value: float, date: str | None) -> str:
     """Follows the name of the model and segment. `date` is the earlier one, if any is compared."""
-    gate, rule = found.gate, found.gate.rule
+    gate, rule = fitted.gate, fitted.gate.rule
     if rule.against is None:
         scale, unit = (100, "%") if rule.share_of else (1, "")
         shown, limit = _apart(scale * value, scale * gate.limit)
         return rule.cause.format(
-            figure=figure(found),
+            figure=figure(fitted),
             value=shown + unit,
             limit=limit + unit,
             side="below" if rule.is_floor else "above",
@@ -88,7 +88,7 @@ def cause(found: Fitted, value: float, date: str | None) -> str:
     gain = value if rule.is_floor else -value
     shown, limit = _apart(abs(value), gate.limit)
     whose = f"that of {date}" if date else f"{rule.against.value}'s"
-    change = f"{figure(found)} is {shown} {_sides(found)[gain < 0]} {whose}"
+    change = f"{figure(fitted)} is {shown} {_sides(fitted)[gain < 0]} {whose}"
     if not rule.is_floor:
         return f"{change}, and {limit} is allowed"
     if value < gate.limit:
@@ -96,12 +96,12 @@ def cause(found: Fitted, value: float, date: str | None) -> str:
     return f"{change}, but not significantly"
 
 
-def _sides(found: Fitted) -> tuple[str, str]:
-    return _SIDES.get(found.column.better, ("above", "below"))
+def _sides(fitted: FittedGate) -> tuple[str, str]:
+    return _SIDES.get(fitted.column.better, ("above", "below"))
 
 
-def _point(found: Fitted) -> str:
-    gate = found.gate
+def _point(fitted: FittedGate) -> str:
+    gate = fitted.gate
     if gate.point in POINTS:
         return f"at {POINTS[gate.point].words} {gate.target}"
     return f"at the {gate.point} point" if gate.point else ""

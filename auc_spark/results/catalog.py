@@ -16,7 +16,7 @@ from pyspark.sql.types import StructField
 from auc_spark.analyzers import ANALYZERS
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, cause_of
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import JobIdentity
 from auc_spark.results.tables import Tables
 from auc_spark.schema import table_schemas
 from auc_spark.session import setting
@@ -35,7 +35,7 @@ def check_catalog(
     spark: SparkSession,
     database: str,
     tables: Iterable[str],
-    job: Job | None,
+    job: JobIdentity | None,
     *,
     is_rerun: bool = False,
 ) -> None:
@@ -63,7 +63,7 @@ def write_catalog(result: Tables, database: str, date: str) -> None:
             target = _quoted(database, name)
             frame = result.table(name)
             if name == "metrics":
-                job = dataclasses.asdict(Job.of_run(result.info, date))
+                job = dataclasses.asdict(JobIdentity.of_run(result.info, date))
                 frame = frame.withColumn(_JOB, F.lit(json.dumps(job)))
             if name in present:
                 _add_columns(spark, target, frame.schema.fields)
@@ -105,7 +105,7 @@ def _properties(spark: SparkSession, database: str, table: str) -> dict[str, str
     return {row.key: row.value for row in rows}
 
 
-def _refuse_other_job(spark: SparkSession, database: str, job: Job, is_rerun: bool) -> None:
+def _refuse_other_job(spark: SparkSession, database: str, job: JobIdentity, is_rerun: bool) -> None:
     metrics = spark.table(_quoted(database, "metrics"))
     record = F.col(_JOB) if _JOB in metrics.columns else F.lit(None).cast("string")
     days = F.abs(F.datediff("date", F.lit(job.date)))
@@ -123,7 +123,7 @@ def _refuse_other_job(spark: SparkSession, database: str, job: Job, is_rerun: bo
                 "job's. Give each job a `catalog` of its own, or set `replace` (--replace)."
             )
         return
-    other = Job(**json.loads(nearest.record))
+    other = JobIdentity(**json.loads(nearest.record))
     if nearest.days == 0:
         job.refuse_to_erase(other, place)
     # A job may replace all its models from one date to the next.

@@ -14,8 +14,8 @@ from auc_spark.declare import read_option, switch
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, StorageError, cause_of
-from auc_spark.results.identity import Job, paths_in
-from auc_spark.results.layout import Day, Slot, dates_among, iso_date
+from auc_spark.results.identity import JobIdentity, paths_in
+from auc_spark.results.layout import DateFolder, Day, dates_among, iso_date
 from auc_spark.results.lease import turn
 from auc_spark.results.manifest import read_manifest, run_info
 from auc_spark.results.past import UNREADABLE
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Destination:
     storage: Storage
-    slot: Slot
+    date_folder: DateFolder
     catalog: str | None
     # Whether the result of another job may be erased.
     replace: bool
@@ -48,13 +48,13 @@ class Destination:
         replace: bool = False,
         spark: SparkSession | None = None,
     ) -> Self:
-        slot = Slot(iso_date(date))
+        date_folder = DateFolder(iso_date(date))
         replace = read_option("replace", switch, replace)
         if catalog is not None:
-            if slot.date is None:
+            if date_folder.date is None:
                 raise OptionError("`catalog` needs `date`: its tables are partitioned by date.")
             spark = spark or get_session(hive=True)
-        return cls(open_storage(output, spark), slot, catalog, replace, spark)
+        return cls(open_storage(output, spark), date_folder, catalog, replace, spark)
 
     def check_plan(self, options: Options, source: Mapping[str, Any]) -> None:
         self.check(_planned(options, source), table_schemas(options))
@@ -63,15 +63,15 @@ class Destination:
         self, options: Options, source: Mapping[str, Any]
     ) -> tuple[str, Options] | None:
         """The date and options of this job's newest earlier result, or else its oldest later."""
-        if (own := self.slot.date) is None:
+        if (own := self.date_folder.date) is None:
             return None
         listing = self.storage.entries()
         dates = dates_among(listing)
         for date in [*(d for d in reversed(dates) if d < own), *(d for d in dates if d > own)]:
             with suppress(*UNREADABLE):
-                run = read_run(self.storage, Slot(date), lambda run: run, listing)
+                run = read_run(self.storage, DateFolder(date), lambda run: run, listing)
                 planned = _planned(options, source, run.info.models)
-                if not Job.of_run(planned, own).difference(run.job):
+                if not JobIdentity.of_run(planned, own).difference(run.job):
                     return date, run.info.options
         return None
 
@@ -82,22 +82,22 @@ class Destination:
         try:
             storage.probe()
             try:
-                refuse_foreign_folder(storage, self.slot)
+                refuse_foreign_folder(storage, self.date_folder)
             except OutputError:
                 # It may have been seen in the middle of another run's swap.
-                with turn(storage, self.slot):
-                    refuse_foreign_folder(storage, self.slot)
+                with turn(storage, self.date_folder):
+                    refuse_foreign_folder(storage, self.date_folder)
             self._refuse_other_job(info, tables)
         except OSError as error:
             raise _unwritable(storage, error) from None
 
     def check_turn(self, info: RunInfo, tables: Iterable[str]) -> None:
         """Again under the lease, since another run may have saved meanwhile."""
-        refuse_foreign_folder(self.storage, self.slot)
+        refuse_foreign_folder(self.storage, self.date_folder)
         self._refuse_other_job(info, tables)
 
     def _refuse_own_inputs(self, info: RunInfo) -> None:
-        folder = self.storage.path(self.slot.folder)
+        folder = self.storage.path(self.date_folder.name)
         for given in (*paths_in(info.source.get("input")), *paths_in(info.options.label_input)):
             # An input that cannot be resolved is not in this folder, and its reader will say why.
             with suppress(OSError):
@@ -109,31 +109,33 @@ class Destination:
 
     def _refuse_own_reference(self, options: Options) -> None:
         """Even with `replace`: a retry would compare the run with itself, and pass every gate."""
-        if not options.reference or iso_date(options.reference_date) != self.slot.date:
+        if not options.reference or iso_date(options.reference_date) != self.date_folder.date:
             return
         with suppress(OSError):
             if _steps(resolve(options.reference, self.storage.spark)) == _steps(self.storage.root):
+                folder = self.storage.path(self.date_folder.name)
                 raise OutputError(
-                    f"The result would replace its own reference, "
-                    f"{self.storage.path(self.slot.folder)}. Save it to another folder, or under "
-                    "another `date` than `reference_date`."
+                    f"The result would replace its own reference, {folder}. Save it to another "
+                    "folder, or under another `date` than `reference_date`."
                 )
 
     def _refuse_other_job(self, info: RunInfo, tables: Iterable[str]) -> None:
-        slot = self.slot
-        job = Job.of_run(info, slot.date) if info.models and not self.replace else None
+        date_folder = self.date_folder
+        job = (
+            JobIdentity.of_run(info, date_folder.date) if info.models and not self.replace else None
+        )
         earlier = self._saved_job() if job else None
         if job and earlier:
-            job.refuse_to_erase(earlier, self.storage.path(slot.folder))
-        if self.catalog is not None and self.spark and slot.date:
+            job.refuse_to_erase(earlier, self.storage.path(date_folder.name))
+        if self.catalog is not None and self.spark and date_folder.date:
             from auc_spark.results.catalog import check_catalog
 
             check_catalog(self.spark, self.catalog, tables, job, is_rerun=earlier is not None)
 
-    def _saved_job(self) -> Job | None:
-        for folder in self.slot.folders(self.storage.entries()):
+    def _saved_job(self) -> JobIdentity | None:
+        for folder in self.date_folder.candidates(self.storage.entries()):
             if manifest := read_manifest(self.storage, folder):
-                return Job.of_run(run_info(manifest), self.slot.date)
+                return JobIdentity.of_run(run_info(manifest), self.date_folder.date)
         return None
 
 

@@ -23,7 +23,7 @@ _SOURCE_SQL = ("table", "sql", "dbtable", "query")
 
 
 @dataclass(frozen=True)
-class Job:
+class JobIdentity:
     """What a result is about. Its segments, bins and the like may change from run to run.
 
     It is plain data with no secret, so that the catalog can hold it as JSON.
@@ -58,16 +58,16 @@ class Job:
             {name: paths_in(given) for name, given in paths.items() if paths_in(given)},
         )
 
-    def difference(self, other: "Job") -> str | None:
+    def difference(self, other: "JobIdentity") -> str | None:
         """What shows that `other` is another job's result, in words. None if it is this job's."""
         if not self.shares_a_model(other):
             return _told("the models", ", ".join(other.labels), ", ".join(self.labels))
         return next(self._differences(other), None)
 
-    def shares_a_model(self, other: "Job") -> bool:
+    def shares_a_model(self, other: "JobIdentity") -> bool:
         return bool(self.labels.keys() & other.labels.keys())
 
-    def refuse_to_erase(self, other: "Job", place: str) -> None:
+    def refuse_to_erase(self, other: "JobIdentity", place: str) -> None:
         """A rerun may add models, since it then holds all that was there."""
         difference = self.difference(other)
         if lost := [model for model in other.labels if model not in self.labels]:
@@ -78,7 +78,7 @@ class Job:
                 f"{difference}. Give each job a place of its own, or set `replace` (--replace)."
             )
 
-    def _differences(self, other: "Job") -> Iterator[str]:
+    def _differences(self, other: "JobIdentity") -> Iterator[str]:
         dates = RunDates(self.date, other.date)
         shared = [model for model in self.labels if model in other.labels]
         if self.positive and other.positive and self.positive != other.positive:
@@ -109,7 +109,7 @@ class Job:
     def _has_source(self) -> bool:
         return "input" in self.paths or any(name in self.sql for name in _SOURCE_SQL)
 
-    def _sql_to_compare(self, other: "Job", ignored: list[str]) -> list[str]:
+    def _sql_to_compare(self, other: "JobIdentity", ignored: list[str]) -> list[str]:
         # A derived column that only one of them uses belongs to a model that the other lacks.
         one_sided = self.sql.keys() ^ other.sql.keys()
         if self.labels.keys() != other.labels.keys():

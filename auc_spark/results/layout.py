@@ -39,17 +39,17 @@ def dates_among(names: Iterable[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Slot:
-    """The place of one date's result."""
+class DateFolder:
+    """The folder of one date's result, and the names beside it."""
 
     date: str | None
 
     @property
-    def folder(self) -> str:
+    def name(self) -> str:
         return f"date={self.date}" if self.date else "latest"
 
     def beside(self, kind: str, token: str | int) -> str:
-        return f".{self.folder}.{kind}-{token}"
+        return f".{self.name}.{kind}-{token}"
 
     def tokens(self, kind: str, names: Iterable[str]) -> dict[str, str]:
         """The token of each name of this kind."""
@@ -61,9 +61,9 @@ class Slot:
         numbers = self.tokens("kept", names)
         return sorted(numbers, key=lambda name: -int(numbers[name]))
 
-    def folders(self, names: Iterable[str]) -> list[str]:
+    def candidates(self, names: Iterable[str]) -> list[str]:
         """Where a whole result may be, newest first."""
-        return [self.folder, *self.kept(names)]
+        return [self.name, *self.kept(names)]
 
     def next_kept(self, names: Iterable[str]) -> str:
         numbers = map(int, self.tokens("kept", names).values())

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 from auc_spark.results.errors import StorageError
-from auc_spark.results.layout import Slot
+from auc_spark.results.layout import DateFolder
 from auc_spark.results.storage import Storage
 
 # A marker that has not been renewed for this long belongs to a run that was killed.
@@ -30,8 +30,8 @@ def age_of(token: str) -> float:
 
 
 @contextmanager
-def turn(storage: Storage, slot: Slot) -> Iterator[None]:
-    marker = slot.beside("lease", new_token())
+def turn(storage: Storage, date_folder: DateFolder) -> Iterator[None]:
+    marker = date_folder.beside("lease", new_token())
     done = threading.Event()
 
     def renew() -> None:
@@ -42,13 +42,13 @@ def turn(storage: Storage, slot: Slot) -> Iterator[None]:
     renewal = threading.Thread(target=renew, daemon=True)
     deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     try:
-        while not _claim(storage, slot, marker):
+        while not _claim(storage, date_folder, marker):
             storage.remove(marker)
             if time.monotonic() > deadline:
                 raise StorageError(
-                    f"Another run has been saving to {storage.path(slot.folder)} for "
+                    f"Another run has been saving to {storage.path(date_folder.name)} for "
                     f"{LONGEST_WAIT_SECONDS / 60:.0f} minutes. If none is running, delete "
-                    f"{storage.path(slot.beside('lease', '*'))}"
+                    f"{storage.path(date_folder.beside('lease', '*'))}"
                 )
             time.sleep(random.SystemRandom().uniform(0.05, 1))
         renewal.start()
@@ -61,14 +61,14 @@ def turn(storage: Storage, slot: Slot) -> Iterator[None]:
             storage.remove(marker)
 
 
-def _claim(storage: Storage, slot: Slot, marker: str) -> bool:
+def _claim(storage: Storage, date_folder: DateFolder, marker: str) -> bool:
     storage.write(marker, b"")
     listing = storage.entries()
     if marker not in listing:
         raise OSError(f"{storage.root} does not list a file that was just written to it")
     # Both times come from the file system's clock, so the drivers' clocks need not agree.
     now = listing[marker].modified
-    for other in slot.tokens("lease", listing).keys() - {marker}:
+    for other in date_folder.tokens("lease", listing).keys() - {marker}:
         if now - listing[other].modified < LEASE_SECONDS:
             return False
         storage.remove(other)

@@ -12,8 +12,8 @@ from auc_spark.arrow import from_arrow
 from auc_spark.errors import did_you_mean
 from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
-from auc_spark.results.identity import Job
-from auc_spark.results.layout import Day, Slot, iso_date
+from auc_spark.results.identity import JobIdentity
+from auc_spark.results.layout import DateFolder, Day, iso_date
 from auc_spark.results.page import Context
 from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
@@ -31,15 +31,15 @@ DRIVER_BYTES = 32 * 2**20
 
 def load(output: Location, date: Day = None) -> Result:
     """The result that was saved to `output` for this date, or without a date."""
-    slot = Slot(iso_date(date))
+    date_folder = DateFolder(iso_date(date))
     storage = open_storage(output)
 
     def read(run: StoredRun) -> Result:
         tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
-        context = Context(storage, slot.date, saved_verdicts(run), run.manifest["run_id"])
+        context = Context(storage, date_folder.date, saved_verdicts(run), run.manifest["run_id"])
         return Result(running_session(), tables, run.info, context=context)
 
-    return read_run(storage, slot, read)
+    return read_run(storage, date_folder, read)
 
 
 def history(output: Location, table: str = "metrics") -> DataFrame:
@@ -50,7 +50,7 @@ def history(output: Location, table: str = "metrics") -> DataFrame:
     frames: list[DataFrame] = []
     names: set[str] = set()
     room = DRIVER_BYTES
-    latest: Job | None = None
+    latest: JobIdentity | None = None
 
     def read(run: StoredRun) -> tuple[StoredRun, pa.Table | DataFrame | None]:
         return run, _hold(run, table, room) if table in run.tables else None

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import JobIdentity
 from auc_spark.results.layout import MANIFEST
 from auc_spark.results.storage import Storage
 from auc_spark.run_info import RunInfo
@@ -44,7 +44,7 @@ def describe(info: RunInfo) -> Manifest:
         **vars(info),
         "options": vars(info.options),
         # Only those that tell jobs apart, so that no other secret leaves a trace.
-        "check_digits": Job.of_run(info).check_digits,
+        "check_digits": JobIdentity.of_run(info).check_digits,
         "directions": {
             model: "lower_is_positive" if model in lower else "higher_is_positive"
             for model in info.models

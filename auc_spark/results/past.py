@@ -13,8 +13,8 @@ from auc_spark.gates import EarlierDate, UnreadableDate
 from auc_spark.log import log
 from auc_spark.plan.reference import positions
 from auc_spark.results.errors import NoResultError, OutputError
-from auc_spark.results.identity import Job
-from auc_spark.results.layout import Slot, dates_among
+from auc_spark.results.identity import JobIdentity
+from auc_spark.results.layout import DateFolder, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
 from auc_spark.results.tables import Tables
@@ -41,7 +41,7 @@ def each_date(
     for date in reversed(dates_among(listing)):
         if before is None or date < before:
             try:
-                yield date, read_run(storage, Slot(date), read, listing)
+                yield date, read_run(storage, DateFolder(date), read, listing)
             except passed_over as error:
                 log.warning("%s is left out of the history: %s", date, error)
 
@@ -50,7 +50,7 @@ def trend(storage: Storage, date: str, result: Tables) -> pa.Table | None:
     """This job's metrics and PSI on the dates before this one, with a text column `date`."""
     if not hasattr(result, "held"):
         result = Tables(None, {"metrics": pa.table({"model": [""], "segment": [""]})}, result)
-    job = Job.of_run(result.info, date)
+    job = JobIdentity.of_run(result.info, date)
     today = cache(lambda: result.to_arrow("metrics"))
 
     def read(run: StoredRun) -> pa.Table | None:
@@ -81,13 +81,13 @@ def _figures_of(run: StoredRun) -> pa.Table:
     return metrics.append_column("psi", stability["psi"].take(pa.array(found, mask=found < 0)))
 
 
-def earlier_dates(storage: Storage, job: Job, since: str | None) -> Iterator[EarlierDate]:
+def earlier_dates(storage: Storage, job: JobIdentity, since: str | None) -> Iterator[EarlierDate]:
     """For the gates, newest first. Unlike the trend, they may pass over no damaged date."""
     listing = storage.entries()
 
     def attempt(date: str, read: Callable[[StoredRun], T]) -> T:
         try:
-            return read_run(storage, Slot(date), read, listing)
+            return read_run(storage, DateFolder(date), read, listing)
         except UNREADABLE as error:
             raise UnreadableDate(f"{date} cannot be read ({str(error).rstrip('.')})") from None
 

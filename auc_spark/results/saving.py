@@ -12,7 +12,7 @@ from auc_spark.gates import Gate, Verdict, checked_gates, judge, read_gates
 from auc_spark.results import staging
 from auc_spark.results.destination import Destination
 from auc_spark.results.errors import StorageError, cause_of
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import JobIdentity
 from auc_spark.results.layout import REPORT, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import describe
@@ -55,32 +55,32 @@ def save(
     place = Destination.of(output, date, catalog, replace, result.session)
     place.check(info, result.held)
     storage = place.storage
-    slot = place.slot
+    date_folder = place.date_folder
 
-    staged = slot.beside("staged", new_token())
-    folder = storage.path(slot.folder)
+    staged = date_folder.beside("staged", new_token())
+    folder = storage.path(date_folder.name)
     is_swapping = False
     try:
         with _write_failures_explained(storage):
             # From here on, what was written is read, so Spark computes no table twice.
             written, rows = staging.write_tables(result, storage, staged)
-            past = partial(earlier_dates, storage, Job.of_run(info, slot.date))
-            verdicts = judge(written, gates, slot.date, past)
+            past = partial(earlier_dates, storage, JobIdentity.of_run(info, date_folder.date))
+            verdicts = judge(written, gates, date_folder.date, past)
             saved = Saved(folder, f"{folder}/{REPORT}", verdicts)
-            manifest = describe(result.info) | {"date": slot.date, "run_id": run_id}
+            manifest = describe(result.info) | {"date": date_folder.date, "run_id": run_id}
             manifest |= {"passed": saved.passed, "table_rows": rows}
-            context = Context(storage, slot.date, verdicts, run_id)
+            context = Context(storage, date_folder.date, verdicts, run_id)
             manifest = staging.write_rest(written, storage, staged, context, manifest)
-            with turn(storage, slot):
+            with turn(storage, date_folder):
                 place.check_turn(info, result.held)
                 is_swapping = True
-                swap_in(storage, slot, staged, manifest)
-                if catalog is not None and slot.date:
+                swap_in(storage, date_folder, staged, manifest)
+                if catalog is not None and date_folder.date:
                     # Imported here, since it needs PySpark.
                     from auc_spark.results.catalog import write_catalog
 
-                    in_place = staging.moved(written, storage, slot.folder, manifest)
-                    write_catalog(in_place, catalog, slot.date)
+                    in_place = staging.moved(written, storage, date_folder.name, manifest)
+                    write_catalog(in_place, catalog, date_folder.date)
     except BaseException:
         # Once the swap has begun, the staged manifest says whose files a cut rename has left.
         if not is_swapping:

@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 
 from auc_spark.results import upgrading
 from auc_spark.results.errors import NoResultError, StorageError, cause_of
-from auc_spark.results.identity import Job
-from auc_spark.results.layout import GATE_FAILURES, MANIFEST, Slot, dates_among
+from auc_spark.results.identity import JobIdentity
+from auc_spark.results.layout import GATE_FAILURES, MANIFEST, DateFolder, dates_among
 from auc_spark.results.manifest import NEWEST_FORMAT, Manifest, read_manifest, run_info
 from auc_spark.results.storage import Entry, Storage
 from auc_spark.run_info import RunInfo
@@ -51,8 +51,8 @@ class StoredRun:
         return run_info(self.manifest)
 
     @property
-    def job(self) -> Job:
-        return Job.of_run(self.info, self.manifest["date"])
+    def job(self) -> JobIdentity:
+        return JobIdentity.of_run(self.info, self.manifest["date"])
 
     @property
     def verdicts(self) -> list[dict[str, Any]]:
@@ -119,28 +119,30 @@ def table_parts(files: Mapping[str, int], table: str) -> dict[str, int]:
 
 def read_run(
     storage: Storage,
-    slot: Slot,
+    date_folder: DateFolder,
     read: Callable[[StoredRun], T],
     listing: Mapping[str, Entry] | None = None,
 ) -> T:
-    """Applies `read` to the slot's whole result, and again if a rerun moved it meanwhile."""
+    """Applies `read` to the date's whole result, and again if a rerun moved it meanwhile."""
     listing = storage.entries() if listing is None else listing
     before = None
     for _ in range(MOST_TRIES):
         with suppress(FileNotFoundError):
-            if run := _find(storage, slot, listing):
+            if run := _find(storage, date_folder, listing):
                 return read(run)
         listing = storage.entries()
         # By names and sizes: S3A gives the present moment as the time of every folder.
-        now = {folder: storage.files(folder) for folder in slot.folders(listing)}
+        now = {folder: storage.files(folder) for folder in date_folder.candidates(listing)}
         if now == before:
-            raise NoResultError(_why_not(storage, slot, listing))
+            raise NoResultError(_why_not(storage, date_folder, listing))
         before = now
-    raise StorageError(f"{storage.path(slot.folder)} keeps changing while it is read.")
+    raise StorageError(f"{storage.path(date_folder.name)} keeps changing while it is read.")
 
 
-def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredRun | None:
-    folders = slot.folders(listing)
+def _find(
+    storage: Storage, date_folder: DateFolder, listing: Mapping[str, Entry]
+) -> StoredRun | None:
+    folders = date_folder.candidates(listing)
     places: dict[tuple[str, int], str] = {}
     manifests = [found for folder in folders if (found := read_manifest(storage, folder))]
     # A rename that was cut short on an object store leaves one run's files in two folders.
@@ -160,13 +162,13 @@ def _find(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> StoredR
     return None
 
 
-def _why_not(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> str:
-    folder = storage.path(slot.folder)
-    if slot.folder in listing:
-        manifest = read_manifest(storage, slot.folder)
+def _why_not(storage: Storage, date_folder: DateFolder, listing: Mapping[str, Entry]) -> str:
+    folder = storage.path(date_folder.name)
+    if date_folder.name in listing:
+        manifest = read_manifest(storage, date_folder.name)
         if manifest is None:
             return f"{folder} holds no result: it has no readable {MANIFEST} of auc-spark."
-        present = storage.files(slot.folder)
+        present = storage.files(date_folder.name)
         faulty = [name for name, size in manifest["files"].items() if present.get(name) != size]
         return (
             f"{folder} does not match its {MANIFEST}. Missing or changed: "
@@ -174,7 +176,7 @@ def _why_not(storage: Storage, slot: Slot, listing: Mapping[str, Entry]) -> str:
         )
     if dates := dates_among(listing):
         hint = f" Give one of the saved dates; the latest are {', '.join(dates[-5:])}."
-    elif Slot(None).folder in listing:
+    elif DateFolder(None).name in listing:
         hint = " One was saved without a date."
     elif MANIFEST in listing:
         hint = " Name the output folder, which is one level up, and the date if there is one."

@@ -1,10 +1,10 @@
-"""Puts a staged result in place of the earlier one. The caller holds the slot's lease."""
+"""Puts a staged result in place of the earlier one. The caller holds the date's lease."""
 
 from contextlib import suppress
 
 from auc_spark.log import log
 from auc_spark.results.errors import OutputError
-from auc_spark.results.layout import MANIFEST, Slot
+from auc_spark.results.layout import MANIFEST, DateFolder
 from auc_spark.results.lease import age_of
 from auc_spark.results.manifest import Manifest, read_manifest
 from auc_spark.results.storage import Storage
@@ -13,66 +13,72 @@ from auc_spark.results.storage import Storage
 ABANDONED_SECONDS = 24 * 3600
 
 
-def refuse_foreign_folder(storage: Storage, slot: Slot) -> None:
-    """Raises OutputError unless the slot is free or holds what auc-spark wrote."""
+def refuse_foreign_folder(storage: Storage, date_folder: DateFolder) -> None:
+    """Raises OutputError unless the date's folder is free or holds what auc-spark wrote."""
     listing = storage.entries()
-    if slot.folder not in listing:
+    if date_folder.name not in listing:
         return
-    if not listing[slot.folder].is_folder:
+    if not listing[date_folder.name].is_folder:
         found = "is a file or a link"
-    elif read_manifest(storage, slot.folder):
+    elif read_manifest(storage, date_folder.name):
         return
     else:
         # A rename that was cut short leaves files here, and their manifest beside the folder.
-        present = storage.files(slot.folder).items()
-        listed = {item for run in _manifests_beside(storage, slot) for item in run["files"].items()}
+        present = storage.files(date_folder.name).items()
+        listed = {
+            item for run in _manifests_beside(storage, date_folder) for item in run["files"].items()
+        }
         if not present or listed.intersection(present):
             return
         found = f"holds files, but no readable {MANIFEST} of auc-spark"
     raise OutputError(
-        f"{storage.path(slot.folder)} {found}, so it is left alone. "
+        f"{storage.path(date_folder.name)} {found}, so it is left alone. "
         "Choose another output folder, or move it away."
     )
 
 
-def swap_in(storage: Storage, slot: Slot, staged: str, manifest: Manifest) -> None:
+def swap_in(storage: Storage, date_folder: DateFolder, staged: str, manifest: Manifest) -> None:
     listing = storage.entries()
-    kept = slot.next_kept(listing)
+    kept = date_folder.next_kept(listing)
     try:
-        if slot.folder in listing:
-            storage.rename(slot.folder, kept)
-        storage.rename(staged, slot.folder)
+        if date_folder.name in listing:
+            storage.rename(date_folder.name, kept)
+        storage.rename(staged, date_folder.name)
     except BaseException:
         # `load` would find the kept result, but plain Spark and pandas would not.
         with suppress(OSError):
-            if slot.folder in listing and slot.folder not in storage.entries():
-                storage.rename(kept, slot.folder)
+            if date_folder.name in listing and date_folder.name not in storage.entries():
+                storage.rename(kept, date_folder.name)
         raise
-    if not manifest["files"].items() <= storage.files(slot.folder).items():
-        raise OSError(f"{storage.path(slot.folder)} lacks files that were just moved into it")
+    if not manifest["files"].items() <= storage.files(date_folder.name).items():
+        raise OSError(f"{storage.path(date_folder.name)} lacks files that were just moved into it")
     try:
-        _clear_away(storage, slot)
+        _clear_away(storage, date_folder)
     except OSError as error:
         log.warning("The result is saved, and the next run will tidy up: %s", error)
 
 
-def _manifests_beside(storage: Storage, slot: Slot) -> list[Manifest]:
+def _manifests_beside(storage: Storage, date_folder: DateFolder) -> list[Manifest]:
     listing = storage.entries()
-    folders = [*slot.kept(listing), *slot.tokens("staged", listing)]
+    folders = [*date_folder.kept(listing), *date_folder.tokens("staged", listing)]
     return [found for folder in folders if (found := read_manifest(storage, folder))]
 
 
-def _clear_away(storage: Storage, slot: Slot) -> None:
+def _clear_away(storage: Storage, date_folder: DateFolder) -> None:
     listing = storage.entries()
-    ours = {MANIFEST}.union(*(run["files"] for run in _manifests_beside(storage, slot)))
-    emptied = [kept for kept in slot.kept(listing) if _hand_back(storage, kept, slot.folder, ours)]
+    ours = {MANIFEST}.union(*(run["files"] for run in _manifests_beside(storage, date_folder)))
+    emptied = [
+        kept
+        for kept in date_folder.kept(listing)
+        if _hand_back(storage, kept, date_folder.name, ours)
+    ]
     # The manifests go last: until then they say which files are ours.
     for kept in emptied:
         for name in storage.entries(kept).keys() - {MANIFEST}:
             storage.remove(f"{kept}/{name}")
     for kept in emptied:
         storage.remove(kept)
-    for staged, token in slot.tokens("staged", listing).items():
+    for staged, token in date_folder.tokens("staged", listing).items():
         if age_of(token) > ABANDONED_SECONDS:
             storage.remove(staged)
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from auc_spark.gates import MOST_LISTED, Verdict, by_segment
 from auc_spark.results.errors import NoResultError
-from auc_spark.results.layout import GATE_FAILURES, Day, Slot, iso_date
+from auc_spark.results.layout import GATE_FAILURES, DateFolder, Day, iso_date
 from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import StoredRun, read_run
 
@@ -57,12 +57,14 @@ def saved_verdicts(run: StoredRun) -> list[Verdict]:
 
 def read_verdicts(output: Location, date: Day = None, run_id: str | None = None) -> list[Verdict]:
     """The saved verdicts. With `run_id`, those of any other run are refused."""
-    slot = Slot(iso_date(date))
+    date_folder = DateFolder(iso_date(date))
     storage = open_storage(output)
-    manifest, verdicts = read_run(storage, slot, lambda run: (run.manifest, saved_verdicts(run)))
+    manifest, verdicts = read_run(
+        storage, date_folder, lambda run: (run.manifest, saved_verdicts(run))
+    )
     if run_id is not None and manifest["run_id"] != run_id:
         raise NoResultError(
-            f"The result in {storage.path(slot.folder)} is not that of run {run_id!r}: "
+            f"The result in {storage.path(date_folder.name)} is not that of run {run_id!r}: "
             f"it was saved at {manifest['saved_at']} with the run id {manifest['run_id']!r}."
         )
     return verdicts

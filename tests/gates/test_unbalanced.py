@@ -63,6 +63,7 @@ def test_many_missing_scores_fail_unless_a_gate_allows_them():
     result = launch(unscored=np.arange(ROWS) < ROWS / 5)
     gate = {"min": 0.7, "segments": "overall"}
     assert list(failures(result, gate)) == [("b", "overall")]
+    assert failures(result, gate, {"max_missing_share": 0.15})
     assert not failures(result, gate, {"max_missing_share": 0.25})
 
 

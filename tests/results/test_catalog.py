@@ -7,7 +7,7 @@ import pytest
 from auc_spark.errors import OptionError
 from auc_spark.results import OutputError, Result
 from auc_spark.results.catalog import check_catalog, write_catalog
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import JobIdentity
 from tests.engines import evaluated
 from tests.results.samples import of_job, sample, with_every_analysis
 
@@ -103,7 +103,7 @@ def test_a_date_that_names_no_job_is_replaced_only_from_the_folder_that_has_it(s
         f"CREATE TABLE {database}.metrics USING parquet PARTITIONED BY (date) TBLPROPERTIES "
         "('auc_spark.format' = '1') AS SELECT 'v1' AS model, DATE '2027-01-01' AS date"
     )
-    monday, tuesday = (Job.of_run(sample(2).info, f"2027-01-0{day}") for day in (1, 2))
+    monday, tuesday = (JobIdentity.of_run(sample(2).info, f"2027-01-0{day}") for day in (1, 2))
 
     check_catalog(spark, database, ["metrics"], tuesday)
     check_catalog(spark, database, ["metrics"], monday, is_rerun=True)
@@ -123,7 +123,7 @@ def test_a_filter_that_holds_the_date_is_one_job_on_every_date(spark, database, 
     for date in ("2027-01-01", "2027-01-02", "2027-01-01"):
         job = of_job(where=f"day = '{date}'", source={"input": f"in/{date}"})
         only_metrics = Result(spark, {"metrics": job.held["metrics"]}, job.info)
-        check_catalog(spark, database, ["metrics"], Job.of_run(job.info, date))
+        check_catalog(spark, database, ["metrics"], JobIdentity.of_run(job.info, date))
         write_catalog(only_metrics, database, date)
     assert rows_by_date(spark, f"{database}.metrics") == {"2027-01-01": 8, "2027-01-02": 8}
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from auc_spark.results import NoResultError, destination, lease, load, staging
-from auc_spark.results.layout import Slot
+from auc_spark.results.layout import DateFolder
 from auc_spark.results.storage import open_storage
 from tests.results.samples import contents, sample
 
@@ -146,8 +146,8 @@ def test_an_error_at_any_step_leaves_a_whole_result_at_its_usual_path(place):
 
 
 def test_a_staged_folder_is_swept_only_once_no_run_can_own_it(tmp_path):
-    abandoned = tmp_path / Slot(None).beside("staged", f"1-{'0' * 32}")
-    in_use = tmp_path / Slot(None).beside("staged", lease.new_token())
+    abandoned = tmp_path / DateFolder(None).beside("staged", f"1-{'0' * 32}")
+    in_use = tmp_path / DateFolder(None).beside("staged", lease.new_token())
     abandoned.mkdir()
     in_use.mkdir()
 
@@ -158,7 +158,7 @@ def test_a_staged_folder_is_swept_only_once_no_run_can_own_it(tmp_path):
 def test_a_run_that_holds_the_lease_keeps_it_past_its_term(tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "LEASE_SECONDS", 1.5)
     with ThreadPoolExecutor() as pool:
-        with lease.turn(open_storage(tmp_path), Slot(None)):
+        with lease.turn(open_storage(tmp_path), DateFolder(None)):
             waiting = pool.submit(sample(NEW).save, tmp_path)
             with pytest.raises(TimeoutError):
                 waiting.result(timeout=3)
@@ -169,7 +169,7 @@ def test_a_run_that_holds_the_lease_keeps_it_past_its_term(tmp_path, monkeypatch
 def test_no_run_waits_for_the_lease_for_ever(tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "LONGEST_WAIT_SECONDS", 0)
     with (
-        lease.turn(open_storage(tmp_path), Slot(None)),
+        lease.turn(open_storage(tmp_path), DateFolder(None)),
         pytest.raises(OSError, match="Another run"),
     ):
         sample(NEW).save(tmp_path)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from auc_spark.results import OutputError, history, load, staging
-from auc_spark.results.identity import Job
+from auc_spark.results.identity import JobIdentity
 from auc_spark.results.past import trend
 from auc_spark.results.storage import open_storage
 from auc_spark.secrets import check_digits
@@ -22,7 +22,7 @@ def no_report(monkeypatch):
 
 def is_one_job(first, second, dates=(MONDAY, TUESDAY)):
     one, other = (
-        Job.of_run(of_job(**given).info, date)
+        JobIdentity.of_run(of_job(**given).info, date)
         for given, date in zip((first, second), dates, strict=True)
     )
     assert bool(one.difference(other)) == bool(other.difference(one))
