@@ -29,7 +29,8 @@ def with_every_analysis():
     table = {"y": y, "user": np.arange(400) // 4, "money": random.random(400)}
     table |= {model: (random.random(400) + y / 2) / 2 for model in ("v1", "v2")}
     plain = {"label": "y", "scores": ["v1", "v2"], "baseline": "v1", "unit": "user"}
-    further = {"probabilities": "v2", "amount": "money", "top_counts": 10, "primary_metric": "gauc"}
+    plain |= {"top_counts": 10}
+    further = {"probabilities": "v2", "amount": "money", "primary_metric": "gauc"}
     return evaluated(table, **plain, **further, reference=evaluated(table, **plain))
 
 
