@@ -16,6 +16,9 @@ from auc_spark.inputs.canonical import Check
 from auc_spark.inputs.derived_segments import cutters_for
 from auc_spark.inputs.describe import describe
 from auc_spark.inputs.in_memory import MemoryTable, is_frame
+from auc_spark.inputs.label_join import local as label_join
+from auc_spark.inputs.label_join.plan import Counts
+from auc_spark.inputs.label_join.tables import has_label_tables, of_scores, why_labels_need_spark
 from auc_spark.inputs.locate import Listing, locate, why_spark_must_list
 from auc_spark.inputs.names import Wanted, role_of
 from auc_spark.inputs.pruning import pruned
@@ -23,7 +26,7 @@ from auc_spark.inputs.query import Query
 from auc_spark.inputs.roles import Roles, choose_roles
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark.failures import explained_failures
-from auc_spark.inputs.table import Piece
+from auc_spark.inputs.table import Piece, Table
 from auc_spark.log import log
 from auc_spark.options import Options
 from auc_spark.sql.expression import NeedsSpark
@@ -58,6 +61,8 @@ class Scores:
     unexplored: Mapping[str, str] = field(default_factory=dict)
     # The edges in use, by the user's name of the column.
     bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # How the rows of each label table matched. In Spark, the joined copy lives as long as this.
+    label_joins: Counts = tuple
 
     @property
     def spark(self) -> SparkSession | None:
@@ -69,21 +74,23 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
     wanted = Wanted.by(options)
     table, source = _with_source(table, options, wanted)
     with explained_failures():
-        query: Query | SparkQuery | None = None
+        local = None
         if _may_run_locally(table, options, needs_spark):
-            query = _query_locally(table, options, wanted)
-        query = query or _query_in_spark(table, wanted, needs_spark)
+            local = _query_locally(table, source, options, wanted)
+        query, joins = local or _query_in_spark(table, source, options, wanted, needs_spark)
         roles = choose_roles(query, wanted)
         scores = _checked(query.select(roles.positions, options), roles, options)
     given = {f.name: getattr(source, f.name) for f in fields(Source)} if source else {}
-    return replace(scores, source={name: value for name, value in given.items() if value})
+    return replace(
+        scores, source={n: value for n, value in given.items() if value}, label_joins=joins
+    )
 
 
 def reusable(table: Any, options: Options) -> Any:
     """For a job that opens its table twice, which an Arrow stream does not allow."""
     if is_path(table) or is_frame(table) or isinstance(table, Source):
         return table
-    return MemoryTable.of(table, Wanted.by(options.on_evaluated_rows())).arrow
+    return MemoryTable.of(table, of_scores(Wanted.by(options.on_evaluated_rows()), options)).arrow
 
 
 def is_path(table: Any) -> bool:
@@ -99,7 +106,7 @@ def _with_source(table: Any, options: Options, wanted: Wanted) -> tuple[Any, Sou
         return table, table
     if not is_frame(table):
         # A stream can be read only once, whichever runtime then takes it.
-        return describe(table, wanted), None
+        return describe(table, of_scores(wanted, options)), None
     from auc_spark.inputs.spark.source import origin_of
 
     # A DataFrame from `auc_spark.read` remembers its files, of which less may need to be read.
@@ -114,7 +121,7 @@ def _may_run_locally(table: Any, options: Options, needs_spark: bool) -> bool:
         reason = why_spark_must_list(table)
     else:
         reason = None if isinstance(table, MemoryTable) else "a Spark DataFrame"
-    reason = reason or ("`catalog`" if needs_spark else None)
+    reason = reason or why_labels_need_spark(options) or ("`catalog`" if needs_spark else None)
     if options.engine == "local" and reason:
         raise OptionError(f"`engine` is local, but {reason} needs Spark. Leave `engine` out.")
     return options.engine == "local" or (options.engine == "auto" and not (reason or _has_spark()))
@@ -124,14 +131,20 @@ def _has_spark() -> bool:
     return bool(session.running_session() or session.is_set_up_by_user())
 
 
-def _query_locally(table: Source | MemoryTable, options: Options, wanted: Wanted) -> Query | None:
+def _query_locally(
+    table: Source | MemoryTable, source: Source | None, options: Options, wanted: Wanted
+) -> tuple[Query, Counts] | None:
     """None if the SQL, or the number of rows, turns out to need Spark."""
     must_stay = options.engine == "local" or not memory.has_java()
     mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
     try:
-        is_in_files = isinstance(table, Source)
-        described = describe(pruned(locate(table), wanted), wanted) if is_in_files else table
-        query = Query.of(described, wanted)
+        described = _described(
+            locate(table) if isinstance(table, Source) else table, options, wanted
+        )
+        if has_label_tables(options):
+            query, joins = label_join.queried_with_labels(described, wanted, options, source)
+        else:
+            query, joins = Query.of(described, wanted), tuple
     except NeedsSpark as part:
         if must_stay:
             raise OptionError(
@@ -142,28 +155,43 @@ def _query_locally(table: Source | MemoryTable, options: Options, wanted: Wanted
     shortage = memory.shortage(query.rows, options, len(choose_roles(query, wanted).explored))
     if shortage and must_stay:
         raise LimitError(f"{shortage} {mend}, and Spark will rank them on disk.")
-    return None if shortage else query
+    return None if shortage else (query, joins)
 
 
-def _query_in_spark(table: Any, wanted: Wanted, needs_hive: bool) -> SparkQuery:
+def _query_in_spark(
+    table: Any, source: Source | None, options: Options, wanted: Wanted, needs_hive: bool
+) -> tuple[SparkQuery, Counts]:
+    from auc_spark.inputs.spark.label_join import queried_with_labels
     from auc_spark.inputs.spark.listing import locate_on_spark
     from auc_spark.inputs.spark.query import SparkQuery
     from auc_spark.inputs.spark.source import frame_of, read_source
 
-    if is_frame(table):
-        return SparkQuery.of(table, wanted)
-    is_in_catalog = isinstance(table, Source) and bool(table.table or table.sql)
-    spark = session.get_session(hive=needs_hive or is_in_catalog)
-    with explained_failures("`input`"):
-        located = locate_on_spark(spark, table) if isinstance(table, Source) else table
-        if located is None:
-            return SparkQuery.of(read_source(spark, table), wanted)
-        is_in_files = isinstance(located, Listing)
-        described = describe(pruned(located, wanted, spark), wanted) if is_in_files else located
-        frame, notes = frame_of(spark, described, wanted)
-    return SparkQuery.of(
-        frame, wanted, notes, described if is_in_files and located.is_local else None
-    )
+    frame, notes, files = table, [], None
+    if not is_frame(table):
+        is_in_catalog = options.label_table or (source and (source.table or source.sql))
+        spark = session.get_session(hive=needs_hive or bool(is_in_catalog))
+        with explained_failures("`input`"):
+            located = locate_on_spark(spark, table) if isinstance(table, Source) else table
+            if located is None:
+                frame = read_source(spark, table)
+            else:
+                described = _described(located, options, wanted, spark)
+                frame, notes = frame_of(spark, described, of_scores(wanted, options))
+                files = described if isinstance(located, Listing) and located.is_local else None
+    if has_label_tables(options):
+        return queried_with_labels(frame, notes, wanted, options, source)
+    return SparkQuery.of(frame, wanted, notes, files), tuple
+
+
+def _described(
+    located: Listing | MemoryTable,
+    options: Options,
+    wanted: Wanted,
+    spark: SparkSession | None = None,
+) -> Table:
+    if isinstance(located, MemoryTable):
+        return located
+    return describe(pruned(located, wanted, spark), of_scores(wanted, options))
 
 
 def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Scores:
