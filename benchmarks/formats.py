@@ -7,7 +7,7 @@ from unittest.mock import patch
 import polars
 from pyarrow import csv, json, orc, parquet
 
-from auc_spark.inputs.files import remote
+from auc_spark.inputs.spark import listing
 from benchmarks.contest import Bench, Timing, consume, evaluated
 from benchmarks.peers import Answers
 
@@ -54,7 +54,7 @@ def on_spark(bench: Bench) -> None:
         timing = bench.time(partial(ours, saved_as(name, folder)))
         _show(name, timing, "Spark's scan", scan, on_parquet)
         # As on an object store, where only Spark's own readers can open a file.
-        with patch.object(remote, "_shares_our_disk", lambda _: False):
+        with patch.object(listing, "_shares_our_disk", lambda _: False):
             timing = bench.time(partial(ours, saved_as(name, folder)))
         _show("remote", timing, "Spark's scan", scan, on_parquet)
 

@@ -1,8 +1,9 @@
 """Tables in this process's memory: pandas, Polars, Arrow, and any Arrow stream."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import pyarrow as pa
@@ -11,7 +12,6 @@ from pyarrow import types
 from auc_spark.errors import InputError
 from auc_spark.inputs import values
 from auc_spark.inputs.names import Column, Wanted
-from auc_spark.inputs.spark.types import for_spark, spark_type  # noqa: F401
 
 _SLICE_ROWS = 2**20
 _COLUMNS = ("Series", "ChunkedArray")
@@ -42,8 +42,15 @@ class MemoryTable:
 
     @classmethod
     def of(cls, table: Any, wanted: Wanted | None) -> Self:
-        """With `wanted`, only the columns that it needs. A stream is read to its end."""
-        return cls(*held(table, wanted))
+        """A stream is read to its end. The columns that `wanted` does not need are left empty."""
+        known, read = _reader_of(table)
+        needed = wanted.needed(known) if wanted else list(range(len(known)))
+        found = read(needed)
+        if not len(found):
+            raise InputError("The table has no rows.")
+        held, empty = dict(zip(needed, found.columns, strict=True)), pa.nulls(len(found))
+        arrow = pa.table([held.get(at, empty) for at in range(len(known))], known)
+        return cls(arrow, [column_of(field) for field in arrow.schema])
 
     @property
     def types(self) -> list[pa.DataType]:
@@ -62,38 +69,24 @@ def is_frame(table: Any) -> bool:
     return hasattr(type(table), "selectExpr")
 
 
-def held(table: Any, wanted: Wanted | None) -> tuple[pa.Table, list[Column]]:
-    """The table in Arrow; with `wanted`, only the columns that it needs."""
-
-    def needed(known: list[str]) -> list[int]:
-        return wanted.needed(known) if wanted else list(range(len(known)))
-
+def _reader_of(table: Any) -> tuple[list[str], Callable[[list[int]], pa.Table]]:
+    """The names of the columns, and how to get those at some positions."""
     if _is_a(table, "pandas", "DataFrame"):
         levels = [name for name in table.index.names if name is not None and name not in table]
         table = table.reset_index(levels) if levels else table
-        known = [str(name) for name in table.columns]
-        kept = needed(known)
-        table = pa.table([_from_pandas(table.iloc[:, i]) for i in kept], [known[i] for i in kept])
-    elif _is_a(table, "polars", "DataFrame") or _is_a(table, "polars", "LazyFrame"):
-        known = table.lazy().limit(0).collect().columns
-        table = _from_polars(
-            table.lazy().select(sys.modules["polars"].nth(needed(known))).collect()
+        return [str(name) for name in table.columns], lambda kept: pa.table(
+            {str(at): _from_pandas(table.iloc[:, at]) for at in kept}
         )
-    elif isinstance(table, pa.Table | pa.RecordBatch):
-        table = pa.table(table).select(needed(table.schema.names))
-    elif hasattr(table, "__arrow_c_stream__") and type(table).__name__ not in _COLUMNS:
+    if _is_a(table, "polars", "DataFrame") or _is_a(table, "polars", "LazyFrame"):
+        return table.lazy().limit(0).collect().columns, partial(_from_polars, table.lazy())
+    if isinstance(table, pa.Table | pa.RecordBatch):
+        return table.schema.names, pa.table(table).select
+    if hasattr(table, "__arrow_c_stream__") and type(table).__name__ not in _COLUMNS:
         stream = pa.RecordBatchReader._import_from_c_capsule(table.__arrow_c_stream__())
-        kept = needed(stream.schema.names)
-        schema = stream.schema.empty_table().select(kept).schema
-        table = pa.Table.from_batches((batch.select(kept) for batch in stream), schema)
-    else:
-        raise InputError(
-            "Expected a path or a Spark, pandas, Polars or Arrow table, "
-            f"got {type(table).__name__}."
-        )
-    if not len(table):
-        raise InputError("The table has no rows.")
-    return table, [column_of(field) for field in table.schema]
+        return stream.schema.names, partial(_from_stream, stream)
+    raise InputError(
+        f"Expected a path or a Spark, pandas, Polars or Arrow table, got {type(table).__name__}."
+    )
 
 
 def column_of(field: pa.Field) -> Column:
@@ -107,9 +100,15 @@ def _is_a(table: Any, library: str, name: str) -> bool:
     return isinstance(table, getattr(sys.modules.get(library), name, ()))
 
 
-def _from_polars(table: Any) -> pa.Table:
+def _from_stream(stream: pa.RecordBatchReader, kept: list[int]) -> pa.Table:
+    schema = stream.schema.empty_table().select(kept).schema
+    return pa.Table.from_batches((batch.select(kept) for batch in stream), schema)
+
+
+def _from_polars(lazy: Any, kept: list[int]) -> pa.Table:
     """Arrow has no integer of 128 bits, so it is narrowed if it fits, and is otherwise text."""
     polars = sys.modules["polars"]
+    table = lazy.select(polars.nth(kept)).collect()
     for wide in (each for each in table.get_columns() if str(each.dtype) in ("Int128", "UInt128")):
         narrow = wide.cast(polars.Int64, strict=False)
         fits = narrow.null_count() == wide.null_count()

@@ -11,7 +11,6 @@ from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.inputs.formats import EXTENSIONS, SCANNED_BY_SPARK
 from auc_spark.secrets import remember_secrets
 
-FILE_FORMATS = EXTENSIONS
 # The reader options that need no Spark, in lower case.
 OUR_READER_OPTIONS = (
     *("header", "quote", "escape", "comment", "nullvalue", "multiline", "inferschema"),

@@ -1,6 +1,7 @@
 import pytest
 
-from auc_spark.inputs.files import table, text
+from auc_spark.inputs import storage
+from auc_spark.inputs.formats import text
 
 
 @pytest.fixture(params=["true", "false"], ids=["ansi", "not ansi"])
@@ -18,12 +19,12 @@ def engine(request, monkeypatch):
     if name != "local":
         request.getfixturevalue("spark")
     if name == "remote":
-        monkeypatch.setattr("auc_spark.inputs.files.remote._shares_our_disk", lambda _: False)
+        monkeypatch.setattr("auc_spark.inputs.spark.listing._shares_our_disk", lambda _: False)
     return "local" if name == "local" else "spark"
 
 
 @pytest.fixture
 def large_files(monkeypatch):
     """Has files of a few kilobytes read in several pieces and blocks."""
-    monkeypatch.setattr(table, "SMALLEST_SPAN_BYTES", 1000)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(text, "SMALLEST_SPAN_BYTES", 1000)
+    monkeypatch.setattr(storage, "CHUNK_BYTES", 500)

@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 from auc_spark.arrow import to_arrow
-from auc_spark.inputs.failures import explained_failures
 from auc_spark.inputs.scores import is_path, open_scores
 from auc_spark.inputs.source_options import Source
+from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.options import Options
 
 both_engines = pytest.mark.parametrize("engine", ["local", "spark"], indirect=True)
@@ -23,8 +23,11 @@ def opened(table, **given):
 
 
 def rows_of(table, **given):
+    return checked_rows(opened(table, **given))
+
+
+def checked_rows(scores):
     """Sorted tuples. Where there are both a frame and pieces, they must agree."""
-    scores = opened(table, **given)
     check, pieces = pickle.loads(pickle.dumps((scores.check, scores.pieces)))
     readings = [[raw for piece in pieces for raw in piece.read()]] if pieces else []
     if scores.spark:

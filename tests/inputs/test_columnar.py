@@ -1,12 +1,14 @@
 import datetime
+import decimal
 
 import numpy as np
+import polars
 import pyarrow as pa
 import pytest
 from pyarrow import orc, parquet
 
 from auc_spark.errors import InputError
-from auc_spark.inputs.source import read
+from auc_spark.inputs.spark.source import read
 from tests.engines import spark_settings
 from tests.inputs.support import (
     both_engines,
@@ -153,3 +155,55 @@ def test_what_spark_wrote_gives_the_same_rows_in_both_runtimes(spark, tmp_path):
     given = {"segments": ["at", "price", "_source_file"], "unit": "user"}
     with spark_settings(spark, {"spark.sql.session.timeZone": "Asia/Tokyo"}):
         assert rows_of(folder, engine="spark", **given) == rows_of(folder, engine="local", **given)
+
+
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 15, reason="it has no checksums")
+@both_engines
+def test_a_damaged_page_is_not_read_as_scores(engine, tmp_path):
+    table = pa.table({"score": np.linspace(0.1, 1, 20_000), "label": np.arange(20_000) % 2})
+    settings = {"write_page_checksum": True, "compression": "none", "use_dictionary": False}
+    parquet.write_table(table, file := tmp_path / "s.parquet", **settings)
+    sound = file.read_bytes()
+    file.write_bytes(sound[:50_000] + bytes(16_384) + sound[66_384:])
+    with pytest.raises(InputError, match=r"damaged.*s\.parquet$"):
+        rows_of(file, engine=engine, where="score >= 0")
+
+
+@pytest.mark.parametrize("engine", ["local", "remote"], indirect=True)
+def test_empty_files_are_passed_over_whatever_their_types(engine, tmp_path):
+    parquet.write_table(pa.table({"label": [1], "score": [0.5]}), tmp_path / "a.parquet")
+    parquet.write_table(pa.schema({"score": pa.string()}).empty_table(), tmp_path / "b.parquet")
+    write(tmp_path / "c.parquet", b"")
+    assert rows_of(tmp_path, engine=engine) == [(1, 0.5)]
+
+
+def test_integers_of_128_bits_are_read(engine, tmp_path):
+    wide = {"label": [1, 0], "user": [2**100, 2**100 + 1]}
+    table = polars.DataFrame(wide, schema=dict.fromkeys(wide, polars.Int128))
+    table = table.with_columns(score=polars.Series([0.5, 0.25]))
+    assert rows_of(table, segments="user", engine=engine) == [
+        (0, 0.25, str(2**100 + 1)),
+        (1, 0.5, str(2**100)),
+    ]
+    table.with_columns(polars.col("label").cast(int)).write_parquet(file := tmp_path / "s.parquet")
+    assert len({unit for *_, unit in rows_of(file, unit="user", engine=engine)}) == 2
+
+
+@pytest.mark.skipif(not hasattr(pa, "decimal64"), reason="this pyarrow lacks the type")
+@both_engines
+def test_narrow_decimals_are_read(engine, tmp_path):
+    table = pa.table(
+        {"label": [1], "score": pa.array([decimal.Decimal("0.25")], pa.decimal64(9, 2))}
+    )
+    parquet.write_table(table, file := tmp_path / "s.parquet")
+    assert rows_of(table, engine=engine) == rows_of(file, engine=engine) == [(1, 0.25)]
+
+
+@pytest.mark.parametrize("file_format", ["orc", "parquet"])
+def test_days_before_1582_are_those_that_spark_wrote(spark, tmp_path, file_format):
+    days = [datetime.date(*day) for day in [(1, 1, 1), (900, 3, 1), (1582, 10, 4), (2027, 1, 2)]]
+    listed = ", ".join(f"DATE '{day}'" for day in days)
+    frame = spark.sql(f"SELECT 1 AS label, 0.5D AS score, explode(array({listed})) AS day")
+    with spark_settings(spark, {"spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY"}):
+        frame.write.format(file_format).save(folder := str(tmp_path / "scores"))
+    assert sorted(row[2] for row in rows_of(folder, segments="day", engine="local")) == days

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from auc_spark import roc_auc
 from auc_spark.errors import InputError
-from auc_spark.inputs.source import read
+from auc_spark.inputs.spark.source import read
 from tests.engines import spark_settings
 from tests.inputs.support import (
     BASE,
@@ -82,7 +82,7 @@ def test_each_file_may_have_its_own_title(engine, tmp_path):
 @pytest.mark.parametrize("row", ["0,0.2", "0,0,2,US"])
 def test_a_row_of_the_wrong_length_is_refused(engine, tmp_path, row):
     file = write(tmp_path / "s.csv", f"label,score,country\n1,0.9,US\n{row}\n")
-    with pytest.raises(InputError, match=rf"header's 3 fields: '{row}'.*s\.csv$"):
+    with pytest.raises(InputError, match=rf"^Line 3 .* header's 3 fields: '{row}'.*s\.csv$"):
         rows_of(file, engine=engine)
 
 
@@ -96,7 +96,7 @@ def test_a_wide_table_is_checked_beyond_the_columns_that_are_used(engine, tmp_pa
 
 @pytest.mark.parametrize("rest", ["0,0.2,b\n", '0,0.2,"b"\n'])
 def test_an_open_quote_does_not_swallow_rows(engine, tmp_path, rest):
-    with pytest.raises(InputError, match="not closed"):
+    with pytest.raises(InputError, match=r"^Line 2 .*not closed"):
         rows_of(write(tmp_path / "s.csv", f'label,score,note\n1,0.9,"a\n{rest}'), engine=engine)
 
 
@@ -212,6 +212,7 @@ ORDINARY = {
     "spaces": '"label" "my note" "score"\n1 "a b" 0.9\n1 "c" 0.4\n0 "" 0.5\n0 "d" 0.1\n',
     "spaces before quotes": 'label, "n", "score"\n1, "a, b", "0.9"\n1, c, .4\n0, d, .5\n0, e, .1\n',
     "files joined end to end": "label,score\n1,.9\n1,.4\nlabel,score\n0,.5\n0,.1\n",
+    "each with a BOM": '\ufefflabel,score\n1,.9\n1,.4\n\ufeff"label",score\n0,.5\n0,.1',
     "a delimiter after each row": "label,score\n1,.9,\n1,.4,\n0,.5,\n0,.1,\n",
     "vectors": 'label,score\n1,"[0.1,0.9]"\n1,"[0.6, 0.4]"\n0,[0.5 0.5]\n0,[0.1]\n',
 }
@@ -266,9 +267,71 @@ def test_what_pythons_writer_wrote_is_read_back(
     with open(file := tmp_path / "s.csv", "w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out, delimiter=delimiter, quoting=quoting, lineterminator=end)
         writer.writerows([("label", "note", "score"), *rows])
-    with mock.patch("auc_spark.inputs.files.text.BLOCK_BYTES", block_bytes):
+    with mock.patch("auc_spark.inputs.storage.CHUNK_BYTES", block_bytes):
         found = pairs_of(file, segments="note", engine="local")
     assert found == ordered(
         (label, score, note.strip(" " if delimiter == "\t" else " \t") or None)
         for label, note, score in rows
     )
+
+
+@pytest.mark.parametrize("layout", ["{y},{s},{n}", "{n},{y},{s}", "{y},{n},{s}"])
+@pytest.mark.parametrize(("opens", "closes"), [(1_500, 2_500), (3, 4)])
+def test_two_stray_quotes_do_not_swallow_the_rows_between(engine, tmp_path, layout, opens, closes):
+    notes = {opens: '"Big sale', closes: 'TV 55"'}
+    rows = (layout.format(y=i % 2, s=i / 8, n=notes.get(i, "a")) for i in range(2, 3_001))
+    file = write(tmp_path / "s.csv", "\n".join([layout.format(y="label", s="score", n="n"), *rows]))
+    with pytest.raises(InputError, match=rf"^Line {opens:,} opens a quote.*Big sale"):
+        rows_of(file, engine=engine)
+    assert len(rows_of(file, reader_options={"quote": ""}, engine=engine)) == 2_999
+    assert (
+        len(rows_of(file, reader_options={"quote": '"'}, engine=engine)) == 2_999 - closes + opens
+    )
+
+
+def test_prose_with_as_many_commas_as_a_row_is_one_field(engine, tmp_path):
+    text = 'label,score,n\n1,.9,"Hi\nwell, yes, fine\nbye"\n1,.4,"a\n"\n0,.5,a\n0,.1,a\n'
+    assert pairs_of(write(tmp_path / "s.csv", text), engine=engine) == BASE
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_grouped_digits_are_doubted_in_any_order(engine, tmp_path, large_files, step):
+    points = [f"{n:,}".replace(",", ".") for n in range(700, 1_300) for _ in range(5)][::step]
+    file = write(tmp_path / "s.csv", "label;score\n" + "".join(f"1;{n}\n" for n in points))
+    with pytest.raises(InputError, match=r"whole number or as a fraction. Set `decimal`"):
+        rows_of(file, engine=engine)
+    assert max(rows_of(file, decimal=",", engine=engine)) == ("1", 1299)
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "first", "later"),
+    [(",", "", ["5.749"]), ("\t", "", ["5.749", "0.5"]), (";", "0", ["5.749", "0.5"])],
+)
+def test_fractions_that_start_below_the_first_lines_are_read(
+    engine, tmp_path, delimiter, first, later
+):
+    lines = (f"1{delimiter}{score}\n" for score in [first] * 1_200 + later)
+    file = write(tmp_path / "s.csv", f"label{delimiter}score\n{''.join(lines)}")
+    assert ("1", 5.749) in rows_of(file, engine=engine)
+
+
+def test_a_lost_sector_is_refused_even_in_a_column_that_is_not_used(engine, tmp_path):
+    file = write(tmp_path / "s.csv", "label,score,n\n1,.9,a" + "\0" * 4_096 + "b\n0,.1,c\n")
+    with pytest.raises(InputError, match="damaged"):
+        rows_of(file, engine=engine)
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [("$3,643.22", "-$5", "($7.50)"), ("3.643,22 €", "-5 €", "-7,5€"), ("£3643.22", "£-5", "-7.5")],
+)
+def test_amounts_may_carry_their_currency(engine, tmp_path, amounts):
+    text = "label,score,paid\n" + "".join(f'1,{i},"{paid}"\n' for i, paid in enumerate(amounts))
+    rows = rows_of(write(tmp_path / "s.csv", text), amount="paid", engine=engine)
+    assert [row[2] for row in rows] == [3643.22, -5, -7.5]
+
+
+def test_two_currencies_are_not_added_up(engine, tmp_path):
+    file = write(tmp_path / "s.csv", "label,score,paid\n1,1,$5\n1,2,€5\n")
+    with pytest.raises(InputError, match="'€5', but other rows are in another currency"):
+        rows_of(file, amount="paid", engine=engine)

@@ -109,7 +109,7 @@ def test_one_long_line_is_read_in_parts(engine, tmp_path, monkeypatch, orient):
     file = write(
         tmp_path / "s.json", pd.concat([TABLE] * 99, ignore_index=True).to_json(orient=orient)
     )
-    monkeypatch.setattr("auc_spark.inputs.files.text.BLOCK_BYTES", 101)
+    monkeypatch.setattr("auc_spark.inputs.storage.CHUNK_BYTES", 101)
     assert pairs_of(file, engine=engine) == sorted(BASE * 99)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from auc_spark.inputs.files.layout import layout_of
+from auc_spark.inputs.formats.csv_layout import layout_of
 from auc_spark.inputs.spelling import UNSETTLED, decimal_mark_of, kind_of, present
 
 
@@ -47,6 +47,8 @@ def test_quotes_are_doubled_unless_only_backslashes_fit(field, escape):
         (["NA", ""], "empty", UNSETTLED),
         (["9" * 25], "text", UNSETTLED),
         (["2027-01-01"], "date", UNSETTLED),
+        (["$3,643.22", "$7"], "money", "."),
+        (["3.643,22 €", "7"], "money", ","),
     ],
 )
 def test_what_a_sample_tells_about_a_column(values, kind, mark):

@@ -1,10 +1,12 @@
+import json
+import os
+
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
 from auc_spark.errors import InputError
-from auc_spark.inputs.sql import conjuncts
-from tests.inputs.support import every_reader, pairs_of, rows_of, write
+from tests.inputs.support import every_reader, opened, pairs_of, rows_of, write
 
 local_and_remote = pytest.mark.parametrize("engine", ["local", "remote"], indirect=True)
 ROW = "label,score\n1,0.5\n"
@@ -20,8 +22,8 @@ def save(path, **columns):
         ([], "does not exist"),
         (["_SUCCESS"], "holds no data files"),
         (["a.csv", "b.parquet"], r"mixes formats: .*a\.csv and .*b\.parquet"),
-        (["a.xlsx"], "Save it as CSV"),
-        (["scores"], "`input_format`"),
+        (["a.xlsx"], "not in the Excel format.*--input-format"),
+        (["a.pkl"], "not in the Parquet format.*--input-format"),
     ],
 )
 def test_a_folder_that_is_no_score_table_says_why(engine, tmp_path, files, expected):
@@ -112,18 +114,72 @@ def test_an_overwritten_delta_table_never_gives_its_dead_rows(engine, tmp_path):
     assert rows_of(live.to_pyarrow_dataset().to_table(), engine=engine) == [(1, 0.9)]
 
 
-@pytest.mark.parametrize(
-    ("condition", "parts"),
-    [
-        ("a AND (b OR c) and d", ["a", "b OR c", "d"]),
-        ("(a AND b\n) AND (c AND d) IS NOT TRUE", ["a", "b", "(c AND d) IS NOT TRUE"]),
-        ("SELECT a FROM t WHERE b AND c", None),
-        ("a BETWEEN 1 AND 2 AND b = ' AND '", ["a BETWEEN 1 AND 2", "b = ' AND '"]),
-        ("CASE WHEN a AND b THEN c END AND d", ["CASE WHEN a AND b THEN c END", "d"]),
-        ("a AND b OR c", None),
-        ("a AND x < end OR c", None),
-        ("a -- AND b", None),
-    ],
-)
-def test_only_what_must_hold_can_rule_a_folder_out(condition, parts):
-    assert [part.strip() for part in conjuncts(condition)] == (parts or [condition])
+@local_and_remote
+def test_a_sound_file_under_another_name_is_not_called_damaged(engine, tmp_path):
+    file = write(tmp_path / "a.csv.out", ROW)
+    with pytest.raises(InputError, match=r"^A file is not in the Parquet format.*--input-format"):
+        rows_of(file, engine=engine)
+
+
+@pytest.mark.core
+@every_reader
+def test_folders_that_pandas_escaped_keep_their_letters(engine, tmp_path):
+    cities = pa.table({"label": [1, 0], "score": [0.5, 0.25], "city": ["São Paulo", "東京"]})
+    parquet.write_to_dataset(cities, tmp_path, partition_cols=["city"])
+    save(tmp_path / "city=Köln" / "a.parquet")
+    given = {"segments": "city", "where": "city != '東京' OR score > 1", "engine": engine}
+    assert rows_of(tmp_path, **given) == [(1, 0.5, "Köln"), (1, 0.5, "São Paulo")]
+
+
+@local_and_remote
+def test_a_pattern_means_the_same_files_wherever_it_is_matched(engine, tmp_path):
+    names = ["2027-01-01/a", "2027-01-02/b", "2027-01-02/late/c", "d", "_temporary/0/e"]
+    for name in names:
+        save(tmp_path / f"{name}.parquet")
+    write(tmp_path / "2027-01-01" / "notes.txt", "none")
+
+    def found(pattern):
+        table = opened(f"{tmp_path}/{pattern}", segments="_source_file", engine=engine)
+        files = table.frame.inputFiles() if table.spark else [p.share.file for p in table.pieces]
+        return "".join(sorted(os.path.basename(file)[0] for file in files))
+
+    assert found("2027-01-0[^1]/*.parquet") == found("2027-01-0[!1]/*.parquet") == "b"
+    assert found("**/*.parquet") == "abcd"
+
+
+def written_by(folder, write_id, score, commit):
+    name = f"part-00000-tid-{write_id}-7a1c-0-1.c000.snappy.parquet"
+    parquet.write_table(pa.table({"label": [1], "score": [score]}), write(folder / name, b""))
+    write(folder / f"_started_{write_id}", "")
+    if commit is not None:
+        write(folder / f"_committed_{write_id}", json.dumps({"added": [name], "removed": commit}))
+    return name
+
+
+@every_reader
+def test_only_the_files_that_databricks_committed_are_read(engine, tmp_path):
+    replaced = written_by(tmp_path / "day=1", 11, 0.1, commit=[])
+    written_by(tmp_path / "day=1", 22, 0.2, commit=[replaced])
+    written_by(tmp_path / "day=1", 33, 0.3, commit=None)
+    assert rows_of(tmp_path, segments="day", engine=engine) == [(1, 0.2, 1)]
+
+
+@pytest.mark.parametrize("part", ["", "base_0000005", "*/*"])
+def test_a_transactional_table_of_hive_is_refused(engine, tmp_path, part):
+    for folder in ("base_0000005", "delta_0000006_0000006_0000"):
+        save(tmp_path / folder / "000000_0")
+    with pytest.raises(InputError, match="transactional table of Hive"):
+        rows_of(tmp_path / part, reader_options={"recursiveFileLookup": True}, engine=engine)
+
+
+@local_and_remote
+def test_a_stream_is_read_through_its_log_or_not_at_all(engine, tmp_path):
+    save(live := tmp_path / "day=1" / "a.parquet")
+    save(tmp_path / "day=1" / "failed.parquet")
+    entry = {"path": live.as_uri(), "size": live.stat().st_size, "isDir": False, "action": "add"}
+    entry |= {"modificationTime": 0, "blockReplication": 1, "blockSize": 2**25}
+    write(tmp_path / "_spark_metadata" / "0", f"v1\n{json.dumps(entry)}")
+    with pytest.raises(InputError, match=r"output of a stream.*`where`"):
+        rows_of(tmp_path / "day=1", engine=engine)
+    if engine == "spark":
+        assert rows_of(tmp_path, where="day = 1") == [(1, 0.5)]

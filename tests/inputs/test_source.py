@@ -6,9 +6,9 @@ import textwrap
 import pytest
 
 from auc_spark.errors import AucSparkError, InputError, OptionError
-from auc_spark.inputs.failures import explained_failures
-from auc_spark.inputs.source import read
 from auc_spark.inputs.source_options import Source
+from auc_spark.inputs.spark.failures import explained_failures
+from auc_spark.inputs.spark.source import read
 from tests.inputs.support import (
     rows_of,
 )
@@ -80,7 +80,7 @@ def test_sql_that_fails_on_a_row_is_explained_and_other_failures_pass(spark):
 def test_a_partitioned_table_in_a_hive_metastore(tmp_path):
     script = """
         from pyspark.sql import SparkSession
-        from auc_spark.inputs.source import read
+        from auc_spark.inputs.spark.source import read
         from tests.inputs.support import rows_of
 
         builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")

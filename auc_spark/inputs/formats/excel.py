@@ -57,7 +57,7 @@ def _sheets(listing: Listing, names: set[str]) -> dict[str, _Sheet]:
             shown = calamine.SheetVisibleEnum.Visible
             visible = [each.name for each in book.sheets_metadata if each.visible == shown]
             chosen = _named(listing.source.sheet, book.sheet_names) or visible
-            candidates = (_sheet(book.get_sheet_by_name(name), names) for name in chosen)
+            candidates = (_sheet(name, _cells(calamine, book, name), names) for name in chosen)
             if sheet := _likeliest(list(filter(None, candidates)), names):
                 expected = next(iter(found.values()), sheet).header
                 if list(map(folded, sheet.header)) != list(map(folded, expected)):
@@ -80,17 +80,25 @@ def _named(sheet: str | None, known: list[str]) -> list[str]:
     )
 
 
-def _sheet(stored: Any, names: set[str]) -> _Sheet | None:
-    rows = stored.to_python(skip_empty_area=False)
-    # A value in cells merged down a column stands for each of their rows, but is stored once.
-    for (top, left), (bottom, _) in stored.merged_cell_ranges or ():
+def _cells(calamine: Any, book: Any, name: str) -> list[list[Any]]:
+    """A value in cells merged down a column stands for each of their rows, but is stored once."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else ():
             row[left] = rows[top][left]
+    return rows
+
+
+def _sheet(name: str, rows: list[list[Any]], names: set[str]) -> _Sheet | None:
     rows = [row for row in rows if any(cell != "" and str(cell).strip() for cell in row)]
     first = [[_text(cell, ".") for cell in row] for row in rows[:HEAD_LINES]]
     if (at := csv_layout.header_among(first, names)) is None:
         return None
-    return _Sheet(stored.name, first[at], rows[at + 1 :])
+    return _Sheet(name, first[at], rows[at + 1 :])
 
 
 def _likeliest(sheets: list[_Sheet], names: set[str]) -> _Sheet | None:

@@ -8,6 +8,8 @@ from functools import partial
 
 import pyarrow as pa
 
+from auc_spark.errors import InputError
+from auc_spark.inputs.compression import DAMAGED
 from auc_spark.inputs.formats import columnar
 from auc_spark.inputs.formats.columnar import Footer
 from auc_spark.inputs.formats.contents import PIECE_ROWS, Contents, Needs, library, opened_as
@@ -29,6 +31,9 @@ def contents(
         with in_file(share.file), opened_as(share, title, *readers) as file:
             start = file.read_at(max(map(len, readers)), 0)
             name = next(name for first, name in readers.items() if start.startswith(first))
+            # A transport file does not count its rows, but it is made of lines of 80 bytes.
+            if name == "read_xport" and file.size() % 80:
+                raise InputError(DAMAGED)
             read = partial(_from_start, getattr(pyreadstat, name), file, listing.source.encoding)
             stored = read(metadataonly=True)[1].readstat_variable_types
             used = _used(list(stored), listing, wanted)

@@ -125,7 +125,8 @@ class _Logs:
         # A folder above the input may be forbidden, and each store says so its own way.
         with suppress(Exception):
             reader = self.spark.read.format("binaryFile").options(**self._settings)
-            found = reader.load(f"{fetch.as_pattern(folder)}/{pattern}")
+            # Given one path alone, Spark first looks for a stream's log in it, and logs a trace.
+            found = reader.load([f"{fetch.as_pattern(folder)}/{pattern}"] * 2)
             found.schema  # noqa: B018 - Spark Connect looks only when asked about the frame
             return found
         return None

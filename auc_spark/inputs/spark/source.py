@@ -53,16 +53,16 @@ def frame_of(
     spark: SparkSession, table: Table, wanted: Wanted | None
 ) -> tuple[DataFrame, list[Column]]:
     """With the reader's notes on its first columns. With `wanted`, it has only those it needs."""
-    if isinstance(table, MemoryTable):
-        names = [column.name for column in table.columns]
-        # Spark trips on dots in the names of an Arrow table, so they are put back afterwards.
-        columns = {f"_{i}": for_spark(table.arrow.column(i), name) for i, name in enumerate(names)}
-        return from_arrow(spark, pa.table(columns)).toDF(*names), list(table.columns)
-    assert isinstance(table, FileTable)
     known = [column.name for column in table.columns]
     positions = wanted.needed(known) if wanted else range(len(known))
+    notes = [table.columns[at] for at in positions]
+    if isinstance(table, MemoryTable):
+        # Spark trips on dots in the names of an Arrow table, so they are put back afterwards.
+        columns = {f"_{at}": for_spark(table.arrow.column(at), known[at]) for at in positions}
+        return from_arrow(spark, pa.table(columns)).toDF(*(note.name for note in notes)), notes
+    assert isinstance(table, FileTable)
     if scan.can_scan(table, positions):
-        return scan.scan(spark, table, positions), [table.columns[at] for at in positions]
+        return scan.scan(spark, table, positions), notes
     return parse.parse(spark, table, positions, wanted)
 
 

@@ -1,1 +1,0 @@
-from auc_spark.inputs.spark.failures import explained_failures  # noqa: F401

@@ -1,1 +1,0 @@
-"""Readers for the file formats that get checks of their own."""

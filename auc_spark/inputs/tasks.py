@@ -1,5 +1,0 @@
-"""Moved to `spark/tasks.py`."""
-
-from auc_spark.inputs.spark.tasks import Step, map_tables, no_rows_of
-
-__all__ = ["Step", "map_tables", "no_rows_of"]
