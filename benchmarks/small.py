@@ -14,6 +14,7 @@ from benchmarks.headline import SEGMENTS, B
 from benchmarks.peers import Answers
 
 ROWS = 10_000
+_SQL = ("--derive=market=upper(trim(country))", "--where=v1 > 0.001 AND market IS NOT NULL")
 _SCRIPT = (
     "import sys, pandas; from sklearn.metrics import roc_auc_score; "
     "table = pandas.read_csv(sys.argv[1]); print(roc_auc_score(table.label, table.v1))"
@@ -34,6 +35,12 @@ def small_csv(bench: Bench) -> None:
         f"\nThe whole process on a CSV file of {ROWS:,} rows, by country, saved with its report"
         f"\n  {ours.seconds:.2f} s, which is {ours.seconds / script.seconds:.2f}x the "
         f"{script.seconds:.2f} s of a pandas and scikit-learn script that prints one AUC",
+        flush=True,
+    )
+    with_sql = bench.time(partial(_saved, file, "--score=v1", "--segment=market", *_SQL))
+    print(
+        f"The same with `where` and `derive`\n  {with_sql.seconds:.2f} s, which is "
+        f"{with_sql.seconds / ours.seconds:.2f}x the time without them",
         flush=True,
     )
 

@@ -104,7 +104,9 @@ def test_rank_sums_add_up_across_buckets_and_large_ties_as_with_no_jvm(spark, am
     assert [check.agrees for check in checks] == [True] * 3
 
 
-@both_engines
+@pytest.mark.parametrize(
+    "engine", ["local", pytest.param("spark", marks=pytest.mark.slow)], indirect=True
+)
 def test_several_labels_in_periods_and_bands_are_checked(engine):
     random = np.random.default_rng(0)
     columns = {name: random.integers(2, size=60) for name in ("toxic", "insult")}

@@ -79,6 +79,7 @@ def _are_decimal(left: Expression, right: Expression) -> bool:
 def _as_decimal(settings: Settings, value: Expression) -> Expression:
     """A whole number that is written out takes no more digits than it has."""
     if isinstance(value, Constant) and isinstance(value.value, int):
+        require(not value.is_cast)
         return _decimal_constant(Decimal(value.value))
     return cast(settings, value, decimal(*digits_of(value.type)))
 
@@ -108,7 +109,7 @@ def _without_overflow(name: str, *values: pa.Array) -> pa.Array:
 
 def _as_bigint(is_strict: bool, whole: pa.Array) -> pa.Array:
     if is_strict:
-        is_too_large = pc.greater(pc.abs(whole), 2.0**63)
+        is_too_large = pc.or_(pc.greater_equal(whole, 2.0**63), pc.less(whole, -(2.0**63)))
         refuse(whole, is_too_large, "{} does not fit in bigint.")
     return saturated(pa.int64(), whole)
 

@@ -110,7 +110,7 @@ def cast(
             ) from None
     with suppress(InputError):
         (found,) = converted.on(one_row)
-        return Constant(to, found.value if is_time(to) else found.as_py())
+        return Constant(to, found.value if is_time(to) else found.as_py(), is_cast=True)
     return converted
 
 

@@ -56,6 +56,8 @@ class Expression:
 @dataclass(frozen=True, eq=False)
 class Constant(Expression):
     value: Any
+    # Whether a cast gave it. Spark treats some literals apart, and sqlglot reads `5L` as a cast.
+    is_cast: bool = False
 
     def on(self, rows: Rows) -> pa.Array:
         return pa.repeat(pa.scalar(self.value, self.type), len(rows.table))

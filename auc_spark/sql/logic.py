@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from auc_spark.sql.casts import cast, is_time, unified
-from auc_spark.sql.expression import Constant, Expression, call, require
+from auc_spark.sql.casts import cast, is_number, is_time, unified
+from auc_spark.sql.expression import Constant, Expression, Mistake, call, require
 from auc_spark.sql.settings import Settings
 
 Comparison = Callable[[pa.Array, pa.Array], pa.Array]
@@ -24,6 +24,16 @@ def compared(
 def same(settings: Settings, left: Expression, right: Expression) -> Expression:
     """`<=>`, to which null equals null."""
     return call(_are_same, *_comparable(settings, left, right), reach=None)
+
+
+def different(settings: Settings, left: Expression, right: Expression) -> Expression:
+    return negated(settings, same(settings, left, right))
+
+
+def is_so(settings: Settings, value: Expression, truth: Expression) -> Expression:
+    """`IS TRUE` or `IS FALSE`, which with ANSI off Spark also asks of 1 and 0."""
+    require(settings.ansi or not is_number(value.type))
+    return same(settings, condition(value), truth)
 
 
 def between(settings: Settings, value: Expression, low: Expression, high: Expression) -> Expression:
@@ -96,15 +106,17 @@ def null_if(settings: Settings, value: Expression, other: Expression) -> Express
 def condition(value: Expression) -> Expression:
     if types.is_null(value.type):
         return Constant(pa.bool_(), None)
+    if is_number(value.type):
+        raise Mistake("a number stands where true or false is needed. Compare it, as in `x = 1`.")
     require(types.is_boolean(value.type))
     return value
 
 
 def _comparable(settings: Settings, left: Expression, right: Expression) -> list[Expression]:
-    """Text in quotes is read as the date, time or small whole number that it is compared with."""
+    """Text is read as the date or time that it is compared with, and `'7'` as the whole number."""
 
     def read(value: Expression, kind: pa.DataType) -> Expression:
-        is_time_text = is_time(kind) and _is_written(value, "(?s).*")
+        is_time_text = is_time(kind) and types.is_string(value.type)
         is_whole_text = kind in (pa.int32(), pa.int64()) and _is_written(value, r"-?[0-9]{1,9}")
         return cast(settings, value, kind) if is_time_text or is_whole_text else value
 
@@ -112,8 +124,8 @@ def _comparable(settings: Settings, left: Expression, right: Expression) -> list
 
 
 def _is_written(value: Expression, pattern: str) -> bool:
-    is_text = isinstance(value, Constant) and isinstance(value.value, str)
-    return is_text and bool(re.fullmatch(pattern, value.value))  # type: ignore[attr-defined]
+    written = value.value if isinstance(value, Constant) else None
+    return isinstance(written, str) and bool(re.fullmatch(pattern, written))
 
 
 def _compare(test: Comparison, left: pa.Array, right: pa.Array) -> pa.Array:

@@ -51,7 +51,8 @@ class Mention:
     def use(self) -> str:
         """Whether the value is taken as `text` or a `number`, or held against another by `order`.
 
-        Otherwise it is the `outcome` of the whole expression, or has `any` use.
+        Otherwise it is the `outcome` of the whole expression, or has `any` use. Where the text
+        could not be read, the safe guess is `order`.
         """
         if self.node is None:
             return "order"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 
 @dataclass(frozen=True)
@@ -27,5 +28,7 @@ class Settings:
 def _system_zone() -> str | None:
     if not time.timezone and not time.daylight:
         return "UTC"
-    _, folder, name = os.path.realpath("/etc/localtime").partition("zoneinfo/")
-    return os.environ.get("TZ", "").removeprefix(":") or (name if folder else None)
+    _, _, name = os.path.realpath("/etc/localtime").partition("zoneinfo/")
+    with suppress(ValueError, ZoneInfoNotFoundError):
+        return ZoneInfo(os.environ.get("TZ", "").removeprefix(":") or name).key
+    return None

@@ -77,6 +77,7 @@ _OPERATORS: dict[type[Node], tuple[Rule, tuple[str, ...]]] = {
     exp.GT: (partial(logic.compared, pc.greater), _SIDES),
     exp.GTE: (partial(logic.compared, pc.greater_equal), _SIDES),
     exp.NullSafeEQ: (logic.same, _SIDES),
+    exp.NullSafeNEQ: (logic.different, _SIDES),
     exp.Between: (logic.between, ("this", "low", "high")),
     exp.In: (logic.among, ("this", "expressions")),
     exp.Like: (functions.like, _SIDES),
@@ -179,7 +180,7 @@ class _Translator:
         value = self.of(node.this)
         if isinstance(node.expression, exp.Null):
             return logic.is_null(self.settings, value)
-        return logic.same(self.settings, logic.condition(value), self.of(node.expression))
+        return logic.is_so(self.settings, value, self.of(node.expression))
 
     def _case(self, node: exp.Case) -> Expression:
         tests = [self.of(branch.this) for branch in node.args["ifs"]]

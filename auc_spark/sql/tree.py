@@ -24,8 +24,22 @@ _UNFINISHED = (
     *(TokenType.EQ, TokenType.NEQ, TokenType.LT, TokenType.LTE, TokenType.GT, TokenType.GTE),
     *(TokenType.PLUS, TokenType.DASH, TokenType.SLASH, TokenType.COMMA),
 )
+_OF_EXPRESSIONS = {
+    *(TokenType.STRING, TokenType.IDENTIFIER, TokenType.ALIAS, TokenType.SELECT),
+    *(TokenType.AND, TokenType.OR, TokenType.NOT, TokenType.IN, TokenType.IS, TokenType.BETWEEN),
+    *(TokenType.LIKE, TokenType.ILIKE, TokenType.RLIKE, TokenType.TRUE, TokenType.FALSE),
+    *(TokenType.CASE, TokenType.WHEN, TokenType.THEN, TokenType.ELSE, TokenType.END),
+    *(TokenType.CURRENT_DATE, TokenType.CURRENT_TIMESTAMP, *Spark.parser_class.TYPE_TOKENS),
+    TokenType.NULL,
+}
 # Its warnings would quote the SQL, secrets and all.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+class _Tokenizer(Spark.tokenizer_class):  # type: ignore[name-defined,misc]
+    """An expression is no command, so a first word such as `show` is a column."""
+
+    COMMANDS: ClassVar[set[TokenType]] = set()
 
 
 class _Parser(Spark.parser_class):  # type: ignore[name-defined,misc]
@@ -41,7 +55,7 @@ class _Parser(Spark.parser_class):  # type: ignore[name-defined,misc]
 def tokens_of(text: str) -> Sequence[Token]:
     """None at all if a quote or a comment is not closed."""
     try:
-        return _SPARK.tokenize(text)
+        return _Tokenizer(dialect=_SPARK).tokenize(text)
     except TokenError:
         return ()
 
@@ -49,10 +63,19 @@ def tokens_of(text: str) -> Sequence[Token]:
 @lru_cache(2**10)
 def parse(text: str) -> Node | None:
     """None if sqlglot cannot read it, which Spark still may."""
-    with suppress(SqlglotError, RecursionError):
-        trees = _Parser(dialect=_SPARK).parse(list(tokens_of(text)), text)
-        return trees[0] if len(trees) == 1 else None
+    tokens = tokens_of(text)
+    # Spark takes most keywords as columns too, such as `group` and `order`.
+    for reading in (tokens, map(_as_name, tokens)) if tokens else ():
+        with suppress(SqlglotError, RecursionError):
+            trees = _Parser(dialect=_SPARK).parse_into(exp.Condition, list(reading), text)
+            return trees[0] if len(trees) == 1 else None
     return None
+
+
+def _as_name(token: Token) -> Token:
+    if token.token_type in _OF_EXPRESSIONS or not token.text.isidentifier():
+        return token
+    return Token(TokenType.VAR, token.text, token.line, token.col, token.start, token.end)
 
 
 def function_name(node: Node | None) -> str | None:
@@ -87,11 +110,11 @@ def conjuncts(text: str) -> Iterator[str]:
 def find_mistakes(text: str, columns: Sequence[str]) -> None:
     """Raises Mistake, which saves the wait for Spark to start and say the same."""
     tree = parse(text)
+    known = {name.lower() for name in (*columns, *_NO_COLUMNS)}
     if tree is None:
-        _find_syntax_error(tokens_of(text))
+        _find_syntax_error(tokens_of(text), known)
     if tree is None or tree.find(exp.Select):
         return
-    known = {name.lower() for name in (*columns, *_NO_COLUMNS)}
     for column in tree.find_all(exp.Column):
         name = column.parts[0].name
         if name.lower() not in known and not _may_be_a_unit(column):
@@ -99,7 +122,7 @@ def find_mistakes(text: str, columns: Sequence[str]) -> None:
             raise Mistake(f"{name!r} is not a column.{hint}")
 
 
-def _find_syntax_error(tokens: Sequence[Token]) -> None:
+def _find_syntax_error(tokens: Sequence[Token], columns: set[str]) -> None:
     kinds = [token.token_type for token in tokens]
     if not kinds:
         raise Mistake("Syntax error: a quote or a comment is not closed.")
@@ -107,7 +130,7 @@ def _find_syntax_error(tokens: Sequence[Token]) -> None:
         raise Mistake("Syntax error: its brackets do not pair up.")
     for token, following in zip(tokens, [*kinds[1:], TokenType.R_PAREN], strict=True):
         is_last = following == TokenType.R_PAREN
-        if is_last and token.token_type in _UNFINISHED:
+        if is_last and token.token_type in _UNFINISHED and token.text.lower() not in columns:
             raise Mistake(f"Syntax error: nothing follows {token.text!r}.")
 
 

@@ -18,7 +18,6 @@ from auc_spark.results import Result
 from auc_spark.verify import local
 from auc_spark.verify.audit import Audit, has_pairs
 
-Check = Audit
 _WEIGHTED_TOLERANCE = 1e-9
 # A model, a segment and, with more than two classes, a class and the one that it stands against.
 Key = tuple[str, str, str | None, str | None]

@@ -1,16 +1,22 @@
 """`where`, `derive` and `only` over a table, in both runtimes."""
 
 import datetime
+import tomllib
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import auc_spark
 from auc_spark.errors import InputError, OptionError
+from auc_spark.options import Options
 from auc_spark.sql.settings import Settings
+from benchmarks import demo_data
 from tests.engines import spark_settings
 from tests.inputs.support import both_engines, every_reader, opened, rows_of, write
+from tests.manual import ROOT
 
 TABLE = pa.table({"label": [1, 0], "score": [0.5, 0.25], "n": [2, 0], "city": ["Oslo", "Rome"]})
 
@@ -44,6 +50,7 @@ def test_derived_columns_see_each_other_and_where_sees_them(engine):
         ({"where": "city = 'Oslo"}, "a quote or a comment is not closed"),
         ({"where": "(n > 0"}, "its brackets do not pair up"),
         ({"where": "n + 1"}, "it gives bigint, and not true or false"),
+        ({"where": "NOT label"}, "a number stands where true or false is needed"),
         ({"where": "to_date(city) > '31/01/2027'"}, "'31/01/2027' is no date or time"),
     ],
 )
@@ -167,3 +174,15 @@ def test_a_stream_serves_both_the_reference_and_the_evaluated_rows():
     )
     (row,) = result.to_arrow("stability").to_pylist()
     assert (row["reference_auc"], row["auc"]) == (1.0, 0.0)
+
+
+@pytest.mark.slow
+def test_the_demos_job_gives_the_same_tables_with_no_jvm(spark, tmp_path):
+    table = demo_data.score_table()
+    parquet.write_table(table.take(np.arange(0, len(table), 10)), file := tmp_path / "s.parquet")
+    job = tomllib.loads((ROOT / "conf/demo.toml").read_text())
+    given = {name: value for name, value in job.items() if name in Options.names()}
+    ours, theirs = (auc_spark.evaluate(file, engine=each, **given) for each in ("local", "spark"))
+    assert ours.held.keys() == theirs.held.keys()
+    for name in ours.held:
+        pd.testing.assert_frame_equal(ours.to_pandas(name), theirs.to_pandas(name), rtol=1e-9)

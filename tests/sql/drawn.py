@@ -132,8 +132,8 @@ _FORMS = {
     ],
     "truth": [
         "(<number> [=|==|!=|<>|<|<=|>|>=|<=>] <number>)",
-        "(<text> [=|!=|<|>=|<=>] <text>)",
-        "([<date>|<time>] [=|<|>=] [<date>|<time>|'2027-01-02'|'2026-11-01 01:30:00'])",
+        "(<text> [=|!=|<|>=|<=>|IS DISTINCT FROM] <text>)",
+        "([<date>|<time>] [=|<|>=] [<moment>|<moment>|'2027-01-02'|'2026-11-01 01:30:00'])",
         "(<number> [|NOT] BETWEEN <number> AND <number>)",
         "(<number> [|NOT] IN ([0|0.7|NULL], 3, [1|-2.5]))",
         "(<text> [|NOT] IN ('a', ['US'|NULL]))",

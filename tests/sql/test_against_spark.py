@@ -12,6 +12,7 @@ from auc_spark.sql.expression import NeedsSpark, Rows, Stored
 from auc_spark.sql.settings import Settings
 from auc_spark.sql.translate import FUNCTIONS, translate
 from tests.engines import spark_settings
+from tests.manual import ROOT
 from tests.sql import drawn
 
 ROUNDS = 3
@@ -84,6 +85,7 @@ def test_random_expressions_equal_sparks(spark, ansi):
         frame.unpersist()
 
 
-def test_every_listed_function_is_drawn():
+def test_every_listed_function_is_drawn_and_documented():
     called = re.findall(r"(\w+)\(", " ".join(drawn.expressions(Random(0), 50)))
     assert FUNCTIONS.keys() <= set(called)
+    assert FUNCTIONS.keys() <= set(re.findall(r"`(\w+)`", (ROOT / "docs/sql.md").read_text()))

@@ -1,5 +1,6 @@
 import pytest
 
+from auc_spark.sql.mentions import mentions_in
 from auc_spark.sql.tree import conjuncts
 
 
@@ -19,3 +20,13 @@ from auc_spark.sql.tree import conjuncts
 )
 def test_a_condition_is_cut_only_where_each_part_must_hold(condition, parts):
     assert [part.strip() for part in conjuncts(condition)] == parts
+
+
+@pytest.mark.parametrize("name", ["set", "group", "order", "show", "comment", "date", "from"])
+def test_a_column_may_be_named_like_a_keyword(name):
+    mentions = mentions_in(f"{name} = 'a' AND cast(x AS double) > {name}")
+    assert [(each.name, each.use) for each in mentions] == [
+        (name, "text"),
+        ("x", "any"),
+        (name, "order"),
+    ]
