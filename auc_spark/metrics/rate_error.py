@@ -7,7 +7,7 @@ sum((x - p m)^2) / M^2. That is the variance of M / size independent rows, and t
 
 import numpy as np
 
-from auc_spark.metrics.columns import Array, Columns, ratio
+from auc_spark.metrics.columns import Array, Columns, concat, ratio
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.levels import by_level, level_sums
@@ -38,17 +38,28 @@ def of_rows(series: Groups, rows: Columns) -> Columns:
 
 def of_units(series: Groups, units: Curve) -> Columns:
     """`units` has a curve for each unit, whose keys are levels."""
-    series, each, level, t, f = steps(series, units, units.key)
-    t_before, f_before = each.previous(t, 0), each.previous(f, 0)
-    more_t, more_f = t - t_before, f - f_before
-    growth = {
-        "tt": more_t * (t + t_before),
-        "ff": more_f * (f + f_before),
-        "tf": more_t * f + more_f * t_before,
-        "tp": more_t * each.spread(units.positives),
-        "fn": more_f * each.spread(units.negatives),
+    points, rises = units.points, units.rises
+    f = units.fp.astype(float)
+    more_f = f - points.previous(f, 0)
+    # Each point may add negatives, but only the few rises add positives.
+    by_negatives = {
+        "ff": more_f * (2 * f - more_f),
+        "tf": more_f * units.tp,
+        "fn": more_f * points.spread(units.negatives),
     }
-    return by_level(series, level, _WIDTH, growth)
+    more_t = rises.positives.astype(float)
+    by_positives = {
+        "tt": more_t * (rises.tp + rises.tp_before),
+        "tf": more_t * rises.fp_before,
+        "tp": more_t * rises.groups.spread(units.positives),
+    }
+    in_series = Groups(points.starts[series.starts], points.ends[series.lasts])
+    return concat(
+        [
+            by_level(in_series, units.key, _WIDTH, by_negatives),
+            by_level(in_series.among(rises.at), units.key[rises.at], _WIDTH, by_positives),
+        ]
+    )
 
 
 def steps(series: Groups, units: Curve, level: Array) -> tuple[Groups, Groups, Array, Array, Array]:

@@ -62,7 +62,7 @@ def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterato
             note = note._replace(rows=note.rows + size)
             for name, number, rows in _rows_by_ranking(chunk, common, tallies, job):
                 yield from sender.send(name, number, rows)
-            yield from sender.counts(at_least=plan.sizes.bucket_rows // 2)
+            yield from sender.counts(at_least=4 * plan.sizes.bucket_rows)
     except AucSparkError as refusal:
         note = note._replace(refusal=refusal)
     yield from sender.counts()

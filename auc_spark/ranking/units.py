@@ -224,18 +224,20 @@ def _sums(units: Groups, rows: Columns) -> tuple[Columns, Curve]:
     """What `Units` holds, from rows that are sorted by key within each unit."""
     positive = rows["positive"]
     curve, rows_per_point = trace(units, rows["key"], positive, rows.get("mass"))
-    level = (
-        rows["level"] if rows_per_point is None else rows["level"][np.cumsum(rows_per_point) - 1]
+    level = rows["level"]
+    curve = replace(
+        curve, key=level if rows_per_point is None else level[rows_per_point.cumsum() - 1]
     )
     placed = np.multiply(rows["placement"], rows.get("mass", 1), dtype=float)
-    of_positives = placed * positive
-    placed -= of_positives
+    at = np.flatnonzero(positive)
+    of_positives = units.among(at).sum(placed[at])
+    placed[at] = 0
     sums = {
         "unit": rows["unit"][units.starts],
         "positive_mass": curve.positives.astype(float),
         "negative_mass": curve.negatives.astype(float),
-        "positive_placement": units.sum(of_positives),
+        "positive_placement": of_positives,
         "negative_placement": units.sum(placed),
         "wins": curve.wins().astype(float),
     }
-    return sums, replace(curve, key=level)
+    return sums, curve
