@@ -1,6 +1,7 @@
 """What each further analysis costs, in the local runtime, where no transport hides it."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
@@ -11,7 +12,10 @@ from sklearn.metrics import roc_auc_score
 
 import auc_spark
 from auc_spark import analyzers
+from auc_spark.analyzers.calibration_fit import CalibrationFit
 from auc_spark.analyzers.expected_auc import ExpectedAuc
+from auc_spark.analyzers.precision_interval import AveragePrecisionInterval
+from auc_spark.analyzers.score_bands import ScoreBands
 from benchmarks.contest import Bench, evaluated
 from benchmarks.data import MODELS
 from benchmarks.headline import B
@@ -22,22 +26,35 @@ CLASSES = 6
 
 def run(bench: Bench) -> None:
     folder = bench.folder("plain")
-    others = tuple(kind for kind in analyzers.ANALYZERS if kind is not ExpectedAuc)
 
     def b(**more: object) -> Answers:
         return evaluated(folder, **B, **more)
 
+    def b_without(*kinds: type, **more: object) -> Callable[[], Answers]:
+        others = tuple(kind for kind in analyzers.ANALYZERS if kind not in kinds)
+        return partial(patch.object(analyzers, "ANALYZERS", others)(b), **more)
+
     with tempfile.TemporaryDirectory() as out:
         auc_spark.evaluate(folder, label="label", **B).save(out)
         additions = {
-            "calibration and a saved reference": partial(b, probabilities=MODELS, reference=out),
+            "calibration": partial(b, probabilities=MODELS),
+            "a saved reference": partial(b, reference=out),
             "a paired baseline": partial(b, baseline="v1"),
             "protected groups": partial(b, protected="country"),
         }
-        without = patch.object(analyzers, "ANALYZERS", others)(b)
-        seconds = bench.in_turns({"B": b, "without": without} | additions)
+        # A job without one of its parts, and the title of the whole job. Of the back-tests, only
+        # the fit does work for each row.
+        parts = {
+            "expected_auc": (b_without(ExpectedAuc), "B"),
+            "average precision's interval": (b_without(AveragePrecisionInterval), "B"),
+            "the saved score bands": (b_without(ScoreBands), "B"),
+            "the back-tests": (b_without(CalibrationFit, probabilities=MODELS), "calibration"),
+        }
+        lesser = {title: job for title, (job, _) in parts.items()}
+        seconds = bench.in_turns({"B": b} | additions | lesser)
     print(f"\nB takes {seconds['B']:.2f} s")
-    print(f"  expected_auc adds {seconds['B'] / seconds['without'] - 1:.0%} to the rest")
+    for title, (_, whole) in parts.items():
+        print(f"  {title}: {seconds[whole] / seconds[title] - 1:+.0%} to the rest of {whole}")
     for title in additions:
         print(f"  {title}: {seconds[title] / seconds['B'] - 1:+.0%}", flush=True)
     _classes(bench)

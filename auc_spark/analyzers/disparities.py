@@ -164,7 +164,7 @@ class Disparities(Analyzer):
         flagged = dict(zip(_AT_THRESHOLD, parts, strict=True))
         applies = ~np.isnan(flagged["target"])
         applies[:, -1] = ~applies.any(axis=1)
-        has_rows = figures["rows"] + figures["unlabelled"] > 0
+        has_rows = figures["scored_rows"] > 0
         group, place = np.nonzero(applies & (column.is_group & has_rows)[:, None])
         rates = disparity.at_thresholds(figures, flagged, pool, confidence)
         rates["target"] = flagged["target"]

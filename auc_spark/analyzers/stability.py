@@ -46,7 +46,7 @@ class AgainstReference(Analyzer):
 
     def rows(self, figures: Columns) -> Array:
         """How many those rows are."""
-        return figures["rows"] + figures["unlabelled"] * (not self.reference.labelled_only)
+        return figures["rows" if self.reference.labelled_only else "scored_rows"]
 
 
 class Stability(AgainstReference):

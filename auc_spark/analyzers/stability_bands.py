@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from auc_spark.analyzers.analyzer import Summary
-from auc_spark.analyzers.declaration import Basis, Better, Column, declare
+from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.analyzers.stability import AgainstReference
 from auc_spark.metrics import bands
 from auc_spark.metrics.columns import Array, Columns, ratio, take
+from auc_spark.metrics.keys import to_keys
 from auc_spark.plan.reference_bands import MASSES
 from auc_spark.plan.segments import segmentation_name
 
@@ -20,7 +21,8 @@ class StabilityBands(AgainstReference):
 
     def columns(self) -> list[Column]:
         names = "reference_share share reference_positive_rate positive_rate"
-        return declare(f"score_from score_to {names}")
+        ratings = Column("ratings", Kind.TEXT, option="ratings")
+        return [*declare("score_from score_to"), ratings, *declare(names)]
 
     def summary_rows(self, summary: Summary) -> Columns:
         series = np.flatnonzero((self.row >= 0) & summary.figures["is_seen"])
@@ -29,6 +31,9 @@ class StabilityBands(AgainstReference):
         edges = self.reference.bands.edge_scores[self.row[series]]
         edges = np.pad(edges, ((0, 0), (1, 1)), constant_values=np.nan)
         rows = {"score_from": edges[:, :-1], "score_to": edges[:, 1:]}
+        if self.options.ratings:
+            lower = summary.rankings.lower_is_positive[summary.rankings.ranking_of(series)]
+            rows["ratings"] = self._ratings(self.reference.bands.edges[self.row[series]], lower)
         for prefix, side in (("reference_", then), ("", now)):
             labelled = side["positives"] + side["negatives"]
             rows[f"{prefix}share"] = bands.shares(side["scored"])
@@ -36,6 +41,16 @@ class StabilityBands(AgainstReference):
         is_band = then["scored"] + now["scored"] > 0
         shown = {name: values[is_band] for name, values in rows.items()}
         return {"series": series[np.nonzero(is_band)[0]]} | shown
+
+    def _ratings(self, edges: Array, lower_is_positive: Array) -> Array:
+        """The names of the ratings in each band. A rating's score is its place in the list."""
+        names, series = np.full((len(edges), edges.shape[1] + 1), "", object), np.arange(len(edges))
+        for place, rating in enumerate(self.options.ratings):
+            key = to_keys(np.full(len(edges), place), lower_is_positive)
+            band = (edges < key[:, None]).sum(axis=1)
+            so_far = names[series, band]
+            names[series, band] = np.where(so_far == "", rating, so_far + f", {rating}")
+        return names
 
 
 class SegmentPsi(AgainstReference):

@@ -112,9 +112,7 @@ class Reference:
     @cached_property
     def scored_rows(self) -> Array:
         """How many rows its bands hold, with a last NaN for the row -1."""
-        if self.theirs.weight:
-            return self.figure("rows") + self.figure("missing_label") * (not self.labelled_only)
-        return np.append(self.bands.masses["scored"].sum(axis=1), np.nan)
+        return np.fmax(self.figure("scored_rows") * (not self.labelled_only), self.figure("rows"))
 
     def thresholds(self, rule: str, targets: Sequence[float]) -> Array:
         """The key that a rule chose in each row for each target, or `NO_SCORE` if it chose none.

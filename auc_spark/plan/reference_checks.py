@@ -34,6 +34,11 @@ def check(metrics: pa.Table, theirs: Options, ours: Options, has_bands: bool) ->
         raise OptionError("Only one of this run and the reference has a list of labels.")
     if theirs.is_multiclass != ours.is_multiclass:
         raise OptionError("Only one of this run and the reference has more than two `classes`.")
+    if theirs.ratings != ours.ratings:
+        raise OptionError(
+            f"The reference's `ratings` are {', '.join(theirs.ratings) or 'none'}, so its scores "
+            "are on another scale. Give both runs the same list, with every rating of either."
+        )
     for model in pc.unique(metrics["model"]).to_pylist():
         if ours.model or model in ours.scores:
             _check_model(model, theirs, ours)

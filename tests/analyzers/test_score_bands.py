@@ -163,3 +163,13 @@ def test_the_users_edges_serve_psi_and_calibration_if_the_reference_saved_them()
     assert result.to_arrow("calibration")["rows"].to_pylist() == counts.tolist()
     with pytest.raises(OptionError, match="did not save its rows between these `score_edges`"):
         evaluated(now, **options, reference=evaluated(then, **PLAIN))
+
+
+def test_the_bands_of_ratings_are_named_and_the_scales_must_agree():
+    then, now = grades(("AA", 90, 1), ("B", 10, 3)), grades(("AAA", 50, 1), ("B", 50, 9))
+    options = COUNTED | {"ratings": ["AAA", "AA", "B"]}
+    bands = against(then, now, **options).to_arrow("stability_bands").to_pydict()
+    assert (bands["ratings"], bands["share"]) == (["B", "AAA, AA"], [0.5, 0.5])
+    reference = evaluated(then, **COUNTED, ratings=["AA", "B"])
+    with pytest.raises(OptionError, match="reference's `ratings` are AA, B"):
+        evaluated(now, **options, reference=reference)
