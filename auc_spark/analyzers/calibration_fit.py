@@ -6,7 +6,7 @@ from auc_spark.analyzers.analyzer import Analyzer, Curves, Need, State, Stretche
 from auc_spark.analyzers.calibration import CLIP, probability
 from auc_spark.analyzers.declaration import Better, Column, declare
 from auc_spark.metrics import inference, logistic, steps
-from auc_spark.metrics.columns import Array, Columns, ratio, take
+from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.steps import SIZE_FIGURES, ByClass, Steps, total
 
 
@@ -40,30 +40,34 @@ class CalibrationFit(Analyzer):
         return [steps.ends(stretches.curve, stretches.curve.points.sizes)]
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        return {
-            kept: whole.figures[name] for kept, name in zip(self.keeps, SIZE_FIGURES, strict=True)
-        }
+        return {f"fit_{name}": whole.figures[name] for name in SIZE_FIGURES}
 
     def review(self, curves: Curves, overall: Columns) -> Columns:
-        wanted = curves.rankings.are_of(curves.series, self.options.probabilities)
-        wanted &= curves.curve.has_both_classes
-        figures = {column.name: np.full(len(wanted), np.nan) for column in self.metrics()}
-        if not wanted.any():
-            return figures
-        curve = curves.curve.only(wanted)
-        ends = steps.ends(curve, curves.distinct_scores[wanted])
+        is_probability = curves.rankings.are_of(curves.series, self.options.probabilities)
+        wanted = np.flatnonzero(is_probability & curves.curve.has_both_classes)
+        # Series with about as many scores are fitted together, so small ones take few columns.
+        wanted = wanted[np.argsort(curves.distinct_scores[wanted], kind="stable")]
+        slope, se, intercept = fitted = np.full((3, len(curves.series)), np.nan)
+        for start in range(0, len(wanted), steps.SERIES_AT_ONCE):
+            series = wanted[start : start + steps.SERIES_AT_ONCE]
+            fitted[:, series] = self._fit(curves, series)
+        margin = inference.critical_value(self.options.confidence) * se
+        return {
+            "calibration_slope": slope,
+            "calibration_slope_se": se,
+            "calibration_slope_low": slope - margin,
+            "calibration_slope_high": slope + margin,
+            "calibration_intercept": intercept,
+        }
+
+    def _fit(self, curves: Curves, series: Array) -> tuple[Array, Array, Array]:
+        curve, scores = curves.curve.only(series), curves.distinct_scores[series]
+        ends = steps.ends(curve, scores)[:, -scores.max() :]
         masses = Steps.of(curve, ends)
         logits = np.nan_to_num(ratio(steps.sums(curves.running["logit"], ends), masses.rows))
-        sizes = {
-            name: curves.kept[kept] for kept, name in zip(self.keeps, SIZE_FIGURES, strict=True)
-        }
-        slope, se = _slope(logits, masses, masses.row_sizes(take(sizes, wanted)))
-        margin = inference.critical_value(self.options.confidence) * se
+        figures = {name: curves.kept[f"fit_{name}"][series] for name in SIZE_FIGURES}
         intercept = logistic.fit(np.ones((*logits.shape, 1)), *masses, logits).coefficients[:, 0]
-        found = (slope, se, slope - margin, slope + margin, intercept)
-        for column, values in zip(figures.values(), found, strict=True):
-            column[wanted] = values
-        return figures
+        return *_slope(logits, masses, masses.row_sizes(figures)), intercept
 
 
 def _slope(logits: Array, masses: Steps, sizes: ByClass) -> tuple[Array, Array]:

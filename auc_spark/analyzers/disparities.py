@@ -25,7 +25,8 @@ from auc_spark.metrics.keys import NO_SCORE, to_scores
 from auc_spark.metrics.steps import STEPS, Steps
 from auc_spark.plan.protected import Protected
 
-# What a group sends to the driver for each threshold: its target, and for each rate its mass.
+# What a group sends to the driver for each threshold: the target, each rate's flagged mass, and
+# the mass that is worth one row of that rate.
 _AT_THRESHOLD = ("target", *RATES, *(f"{rate}_row_size" for rate in RATES))
 
 
@@ -42,14 +43,20 @@ class Disparities(Analyzer):
         return Need.POINTS | Need.REVIEW | for_row_sizes(self.options)
 
     def columns(self) -> list[Column]:
-        aucs = {"auc": "AUC", "bpsn_auc": "BPSN AUC", "bnsp_auc": "BNSP AUC"}
         scored, nothing = Basis.SCORED_ROWS, Basis.NOTHING
-        figures = [*aucs, "selection_ratio", "pass_ratio", "tpr_gap", "fpr_gap"]
+        figures = (
+            "auc",
+            "bpsn_auc",
+            "bnsp_auc",
+            "selection_ratio",
+            "pass_ratio",
+            "tpr_gap",
+            "fpr_gap",
+        )
         return [
-            *(
-                Column(n, label=label, better=Better.HIGHER, repeats=True)
-                for n, label in aucs.items()
-            ),
+            Column("auc", label="AUC", better=Better.HIGHER, repeats=True),
+            Column("bpsn_auc", label="BPSN AUC", better=Better.HIGHER, repeats=True),
+            Column("bnsp_auc", label="BNSP AUC", better=Better.HIGHER, repeats=True),
             Column("rule", Kind.TEXT),
             Column("target"),
             Column("selection_ratio", better=Better.NEAR_ONE, basis=scored),
@@ -68,7 +75,7 @@ class Disparities(Analyzer):
     def prepare(self, setting: Setting) -> None:
         self._rankings, self._rules = setting.rankings, Rules(self.options, setting.weight_scale)
         self._protected = [
-            Protected.of(c, setting.names, self.options) for c in self.options.protected
+            Protected.of(column, setting.names, self.options) for column in self.options.protected
         ]
         self._is_protected, self._in_pool = np.zeros((2, len(setting.names)), bool)
         for column in self._protected:
@@ -86,13 +93,11 @@ class Disparities(Analyzer):
         counts = between_groups.in_bucket(curve, self._in_pool[self._rankings.segment_of(series)])
         return counts | {"is_bucket": np.ones(len(series), bool)}
 
-    def of_rows(self, rows: Units) -> Columns:
-        return self.of_units(rows)
-
     def of_units(self, units: Units) -> Columns:
         return rate_error.share_sums(units.groups, units.columns, units.curves)
 
     def finish(self, state: State, whole: Whole) -> Columns:
+        """The state has rows of two kinds: a bucket's pairs, and a level's sums of products."""
         at = np.flatnonzero(state.columns.get("is_bucket", ()))
         names = ("bucket", *between_groups.COUNTS)
         parts = {name: state.columns.get(name, at)[at] for name in names}

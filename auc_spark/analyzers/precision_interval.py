@@ -12,6 +12,8 @@ from auc_spark.metrics.logistic import logit, sigmoid
 from auc_spark.metrics.rate_error import LEVELS
 
 _CLASSES = ("positive", "negative")
+# A smaller standard error is only rounding.
+_LEAST_ERROR = 1e-9
 _SUMS = [f"{name}_{what}" for name in _CLASSES for what in ("mass", "sum", "squares", "passed_on")]
 
 
@@ -50,49 +52,64 @@ class AveragePrecisionInterval(Analyzer):
         precision, groups = whole.figures["average_precision"], state.groups
         parts = concat([state.columns, {name: np.empty(0, int) for name in ("first_key", *_SUMS)}])
         parts = take(parts, np.lexsort((parts["first_key"], groups.numbers())))
-        variance = np.zeros(len(groups))
-        for name, own, size in zip(_CLASSES, (precision, 0), self._row_sizes(whole), strict=True):
+        sizes, variance = self._row_sizes(whole), np.zeros(len(groups))
+        for name, centre, size in zip(_CLASSES, (precision, 0 * precision), sizes, strict=True):
             mass, first, second = (parts[f"{name}_{n}"] for n in ("mass", "sum", "squares"))
-            shift = _after(groups, parts[f"{name}_passed_on"]) - groups.spread(own + 0 * precision)
+            shift = _after(groups, parts[f"{name}_passed_on"]) - groups.spread(centre)
             variance += size * groups.sum(second + 2 * shift * first + shift**2 * mass)
-        error = ratio(np.sqrt(variance.clip(0)), whole.figures["positive_mass"])
-        is_inside = (error > 1e-7) & (precision > 0) & (precision < 1)
+        positives = whole.figures["positive_mass"]
+        error = ratio(np.sqrt(variance.clip(0)), positives)
+        # Each positive counts in its own precision, which makes the figure a little too high.
+        bias = ratio(sizes[0] * groups.sum(parts["positive_passed_on"]), positives)
+        return self._interval(precision, error, bias, whole.figures["effective_positives"])
+
+    def _interval(self, precision: Array, error: Array, bias: Array, positives: Array) -> Columns:
+        """On the logit scale the interval stays within 0 to 1, and leans as the errors do."""
+        is_inside = (error > _LEAST_ERROR) & (precision > 0) & (precision < 1)
         precision, error = (np.where(is_inside, values, np.nan) for values in (precision, error))
-        # On the logit scale the interval stays within 0 to 1, and leans as the errors do.
-        margin = (
-            inference.critical_value(self.options.confidence)
-            * error
-            / (precision * (1 - precision))
-        )
+        # The error rests on few rows, so it takes Student's quantile, to the first order, with a
+        # degree of freedom for every two positives.
+        z = inference.critical_value(self.options.confidence)
+        margin = z * (1 + ratio(np.array(z**2 + 1), 2 * positives)) * error
+        slope, bias = 1 / (precision * (1 - precision)), np.minimum(bias, margin / 2)
         return {
             "average_precision_se": error,
-            "average_precision_low": sigmoid(logit(precision) - margin),
-            "average_precision_high": sigmoid(logit(precision) + margin),
+            "average_precision_low": sigmoid(logit(precision) - slope * (bias + margin)),
+            "average_precision_high": sigmoid(logit(precision) - slope * (bias - margin)),
         }
 
     def _row_sizes(self, whole: Whole) -> tuple[Array | int, Array | int]:
         """The mass of each class that is worth one row. Under weights or units it is an estimate.
 
-        The operating points have measured it at each level, for TPR, FPR and precision. The
-        positives' influence is spread along the recall, and the negatives' lies near the top.
+        The operating points have measured it at each level, for TPR, FPR and precision. A level
+        counts by its part in the variance of that class's influence.
         """
         if not for_row_sizes(self.options):
             return 1, 1
         at = whole.curve.first_at_share(np.append(LEVELS, 1))
         tp, fp = whole.curve.tp[at].astype(float), whole.curve.fp[at].astype(float)
-        precision, recall = np.nan_to_num(ratio(tp, tp + fp)), np.diff(tp, prepend=0)
-        loss = np.nan_to_num(ratio(recall * precision, tp + fp))
-        influence = loss[:, ::-1].cumsum(axis=1)[:, ::-1]
-        of_negatives = loss * (influence * np.diff(fp, prepend=0)).cumsum(axis=1)
+        positives, negatives = np.diff(tp, prepend=0), np.diff(fp, prepend=0)
+        precision, per_row = (np.nan_to_num(ratio(each, tp + fp)) for each in (tp, positives))
 
-        def mean(sizes: Array, weights: Array) -> Array:
-            return ratio((sizes * weights).sum(axis=1), weights.sum(axis=1))
+        def mean(values: Array, weights: Array) -> Array:
+            return ratio((values * weights).sum(axis=1), weights.sum(axis=1))
 
+        def parts(influence: Array, masses: Array) -> Array:
+            return np.abs(np.diff(influence, append=0) * (influence * masses).cumsum(axis=1))
+
+        gain = precision + _from_here_on(per_row * (1 - precision))
+        of_positives = parts(gain - mean(gain, positives)[:, None], positives)
+        of_negatives = parts(_from_here_on(per_row * precision), negatives)
         tpr, fpr, both = (whole.figures[rate] for rate in ("tpr", "fpr", "precision"))
-        # A unit's flagged positives and negatives vary together, as they do in a precision.
+        # A unit's flagged positives and negatives vary together, as they do in a precision. Levels
+        # understate how alike a unit's rows are, so the larger of two averages is taken.
         together = both / ((1 - precision) * tpr + precision * fpr)
-        factor = (mean(together, recall) + mean(together, of_negatives)) / 2
-        return mean(tpr, recall) * factor, mean(fpr, of_negatives) * factor
+        factor = np.maximum(mean(together, positives), mean(together, of_negatives))
+        return mean(tpr, of_positives) * factor, mean(fpr, of_negatives) * factor
+
+
+def _from_here_on(values: Array) -> Array:
+    return values[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
 def _after(groups: Groups, values: Array) -> Array:

@@ -24,7 +24,6 @@ from auc_spark.metrics.rate_error import DECILES, LEVELS
 from auc_spark.metrics.steps import Steps
 
 _DECILE_OF_LEVEL = DECILES.searchsorted(np.append(LEVELS, 1)).astype(np.uint8)
-_PRODUCTS = ("xx", "xm", "mm")
 _FIGURES = ("score_from", "score_to", "rows", "predicted", "observed", "effective_rows")
 
 
@@ -56,9 +55,6 @@ class Reliability(Banded):
         # The row sizes are by decile, whatever the bands are.
         return [*super().points(stretches), stretches.curve.first_at_share(DECILES)]
 
-    def of_rows(self, rows: Units) -> Columns:
-        return self.of_units(rows)
-
     def of_units(self, units: Units) -> Columns:
         """The sums of products of each unit's positives x and mass m in a decile."""
         series, curves, rows = units.groups, units.curves, units.columns
@@ -77,11 +73,14 @@ class Reliability(Banded):
         if not for_row_sizes(self.options):
             return dict.fromkeys(self.keeps, np.empty(0))
         deciles = Steps.of(whole.curve, whole.curve.first_at_share(DECILES))
-        products = (level_sums(state.groups, state.columns, n, len(DECILES)) for n in _PRODUCTS)
+        xx, xm, mm = (
+            level_sums(state.groups, state.columns, name, len(DECILES))
+            for name in ("xx", "xm", "mm")
+        )
         weights = np.hstack(rate_error.mean_weights(whole.figures))
         weights = np.where(np.isnan(weights), weights[:, ::-1], weights)
         least = weights.min(axis=1, keepdims=True)
-        size = rate_error.size_of(deciles.positives, deciles.rows, *products, least)
+        size = rate_error.size_of(deciles.positives, deciles.rows, xx, xm, mm, least)
         explained = _row_size(ratio(deciles.positives, deciles.rows), weights[:, None])
         return dict(zip(self.keeps, (weights, size / explained), strict=True))
 

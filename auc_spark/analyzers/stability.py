@@ -11,14 +11,12 @@ from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.errors import OptionError
 from auc_spark.metrics import bands, inference, mix, ragged
 from auc_spark.metrics.columns import Array, Columns, only, ratio, take
-from auc_spark.metrics.steps import SIZE_FIGURES, STEPS, Steps
+from auc_spark.metrics.steps import SERIES_AT_ONCE, SIZE_FIGURES, STEPS, Steps
 from auc_spark.plan.reference import period_and_rest
 from auc_spark.plan.reference_bands import MASSES
 
 # With more of today's rows than this outside the reference's scores, its rates do not apply.
 _OFF_SCALE = 0.05
-# The change is split for this many series at a time, which bounds the memory.
-_BLOCK = 2000
 _SPLIT = ("mix", "ranking_effect_se", "odds_shift", "odds_shift_se")
 
 
@@ -40,7 +38,7 @@ class AgainstReference(Analyzer):
         return {name: value for name, value in vars(self).items() if name != "reference"}
 
     def masses(self, figures: Columns) -> Array:
-        """Of the rows that the scores of the two periods are compared by."""
+        """The mass of the rows whose scores are compared: all scored ones, if both have them."""
         labelled = figures["positive_mass"].astype(float) + figures["negative_mass"]
         return labelled if self.reference.labelled_only else labelled + figures["unlabelled_mass"]
 
@@ -110,10 +108,8 @@ class Stability(AgainstReference):
         (on_scale,) = bands.between_edges(curve, self._scale[row], counts[:1])
 
         has_steps = (self._among_steps[row] >= 0) & curves.curve.has_both_classes
-        labelled, edges = (
-            curves.curve.only(has_steps),
-            self._step_edges[self._among_steps[row[has_steps]]],
-        )
+        labelled = curves.curve.only(has_steps)
+        edges = self._step_edges[self._among_steps[row[has_steps]]]
         in_steps = bands.between_edges(labelled, edges, (labelled.tp, labelled.fp))
         return {f"band_{name}": masses for name, masses in zip(MASSES, in_bands, strict=True)} | {
             "off_scale_share": 1 - bands.shares(on_scale)[:, 1],
@@ -155,8 +151,8 @@ class Stability(AgainstReference):
         can_split &= ~figures["small_sample"] & (figures["off_scale_share"] <= _OFF_SCALE)
         found = {name: np.full(len(change), np.nan) for name in _SPLIT}
         splittable = np.flatnonzero(can_split)
-        for start in range(0, len(splittable), _BLOCK):
-            series = splittable[start : start + _BLOCK]
+        for start in range(0, len(splittable), SERIES_AT_ONCE):
+            series = splittable[start : start + SERIES_AT_ONCE]
             row = self.row[series]
             then = Steps(*(each[self._among_steps[row]] for each in reference.steps))
             _, masses = ragged.stacked(figures["reference_steps"][series], 2)

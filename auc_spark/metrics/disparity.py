@@ -68,7 +68,8 @@ def at_thresholds(figures: Columns, flagged: Columns, pool: Pool, confidence: fl
     """`flagged` has each rate's flagged mass and its `_row_size`, by group and threshold."""
     positives, negatives = (figures[f"{name}_mass"].astype(float) for name in _CLASSES)
     scored = positives + negatives + figures["unlabelled_mass"]
-    found, sides = {}, {}
+    found: Columns = {}
+    sides = {}
     for name, mass in zip(RATES, (positives, negatives, scored), strict=True):
         mass, size = mass[:, None], flagged[f"{name}_row_size"]
         if name == "flagged_share":

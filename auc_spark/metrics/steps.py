@@ -8,6 +8,8 @@ from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.curve import Curve
 
 STEPS = 100
+# A fit takes this many series at a time, which bounds its memory.
+SERIES_AT_ONCE = 2000
 # The columns of `metrics` that tell how much a series' rows are worth.
 SIZE_FIGURES = ("positives", "negatives", "auc_se", "positive_rate_se")
 
@@ -18,7 +20,7 @@ ByClass = tuple[Array, Array]
 def ends(curve: Curve, distinct_scores: Array) -> Array:
     """The last point of each step: each score if they are few, or else equal steps of TPR + FPR.
 
-    A step that holds nothing repeats the end before it.
+    A step that holds nothing repeats the end before it. With few scores, the first ones are empty.
     """
     equal = curve.first_reaching(np.linspace(0, 2, STEPS + 1)[1:], *curve.rates_of_one())
     equal[:, -1] = curve.points.lasts

@@ -54,7 +54,8 @@ class Reference:
         is_saved = np.bincount(saved["series"], minlength=len(metrics)) > 0
         has_rows = is_saved | (metrics["rows"].to_numpy() > 0)
         metrics = metrics.filter(has_rows).drop_columns("score_bands")
-        reference_checks.check(metrics, theirs, ours, has_bands=is_saved.any())
+        has_bands = bool(is_saved.any())
+        reference_checks.check(metrics, theirs, ours, has_bands)
 
         lower = _is_lower_positive(metrics, theirs)
         chosen = _points(table("operating_points"), metrics, theirs, "rule", "target")
@@ -64,7 +65,7 @@ class Reference:
         curve, _ = join(np.arange(len(metrics)), take(points, points["key"] != BEFORE_ALL))
         # A curve that was thinned has more points than there are steps.
         is_whole = curve.has_both_classes & (curve.points.sizes - 1 <= steps.STEPS)
-        if is_saved.any():
+        if has_bands:
             saved["series"] = (np.cumsum(has_rows) - 1)[saved["series"]]
             saved = reference_bands.with_keys(saved, lower)
         else:
@@ -76,7 +77,7 @@ class Reference:
         return cls(
             metrics,
             ReferenceBands.of(saved, bands.edge_keys(given, lower), lower),
-            not is_saved.any() and bool(metrics["missing_label"].to_numpy().any()),
+            not has_bands and bool(metrics["missing_label"].to_numpy().any()),
             has_steps,
             *_steps(curve.only(has_steps), is_whole[has_steps]),
             chosen,

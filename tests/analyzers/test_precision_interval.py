@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logit
 from sklearn.metrics import average_precision_score
@@ -16,8 +17,22 @@ def test_the_error_sums_each_rows_influence_on_scikit_learns_figure(seed, digits
     found = row_of(in_process(table, label="y", scores="s", bucket_rows=16)["metrics"])
     error = np.linalg.norm((np.array(nudged) - plain) / 1e-6)
     assert found["average_precision_se"] == pytest.approx(error, rel=1e-4)
-    margin = logit(found["average_precision_high"]) - logit(plain)
-    assert margin == pytest.approx(1.959964 * error / (plain * (1 - plain)), rel=1e-4)
+    low, high = found["average_precision_low"], found["average_precision_high"]
+    assert low < plain < high
+    normal_width = 2 * 1.96 * error / (plain * (1 - plain))
+    assert normal_width < logit(high) - logit(low) < 1.2 * normal_width
+
+
+def test_copies_of_a_row_in_one_unit_add_nothing():
+    table = table_of(0, 300, 9).to_pandas().assign(u=range(300))
+    once, thrice = (
+        row_of(in_process(pd.concat([table] * copies), label="y", scores="s", unit="u")["metrics"])
+        for copies in (1, 3)
+    )
+    plain = row_of(in_process(table, label="y", scores="s")["metrics"])["average_precision_se"]
+    assert [once["average_precision_se"], thrice["average_precision_se"]] == pytest.approx(
+        [plain] * 2
+    )
 
 
 @pytest.mark.parametrize("negatives", [[1, 2], []])
