@@ -69,6 +69,7 @@ def evaluate_with(
         job = explored(scores, own, copies)
         outcome = _run(job.scores, job.options, job.analyzers(), reference)
         tables = job.tables(outcome.tables())
+        joins = tuple(scores.label_joins())
     info = RunInfo(
         replace(options, bands=scores.bands),
         outcome.models,
@@ -79,6 +80,7 @@ def evaluate_with(
         engine="spark" if scores.spark else "local",
         source=scores.source,
         unexplored=job.skipped,
+        label_joins=joins,
         computed_at=now.isoformat(timespec="seconds"),
     )
     return Result(scores.spark, tables, info, outcome.release)

@@ -145,10 +145,15 @@ def polars_gauc(folder: str, model: str, unit: str) -> Answers:
     return {(model, "overall"): units.drop_nulls().select(mean).collect().item()}
 
 
-def duck(folder: str, models: Sequence[str], crosses: Crosses) -> Answers:
+def duck(
+    folder: str, models: Sequence[str], crosses: Crosses, labels: str | None = None
+) -> Answers:
+    """`labels` is the folder of a second table, which is joined on `id`."""
     with duckdb.connect() as database:
         database.sql("SET enable_progress_bar = false")
         source = _duck_files(folder)
+        if labels:
+            source = f"{source} JOIN {_duck_files(labels)} USING (id)"
         if len(models) * len(crosses) > 1:
             columns = {"label", *models, *(column for cross in crosses for column in cross)}
             database.sql(f"CREATE TABLE scores AS SELECT {', '.join(columns)} FROM {source}")
