@@ -10,8 +10,8 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import auc_spark
-from tests.analyzers.samples import counted
-from tests.engines import evaluated, row_of, rows_of
+from tests.analyzers.samples import counted, table_of
+from tests.engines import evaluated, in_spark, row_of, rows_of
 
 COUNTED = {"label": "y", "scores": "s", "count": "n"}
 REFERENCE = ([100, 300, 800], [900, 700, 200])
@@ -167,8 +167,7 @@ def test_a_segment_on_one_side_only_keeps_its_row():
     assert [gone["reference_share"], gone["share"]] == [0.5, 0]
 
 
-@pytest.mark.core
-def test_the_reference_can_be_rows_of_the_same_table(spark):
+def test_the_reference_can_be_rows_of_the_same_table():
     table = counted(dev=REFERENCE, live=SHIFTED, junk=DECAYED)
     table = table.append_column("sample", pa.array(["dev"] * 6 + [None] * 12))
     result = auc_spark.evaluate(
@@ -177,3 +176,17 @@ def test_the_reference_can_be_rows_of_the_same_table(spark):
     found = row_of(result.to_arrow("stability"))
     assert [found["reference_auc"], found["psi"]] == pytest.approx([0.8240740741, 0.4620981204])
     assert (result.info.input_rows, result.info.options.where) == (3000, "g != 'junk' -- of no use")
+
+
+@pytest.mark.core
+def test_spark_gives_the_same_bands_groups_and_back_tests(spark):
+    table = table_of(1, 600).to_pandas()
+    table["y"] = table.y.astype(float).mask(table.index % 9 == 0)
+    options = {"label": "y", "scores": "s", "protected": "g", "probabilities": "s", "weight": "w"}
+    options["reference"] = evaluated(table_of(3, 600), **options)
+    # Buckets this small are finished in Spark's tasks, and not on the driver.
+    found = in_spark(spark, table, **options, bucket_rows=100, partitions=2)
+    local = evaluated(table, **options)
+    for name in ("metrics", "calibration", "stability", "stability_bands", "disparities"):
+        ours, theirs = (each.to_pandas() for each in (found[name], local.to_arrow(name)))
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9, atol=1e-12, obj=name)
