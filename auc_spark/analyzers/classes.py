@@ -12,8 +12,11 @@ from auc_spark.metrics.levels import by_level, level_sums
 
 
 class ClassPairs(Analyzer):
-    """Where one class is held against the rest, another class's placements add up to the pairs
-    that it loses to the first. So K rankings give all K (K - 1) pairs."""
+    """The AUC of each class against each other one, without ranking any pair on its own.
+
+    In the ranking of class A against the rest, a row's placement counts the rows of A above it.
+    Summed over the rows of class B, that is the number of pairs that A wins against B.
+    """
 
     table = "class_pairs"
     own_keys = ("other_class",)

@@ -21,7 +21,7 @@ class CostCurve(Analyzer):
         series = curve.points.among(hull)
         tpr = ratio(curve.tp[hull], series.spread(curve.positives))
         fpr = ratio(curve.fp[hull], series.spread(curve.negatives))
-        # A vertex is best until its line meets that of the next vertex.
+        # Each vertex of the hull is a line of costs, and is the best until it meets the next one's.
         run, rise = np.diff(fpr, append=0), np.diff(tpr, append=0)
         x = ratio(run, run + rise)
         x[series.lasts] = 1

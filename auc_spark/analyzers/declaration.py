@@ -42,13 +42,13 @@ class Kind(enum.Enum):
         return self not in (Kind.TEXT, Kind.FLAG, Kind.MAP, Kind.NUMBER_MAP, Kind.RANGES)
 
 
-class Better(enum.IntEnum):
-    LOWER = -1
-    NEITHER = 0
-    HIGHER = 1
+class Better(enum.Enum):
+    LOWER = enum.auto()
+    NEITHER = enum.auto()
+    HIGHER = enum.auto()
     # A ratio: twice as much is as bad as half as much.
-    NEAR_ONE = 2
-    NEAR_ZERO = 3
+    NEAR_ONE = enum.auto()
+    NEAR_ZERO = enum.auto()
 
     def merit(self, values: Array) -> Array:
         """Grows as the figure gets better. Where neither way is better, it is the figure."""
@@ -129,7 +129,6 @@ def _with_defaults(column: Column) -> Column:
     return replace(
         column,
         label=column.label or column.name.replace("_", " ").capitalize(),
-        better=Better(column.better),
         basis=Basis.NOTHING if column.kind is Kind.WHOLE else column.basis,
         gated=column.gated and column.kind.is_number,
     )

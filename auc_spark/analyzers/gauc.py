@@ -7,7 +7,7 @@ from auc_spark.analyzers.declaration import Better, Column, Kind, declare
 from auc_spark.metrics import inference
 from auc_spark.metrics.columns import Array, Columns, ratio
 
-# A variance this much smaller than its terms is only their rounding.
+# A variance this much smaller than the terms that it is the difference of is only rounding.
 _CANCELLED = 1e-13
 
 

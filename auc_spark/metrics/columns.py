@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
-# For up to this many codes, a vectorised pass for each beats one pass that branches.
+# Up to this many codes, comparing all rows with each code is faster than `np.bincount`.
 _FEW_CODES = 8
 
 
@@ -73,7 +73,8 @@ def sum_by(codes: Array, values: Array | None, size: int) -> Array:
         return np.bincount(codes, minlength=size)
     if values.dtype.kind != "f":
         return np.bincount(codes, values, size).astype(np.int64)
-    # pandas compensates for rounding, which after a million weights of 0.1 would decide ties.
+    # pandas sums with Kahan's compensation. Without it, the rounding of a million weights of 0.1
+    # could change which threshold a rule picks.
     sums = pd.Series(values).groupby(codes, sort=False).sum()
     spread = np.zeros(size)
     spread[sums.index] = sums
@@ -109,8 +110,8 @@ def stable_order(values: Array) -> Array:
     """A stable argsort of integers, several times faster than NumPy's for wide ones."""
     if values.itemsize <= 2 or len(values) < 2:
         return values.argsort(kind="stable")
-    # Sorting values is vectorised and sorting indices is not, so each row's position rides in the
-    # low bits of its value.
+    # NumPy's sort is vectorised and its argsort is not. So pack each row's position into the low
+    # bits of its value, sort those, and read the positions back.
     values = values.astype(np.int64, copy=False)
     least = values.min()
     position_bits = (len(values) - 1).bit_length()

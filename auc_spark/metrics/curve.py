@@ -90,7 +90,7 @@ class Curve:
 
     @property
     def slack(self) -> float:
-        """The relative gap that is only rounding: 0.55 x 100 rows is 55."""
+        """How far a count may miss a target by rounding alone, as 55 rows miss 0.55 x 100."""
         return 1e-12 if self.weighted else 2.0**-51
 
     @cached_property
@@ -248,7 +248,7 @@ def join(series: Array, points: Columns) -> tuple[Curve, Columns]:
         amounts = {name: distinct.sum(values) for name, values in amounts.items()}
         points = take(points, distinct.starts)
     groups = Groups.matching(points["series"], series)
-    # Buckets round their weights apart, and a curve must not dip where two of them meet.
+    # Each bucket rounds its own sums of weights, so without the maximum a curve could dip.
     counts = {
         name: groups.running_max(values) if values.dtype.kind == "f" else values.astype(np.int64)
         for name, values in only(points, *TOTALS).items()

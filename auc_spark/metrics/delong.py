@@ -14,7 +14,8 @@ from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
 
 CLASSES = ("positive", "negative")
-# Below these, a standard error and a sum of terms of opposite sign are only rounding.
+# A standard error below the first is only rounding. So is a variance whose terms have cancelled
+# to less than the second, relative to their size.
 _LEAST_ERROR = 1e-14
 _CANCELLED = 1e-12
 

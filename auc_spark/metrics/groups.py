@@ -92,7 +92,7 @@ class Groups:
 
     def running_sum(self, values: Array, initial: Array) -> Array:
         if values.dtype.kind == "f":
-            # One long sum would let a heavy group swamp the digits of a light one.
+            # In one long sum, a heavy group's rounding would erase a light one that follows it.
             running = pd.Series(values).groupby(self.numbers(), sort=False).cumsum().to_numpy()
             return running + self.spread(initial)
         steps = values.astype(np.int64)

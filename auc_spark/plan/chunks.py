@@ -17,13 +17,13 @@ from auc_spark.plan.profile import Profile, check_limits, check_total
 from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
 from auc_spark.plan.sizes import Sizes
 
-# What becomes of a row in a ranking. Where several apply, the last does.
+# What becomes of a row in a ranking. If several of these apply, the last one counts.
 OUTCOMES = (
     *("negatives", "positives", "zero_weight", "missing_score", "missing_label", "immature"),
     "absent",
 )
 NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, IMMATURE, ABSENT = range(7)
-# Any value would do, but a real unit must not have it.
+# Stands for a missing unit. It is an arbitrary number that no real key is likely to equal.
 NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
 _CHUNK_BYTES = 2**27
 # Without the option `count`, a runtime may hand over equal rows as one, with their number in this.

@@ -64,9 +64,11 @@ def make_plan(
     options = profile.options
     rankings = Rankings.of(models, profile.narrower, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
-    # A bucket reports on each segment that it holds, so very many segments call for fewer buckets.
+    # Each bucket sends a state for every segment that it holds. With very many segments, fewer
+    # and larger buckets send fewer states.
     widening: float = min(4, 1 + len(segments.names) // 25_000)
-    # But it sends every point of a short stretch, so many segmentations call for smaller ones.
+    # But a bucket also sends every point of its small segments. Shrink it until those points, over
+    # all segmentations, fit in a task's memory.
     while widening * per_bucket >= 8:
         share = min(1, widening * sizes.bucket_rows / max(segments.rows[0], 1))
         if np.minimum(segments.rows * share, 2 * options.bins).sum() <= 4 * sizes.bucket_rows:
@@ -77,6 +79,7 @@ def make_plan(
         sample = profile.sample_of(ranking.own)
         thinned = _without_copies(sample, profile, sizes.chunk_rows(options))
         has_copies.append(len(thinned) < len(sample) / 2)
+        # A baseline's task holds its rows once more for each challenger that follows it.
         size = widening * per_bucket / max(1, len(followers) / 2)
         score_splits.append(Splits.of_sample(thinned if has_copies[-1] else sample, size, cores))
     shards = Groups.of_sizes(np.array([len(each) for each in score_splits]))

@@ -43,7 +43,7 @@ class Splits:
         return int(self.shards.ends[-1])
 
     def shards_of(self, buckets: Array, turn: Array) -> Array:
-        """The rows of a tie take its shards by `turn`, any number that follows from the row."""
+        """Deals a tie's rows out to its shards by `turn`, a hash of each row's values."""
         sizes = self.shards.sizes.take(buckets).astype(np.uint32)
         return self.shards.starts.take(buckets) + turn.astype(np.uint32) % sizes
 

@@ -28,7 +28,8 @@ class Exchange:
         destination = np.broadcast_to(destination, length(rows))
         if not self.is_relayed:
             return runs(name, rows, destination)
-        # A relay takes its rows in helpings of about one destination's worth.
+        # A relay serves many destinations, so all its rows would not fit in memory at once. Each
+        # run joins one of as many batches, at random, and a relay works on one batch at a time.
         helping = random.SystemRandom().randrange(-(-self.destinations // self.fanout))
         rows = rows | {"destination": narrow(destination)}
         relay = destination.astype(np.int64) % self.fanout
@@ -74,7 +75,7 @@ def pooled(records: list[Record]) -> dict[str, Columns]:
 
 def stacked(parts: list[Columns]) -> Columns:
     if "key" in parts[0]:
-        # Runs from the score buckets are sorted, and in this order so is their whole.
+        # Each run from a score bucket is sorted, so ordering the runs spares a later sort.
         parts.sort(key=lambda part: (part["key"][0], part["key"][-1]))
     if any("count" in part for part in parts):
         parts = [{"count": np.ones(length(part), np.uint8)} | part for part in parts]
@@ -82,6 +83,9 @@ def stacked(parts: list[Columns]) -> Columns:
 
 
 def passed_on(tables: dict[str, Columns], exchange: Exchange, to: int) -> Iterable[Record]:
-    """States ride along with the rows, so that no step's output needs a second reader."""
+    """Sends states through the same shuffle as the rows, though the next step has no use for them.
+
+    Spark would compute a step twice if its output had two readers.
+    """
     for name, columns in tables.items():
         yield from exchange.send(name, columns, to % exchange.destinations)

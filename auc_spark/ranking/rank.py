@@ -106,7 +106,8 @@ class _Ranker:
                 if all_rows:
                     offset = take(offset, np.isin(offset["series"], part.series))
                 labelled = self._traced(part, offset, labelled)
-                self._add_states(labelled, part, offset["leads"], segmentation)
+                self._add_curve_states(labelled, offset["leads"])
+                self._place_rows(labelled, part, segmentation)
                 if not segmentation:
                     self._add_totals(rows)
             if job.needing(Need.POINTS):
@@ -149,34 +150,34 @@ class _Ranker:
         overall = earlier.overall if earlier else curve
         return Traced(part.series, curve, part.rows, rows_per_point, overall)
 
-    def _add_states(self, traced: Traced, part: Segmented, leads: Array, segmentation: int) -> None:
-        job, states = self.job, self.states
+    def _add_curve_states(self, traced: Traced, leads: Array) -> None:
         # A shard has only some rows of its tie, so one of them reports the point for all.
         reports = None if leads.all() else leads
-        for analyzer in job.analyzers:
-            states.add(
-                analyzer.name, part.series, analyzer.of_curve(traced.curve, part.series), reports
-            )
-        options, rows = job.plan.options, part.rows
-        goes_on = options.unit or job.plan.rankings.followers[self.ranking]
-        if not (goes_on or job.needing(Need.ROWS) or BASELINE_PLACEMENT in rows):
+        for analyzer in self.job.analyzers:
+            state = analyzer.of_curve(traced.curve, traced.series)
+            self.states.add(analyzer.name, traced.series, state, reports)
+
+    def _place_rows(self, traced: Traced, part: Segmented, segmentation: int) -> None:
+        """Finds where each row stands on its series' curve, for whatever looks at single rows."""
+        job, options, rows = self.job, self.job.plan.options, part.rows
+        is_baseline = bool(job.plan.rankings.followers[self.ranking])
+        if not (
+            options.unit or is_baseline or job.needing(Need.ROWS) or BASELINE_PLACEMENT in rows
+        ):
             return
-        places = {
-            "placement": delong.placements(traced.curve, traced.rows_per_point, rows["positive"])
-        }
+        curve, rows_per_point = traced.curve, traced.rows_per_point
+        places = {"placement": delong.placements(curve, rows_per_point, rows["positive"])}
         if options.weight or options.unit:
-            level, repeats = traced.curve.levels(LEVELS), traced.rows_per_point
-            places["level"] = level if repeats is None else level.repeat(repeats)
+            level = curve.levels(LEVELS)
+            places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
+        placed = Units(part.groups, rows | places)
         for analyzer in job.needing(Need.ROWS):
-            states.add(
-                analyzer.name, part.series, analyzer.of_units(Units(part.groups, rows | places))
-            )
+            self.states.add(analyzer.name, part.series, analyzer.of_units(placed))
         if BASELINE_PLACEMENT in rows:
             baseline = {"placement": rows[BASELINE_PLACEMENT]}
-            units.add_pairs(states, part.series, Units(part.groups, rows | places), baseline, job)
-        if goes_on:
-            for name, values in (places if options.unit else only(places, "placement")).items():
-                self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(values))
+            units.add_pairs(self.states, part.series, placed, baseline, job)
+        for name in places if options.unit else ["placement"] if is_baseline else ():
+            self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(places[name]))
 
     def _add_totals(self, rows: Columns) -> None:
         plan, ranking = self.job.plan, self.ranking

@@ -59,7 +59,7 @@ def _send_alone(rows: Columns, ranking: int, states: States, job: Job) -> Iterat
         _add_units(states, series, each, job)
     if not _is_paired(ranking, plan):
         return
-    # The baseline's copy of a row carries all else that a paired test needs.
+    # A challenger sends only its placements. The baseline's copy of the row has the other columns.
     if all(ranking != pair.baseline for pair in plan.rankings.pairs):
         rows = only(rows, "row", "count") | _placements(rows)
     rows = without(rows, "key", "unit", "amount", "class")

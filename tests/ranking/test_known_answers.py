@@ -241,3 +241,12 @@ def test_no_two_segments_share_a_name():
     assert row_of(metrics, segment="g=null")["segment_values"] == [("g", None)]
     assert row_of(metrics, segment='g="null"')["segment_values"] == [("g", "null")]
     assert row_of(metrics, segment="g=a, h=b")["segmentation"] == "g,h"
+
+
+def test_an_immature_row_is_unlabelled_but_not_missing_its_label():
+    table = {"y": [1, 0, None, 1, None], "s": [0.9, 0.1, 0.5, 0.8, 0.7]}
+    table["at"] = ["2027-01-01"] * 3 + ["2027-01-09"] * 2
+    tables = tables_of(table, time="at", label_delay="7d", as_of="2027-01-10", thresholds=0.6)
+    found = row_of(tables["metrics"])
+    assert [found[n] for n in ("rows", "missing_label", "immature", "scored_rows")] == [2, 1, 2, 5]
+    assert row_of(tables["operating_points"], rule="threshold")["flagged_unlabelled"] == 2
