@@ -61,12 +61,12 @@ class Units(NamedTuple):
 
     Their columns are the `_mass` and the summed `_placement` of each class, the pairs that
     positives `wins` within the unit, and the sums of `Analyzer.running`. Rows that stand alone
-    have `positive`, `placement` and `level` instead, and any `weight`, `count` and `class`.
+    have `positive`, `placement` and `quantile` instead, and any `weight`, `count` and `class`.
     """
 
     groups: Groups
     columns: Columns
-    # Each unit's own curve, whose keys are levels. None for rows.
+    # Each unit's own curve, whose keys are quantiles. None for rows.
     curves: Curve | None = None
 
     @property

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from auc_spark.analyzers.analyzer import Analyzer, Need, State, Summary, Units, Whole
 from auc_spark.analyzers.declaration import Better, Column, Kind
+from auc_spark.metrics.code_sums import by_code, code_sums
 from auc_spark.metrics.columns import Array, Columns, only, ratio
-from auc_spark.metrics.levels import by_level, level_sums
 
 
 class ClassPairs(Analyzer):
@@ -37,11 +37,11 @@ class ClassPairs(Analyzer):
     def of_units(self, rows: Units) -> Columns:
         placement, mass = rows.columns["placement"], rows.columns.get("mass")
         sums = {"lost": placement if mass is None else placement * mass.astype(float), "mass": mass}
-        return by_level(rows.groups, rows.columns["class"], len(self.options.classes), sums)
+        return by_code(rows.groups, rows.columns["class"], len(self.options.classes), sums)
 
     def finish(self, state: State, whole: Whole) -> Columns:
         classes, rankings = len(self.options.classes), whole.rankings
-        lost, mass = (level_sums(state.groups, state.columns, n, classes) for n in ("lost", "mass"))
+        lost, mass = (code_sums(state.groups, state.columns, n, classes) for n in ("lost", "mass"))
         auc = np.clip(ratio(lost, 2 * mass * whole.figures["positive_mass"][:, None]), 0, 1)
         own = np.array([each.positive_class for each in rankings.each])
         auc[np.arange(len(auc)), own[rankings.ranking_of(whole.series)]] = np.nan

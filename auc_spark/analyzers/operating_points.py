@@ -81,7 +81,7 @@ class OperatingPoints(Analyzer):
         if self._earlier:
             yield self._earlier.points(stretches)
         if for_row_sizes(self.options) and curve.unlabelled is None:
-            yield curve.first_at_share(rate_error.LEVELS)
+            yield curve.first_at_share(rate_error.QUANTILES)
 
     def of_overall(self, overall: Curves) -> Columns:
         return self._rules.of_overall(overall)

@@ -9,7 +9,7 @@ from auc_spark.metrics.columns import Array, Columns, concat, ratio, take
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.logistic import logit, sigmoid
-from auc_spark.metrics.rate_error import LEVELS
+from auc_spark.metrics.rate_error import QUANTILES
 
 _CLASSES = ("positive", "negative")
 # A smaller standard error is only rounding.
@@ -81,12 +81,12 @@ class AveragePrecisionInterval(Analyzer):
     def _row_sizes(self, whole: Whole) -> tuple[Array | int, Array | int]:
         """The mass of each class that is worth one row. Under weights or units it is an estimate.
 
-        The operating points have measured it at each level, for TPR, FPR and precision. A level
-        counts by its part in the variance of that class's influence.
+        The operating points have measured it at each quantile, for TPR, FPR and precision. A
+        quantile counts by its part in the variance of that class's influence.
         """
         if not for_row_sizes(self.options):
             return 1, 1
-        at = whole.curve.first_at_share(np.append(LEVELS, 1))
+        at = whole.curve.first_at_share(np.append(QUANTILES, 1))
         tp, fp = whole.curve.tp[at].astype(float), whole.curve.fp[at].astype(float)
         positives, negatives = np.diff(tp, prepend=0), np.diff(fp, prepend=0)
         precision, per_row = (np.nan_to_num(ratio(each, tp + fp)) for each in (tp, positives))

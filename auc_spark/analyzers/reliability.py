@@ -17,13 +17,13 @@ from auc_spark.analyzers.analyzer import (
 from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.analyzers.score_bands import Banded
 from auc_spark.metrics import bands, inference, ragged, rate_error
+from auc_spark.metrics.code_sums import by_code, code_sums
 from auc_spark.metrics.columns import Array, Columns, ratio
 from auc_spark.metrics.keys import to_keys
-from auc_spark.metrics.levels import by_level, level_sums
-from auc_spark.metrics.rate_error import DECILES, LEVELS
+from auc_spark.metrics.rate_error import DECILES, QUANTILES
 from auc_spark.metrics.steps import Steps
 
-_DECILE_OF_LEVEL = DECILES.searchsorted(np.append(LEVELS, 1)).astype(np.uint8)
+_DECILE_OF_QUANTILE = DECILES.searchsorted(np.append(QUANTILES, 1)).astype(np.uint8)
 _FIGURES = ("score_from", "score_to", "rows", "predicted", "observed", "effective_rows")
 
 
@@ -61,12 +61,12 @@ class Reliability(Banded):
         if curves is None:
             mm = rate_error.squared_weights(rows)
             sums = {"xx": mm * rows["positive"], "xm": mm * rows["positive"], "mm": mm}
-            return by_level(series, _DECILE_OF_LEVEL.take(rows["level"]), len(DECILES), sums)
+            return by_code(series, _DECILE_OF_QUANTILE.take(rows["quantile"]), len(DECILES), sums)
         series, steps, decile, t, f = rate_error.steps(
-            series, curves, _DECILE_OF_LEVEL.take(curves.key)
+            series, curves, _DECILE_OF_QUANTILE.take(curves.key)
         )
         x, m = t - steps.previous(t, 0), t + f - steps.previous(t + f, 0)
-        return by_level(series, decile, len(DECILES), {"xx": x * x, "xm": x * m, "mm": m * m})
+        return by_code(series, decile, len(DECILES), {"xx": x * x, "xm": x * m, "mm": m * m})
 
     def finish(self, state: State, whole: Whole) -> Columns:
         """How far each decile's variance exceeds what the mean weights of the classes explain."""
@@ -74,7 +74,7 @@ class Reliability(Banded):
             return dict.fromkeys(self.keeps, np.empty(0))
         deciles = Steps.of(whole.curve, whole.curve.first_at_share(DECILES))
         xx, xm, mm = (
-            level_sums(state.groups, state.columns, name, len(DECILES))
+            code_sums(state.groups, state.columns, name, len(DECILES))
             for name in ("xx", "xm", "mm")
         )
         weights = np.hstack(rate_error.mean_weights(whole.figures))

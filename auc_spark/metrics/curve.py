@@ -170,7 +170,7 @@ class Curve:
     def _answers(self) -> dict[Hashable, Array]:
         return {}
 
-    def levels(self, shares: Array) -> Array:
+    def quantiles(self, shares: Array) -> Array:
         """For each point, how many of these ascending shares of the rows are flagged before it."""
         targets = np.outer(self.positives + self.negatives, shares)
         ends = self.first_reaching(targets, 1, 1) + 1

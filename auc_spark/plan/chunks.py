@@ -70,7 +70,7 @@ class Chunk:
         marked = (keys >> self.outcomes[ranking] for ranking, keys in self.keys.items())
         return sum(int((values * count).sum()) for values in marked)
 
-    def narrower(self, options: Options) -> set[Ranking]:
+    def with_gaps(self, options: Options) -> set[Ranking]:
         """The shared rankings that lack some rows of their model's own."""
         return {
             ranking
@@ -132,7 +132,7 @@ class Reader:
                 rows["unit"][at] if "unit" in rows else None,
             )
             profile.rows += size
-            profile.narrower |= chunk.narrower(self.options)
+            profile.with_gaps |= chunk.with_gaps(self.options)
             if "weight" in rows:
                 profile.heaviest_weight = max(profile.heaviest_weight, float(rows["weight"].max()))
             for number, seen in chunk.segments.items():

@@ -36,7 +36,7 @@ class Plan:
     # None without `unit`.
     unit_splits: Splits | None
     # The segments that are finished together.
-    finishers: Groups
+    reducers: Groups
     expected_points: int
 
     @property
@@ -54,15 +54,15 @@ class Plan:
         bucket = int(self.buckets[shard])
         return ranking, bucket, bool(self.score_splits[ranking].tied[bucket])
 
-    def finisher_of(self, series: Array) -> Array:
-        return self.finishers.ends.searchsorted(self.rankings.segment_of(series), "right")
+    def reducer_of(self, series: Array) -> Array:
+        return self.reducers.ends.searchsorted(self.rankings.segment_of(series), "right")
 
 
 def make_plan(
     profile: Profile, models: tuple[str, ...], segments: Numbered, sizes: Sizes, cores: int
 ) -> Plan:
     options = profile.options
-    rankings = Rankings.of(models, profile.narrower, options)
+    rankings = Rankings.of(models, profile.with_gaps, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
     # Each bucket sends a state for every segment that it holds. With very many segments, fewer
     # and larger buckets send fewer states.

@@ -41,7 +41,7 @@ class Profile:
     keys: dict[Ranking, list[Array]] = field(default_factory=dict)
     units: list[Array] = field(default_factory=list)
     # The shared rankings that may lack some rows of their model's own.
-    narrower: set[Ranking] = field(default_factory=set)
+    with_gaps: set[Ranking] = field(default_factory=set)
     heaviest_weight: float = 0
 
     @property
@@ -73,7 +73,7 @@ class Profile:
     def merge(self, other: "Profile") -> None:
         self.rows += other.rows
         self.units += other.units
-        self.narrower |= other.narrower
+        self.with_gaps |= other.with_gaps
         self.heaviest_weight = max(self.heaviest_weight, other.heaviest_weight)
         for ranking, keys in other.keys.items():
             self.keys.setdefault(ranking, []).extend(keys)

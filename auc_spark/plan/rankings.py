@@ -106,10 +106,10 @@ class Rankings:
     lower_is_positive: Array
 
     @classmethod
-    def of(cls, models: tuple[str, ...], narrower: Collection[Ranking], options: Options) -> Self:
-        """`narrower` are the shared rankings that lack some rows of their model's own."""
+    def of(cls, models: tuple[str, ...], with_gaps: Collection[Ranking], options: Options) -> Self:
+        """`with_gaps` are the shared rankings that lack some rows of their model's own."""
         own = own_rankings(models, options)
-        each = [*own, *(side for side in shared_rankings(models, options) if side in narrower)]
+        each = [*own, *(side for side in shared_rankings(models, options) if side in with_gaps)]
         numbers = {ranking: number for number, ranking in enumerate(each)}
         pairs = tuple(
             Pair(*(numbers.get(side, numbers[side.own]) for side in pair))

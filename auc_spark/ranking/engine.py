@@ -19,8 +19,8 @@ from auc_spark.plan.profile import check_total
 from auc_spark.plan.reference import Reference
 from auc_spark.plan.segmentations import numbered
 from auc_spark.ranking import send, units
-from auc_spark.ranking.finish import REPORT, Report, finish, finished
-from auc_spark.ranking.job import Job, source_changed
+from auc_spark.ranking.context import Context, source_changed
+from auc_spark.ranking.finish import REDUCED, Reduced, finish, finished
 from auc_spark.ranking.rank import rank
 from auc_spark.ranking.reread import reread
 from auc_spark.ranking.shards import relay
@@ -56,56 +56,59 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
     plan = make_plan(profile, models, segments, reader.sizes, runtime.cores)
     for analyzer in analyzers:
         analyzer.prepare(Setting(plan.rankings, segments.names, plan.weight_scale, reference))
-    job = Job(plan, tuple(analyzers))
+    context = Context(plan, tuple(analyzers))
 
     hashes = segments.hashes()
-    runs = runtime.read(partial(send.send, job, hashes), last=not job.rereading)
+    runs = runtime.read(partial(send.send, context, hashes), last=not context.rereading)
     cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
     if any(plan.rankings.followers):
-        runs = _ranked(runs, cells, job, is_last_round=False)
-    states = _ranked(runs, cells, job, is_last_round=True)
+        runs = _ranked(runs, cells, context, is_last_round=False)
+    states = _ranked(runs, cells, context, is_last_round=True)
     if plan.unit_splits:
-        states = job.by_unit.deliver(states, partial(units.gather, job))
+        states = context.by_unit.deliver(states, partial(units.gather, context))
     if plan.fits_the_driver:
         states = LocalFlow(states.collect())
-    done = job.by_segment.deliver(states, partial(finish, job)).kept(len(plan.finishers))
+    done = context.by_segment.deliver(states, partial(finish, context)).kept(len(plan.reducers))
     with ExitStack() as on_failure:
         on_failure.callback(done.release)
-        outcome = _outcome(done, segments.names, job, partial(reread, runtime, job, hashes))
+        outcome = _outcome(done, segments.names, context, partial(reread, runtime, context, hashes))
         on_failure.pop_all()
     return outcome
 
 
-def _ranked(runs: Flow, cells: int, job: Job, is_last_round: bool) -> Flow:
-    runs = job.by_score.relayed(runs, partial(relay, job))
-    return runs.with_offsets(job.by_score.destinations, cells, partial(rank, job, is_last_round))
+def _ranked(runs: Flow, cells: int, context: Context, is_last_round: bool) -> Flow:
+    runs = context.by_score.relayed(runs, partial(relay, context))
+    return runs.with_offsets(
+        context.by_score.destinations, cells, partial(rank, context, is_last_round)
+    )
 
 
 def _outcome(
     done: Flow,
     names: pa.Table,
-    job: Job,
+    context: Context,
     read_again: Callable[[dict[str, Columns], int], dict[str, Columns]],
 ) -> Outcome:
-    plan = job.plan
-    found = {record.destination: record.columns[REPORT][0] for record in done.collect(REPORT)}
+    plan = context.plan
+    found = {record.destination: record.columns[REDUCED][0] for record in done.collect(REDUCED)}
     notes = found[0].notes if 0 in found else []
     labels, input_rows = _checked_notes(notes, plan)
-    # If no row was usable, there is no checksum, and a finisher may have heard of nothing.
-    reports: list[Report] = [
-        found.get(number) or finished(job, number, {})[0] for number in range(len(plan.finishers))
+    # If no row was usable, there is no checksum, and a reducer may have heard of nothing.
+    parts: list[Reduced] = [
+        found.get(number) or finished(context, number, {})[0]
+        for number in range(len(plan.reducers))
     ]
-    checksum = reports[0].checksum
-    if checksum is None or any(report.checksum != checksum for report in found.values()):
+    checksum = parts[0].checksum
+    if checksum is None or any(part.checksum != checksum for part in found.values()):
         raise source_changed()
-    figures = concat([report.figures for report in reports])
+    figures = concat([part.figures for part in parts])
     _check_models(figures, plan)
     rate = _positive_rate(figures, plan)
     ticks = np.unique(np.concatenate([note.ticks for note in notes]))
-    overall, first_read = reports[0].overall, sum(note.checksum for note in notes) % 2**63
-    states = read_again(overall, first_read) if job.rereading else {}
+    overall, first_read = parts[0].overall, sum(note.checksum for note in notes) % 2**63
+    states = read_again(overall, first_read) if context.rereading else {}
     all_series = Finished(figures, overall, checksum, done, ticks, states)
-    tables = partial(tables_of, all_series, names, job)
+    tables = partial(tables_of, all_series, names, context)
     return Outcome(
         plan.rankings.models, labels.positive, rate, input_rows, figures, tables, done.release
     )

@@ -29,11 +29,11 @@ class Exchange:
         if not self.is_relayed:
             return runs(name, rows, destination)
         # A relay serves many destinations, so all its rows would not fit in memory at once. Each
-        # run joins one of as many batches, at random, and a relay works on one batch at a time.
-        helping = random.SystemRandom().randrange(-(-self.destinations // self.fanout))
+        # run gets one of as many salts, at random, and a relay works on one salt at a time.
+        salt = random.SystemRandom().randrange(-(-self.destinations // self.fanout))
         rows = rows | {"destination": narrow(destination)}
         relay = destination.astype(np.int64) % self.fanout
-        return (run._replace(helping=helping) for run in runs(name, rows, relay))
+        return (run._replace(salt=salt) for run in runs(name, rows, relay))
 
     def relayed(self, sent: Flow, relay: Step | None = None) -> Flow:
         return sent.grouped(self.fanout, relay or forward) if self.is_relayed else sent

@@ -23,13 +23,13 @@ from auc_spark.metrics.curve import Curve, join, whole_curve
 from auc_spark.metrics.groups import Groups
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking import units
+from auc_spark.ranking.context import Context, source_changed
 from auc_spark.ranking.exchange import pooled
-from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.send import Note
 from auc_spark.ranking.states import (
     CHECKSUMS,
     DROPPED,
-    HEAVY_LEVELS,
+    HEAVY_QUANTILES,
     HEAVY_UNITS,
     NOTES,
     POINTS,
@@ -41,12 +41,12 @@ from auc_spark.ranking.tallies import TALLY_COLUMNS
 from auc_spark.runtime.flow import Record
 
 # The names of the records that come out: the curves, and all that goes to the driver.
-CURVES, REPORT = "curves", "report"
+CURVES, REDUCED = "curves", "reduced"
 _NO_POINTS = dict.fromkeys(("series", "key", "tp", "fp"), np.empty(0, np.int64))
 
 
-class Report(NamedTuple):
-    """What a finisher tells the driver. Only the first has `overall` and `notes`."""
+class Reduced(NamedTuple):
+    """What a reducer tells the driver. Only the first has `overall` and `notes`."""
 
     figures: Columns
     overall: dict[str, Columns]
@@ -55,20 +55,20 @@ class Report(NamedTuple):
     checksum: int | None
 
 
-def finish(job: Job, records: list[Record]) -> Iterator[Record]:
-    finisher = records[0].destination
-    report, curves = finished(job, finisher, pooled(records))
-    yield Record(finisher, REPORT, {REPORT: boxed(report)})
-    if job.needing(Need.POINTS):
-        yield Record(finisher, CURVES, _compact(curves) | {"checksum": boxed(report.checksum)})
+def finish(context: Context, records: list[Record]) -> Iterator[Record]:
+    reducer = records[0].destination
+    part, curves = finished(context, reducer, pooled(records))
+    yield Record(reducer, REDUCED, {REDUCED: boxed(part)})
+    if context.needing(Need.POINTS):
+        yield Record(reducer, CURVES, _compact(curves) | {"checksum": boxed(part.checksum)})
 
 
-def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Report, Curves]:
-    plan, series = job.plan, series_of(finisher, job.plan)
+def finished(context: Context, reducer: int, tables: dict[str, Columns]) -> tuple[Reduced, Curves]:
+    plan, series = context.plan, series_of(reducer, context.plan)
     if HEAVY_UNITS in tables:
         states = States({name: [state] for name, state in tables.items()})
-        (parts,), (levels,) = map(states.parts.pop, (HEAVY_UNITS, HEAVY_LEVELS))
-        units.add_heavy(parts, levels, states, job)
+        (parts,), (quantiles,) = map(states.parts.pop, (HEAVY_UNITS, HEAVY_QUANTILES))
+        units.add_heavy(parts, quantiles, states, context)
         tables = states.tables()
 
     def state(name: str) -> State:
@@ -87,19 +87,19 @@ def finished(job: Job, finisher: int, tables: dict[str, Columns]) -> tuple[Repor
         found = scored.points.sizes - 1 + dropped.sum(SCORED_POINTS)
         distinct_scored = np.where(has_own, found, distinct)
     whole = Whole(series, figures, plan.rankings, curve, running, scored)
-    for analyzer in job.analyzers:
+    for analyzer in context.analyzers:
         figures |= analyzer.finish(state(analyzer.name), whole)
 
-    kept = {name: figures.pop(name) for each in job.analyzers for name in each.keeps}
+    kept = {name: figures.pop(name) for each in context.analyzers for name in each.keeps}
     vertices = hull.vertices(curve)
     curves = Curves(
         series, plan.rankings, curve, vertices, distinct, running, kept, scored, distinct_scored
     )
-    overall = {} if finisher else {a.name: a.of_overall(_overall(curves)) for a in job.analyzers}
+    overall = {} if reducer else {a.name: a.of_overall(_overall(curves)) for a in context.analyzers}
     notes = list(state(NOTES).columns.get("note", ()))
     checksums = state(CHECKSUMS)
     balance, sent = (int(checksums.sum(name)[0]) % 2**63 for name in ("balance", "sent"))
-    return Report(figures, overall, notes, None if balance else sent), curves
+    return Reduced(figures, overall, notes, None if balance else sent), curves
 
 
 def _scored_curve(series: Array, scored: Columns, labelled: Columns) -> tuple[Curve, Array]:
@@ -110,9 +110,9 @@ def _scored_curve(series: Array, scored: Columns, labelled: Columns) -> tuple[Cu
     return join(series, concat([scored, others]))[0], has_own
 
 
-def series_of(finisher: int, plan: Plan) -> Array:
-    start = plan.finishers.starts[finisher]
-    end = plan.finishers.ends[finisher]
+def series_of(reducer: int, plan: Plan) -> Array:
+    start = plan.reducers.starts[reducer]
+    end = plan.reducers.ends[reducer]
     return np.arange(start * len(plan.rankings), end * len(plan.rankings))
 
 

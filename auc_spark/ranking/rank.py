@@ -17,20 +17,20 @@ from auc_spark.metrics.columns import (
     take,
 )
 from auc_spark.metrics.curve import trace
-from auc_spark.metrics.rate_error import LEVELS
+from auc_spark.metrics.rate_error import QUANTILES
 from auc_spark.ranking import units
+from auc_spark.ranking.context import Context, source_changed
 from auc_spark.ranking.exchange import passed_on, pooled, stacked
-from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.shards import ROWS, UNLABELLED_ROWS, WAITING_ROWS, Sender
 from auc_spark.ranking.states import BASELINE_PLACEMENT, FOLLOWER_KEY, Segmented, States, with_mass
 from auc_spark.ranking.thinning import Traced, add_points
 from auc_spark.runtime.flow import OFFSETS, Record
 
 
-def rank(job: Job, is_last_round: bool, records: list[Record]) -> Iterator[Record]:
+def rank(context: Context, is_last_round: bool, records: list[Record]) -> Iterator[Record]:
     """There are two rounds if challengers follow their baselines, and otherwise one."""
     shard = records[0].destination
-    ranking, bucket, is_tie = job.plan.locate(shard)
+    ranking, bucket, is_tie = context.plan.locate(shard)
     arrived = pooled(records)
     rows, unlabelled, waiting = (
         arrived.pop(f"{name}{ranking}", {}) for name in (ROWS, UNLABELLED_ROWS, WAITING_ROWS)
@@ -43,29 +43,29 @@ def rank(job: Job, is_last_round: bool, records: list[Record]) -> Iterator[Recor
         states.add_checksum(received, -1)
     if offsets:
         rows = sort_unstably(rows, "key") if rows and not is_tie else rows
-        ranker = _Ranker(job, ranking, is_tie, sort_by(offsets, "series"), states)
+        ranker = _Ranker(context, ranking, is_tie, sort_by(offsets, "series"), states)
         rows |= ranker.analyze(rows, unlabelled)
 
     if not is_last_round:
-        yield from _to_followers(rows, waiting, ranking, states, job)
-        yield from passed_on(states.tables(), job.by_score, shard)
-    elif job.plan.options.unit:
-        yield from units.send(rows, ranking, bucket, is_tie, states, job) if rows else ()
-        yield from passed_on(states.tables(), job.by_unit, shard)
+        yield from _to_followers(rows, waiting, ranking, states, context)
+        yield from passed_on(states.tables(), context.by_score, shard)
+    elif context.plan.options.unit:
+        yield from units.send(rows, ranking, bucket, is_tie, states, context) if rows else ()
+        yield from passed_on(states.tables(), context.by_unit, shard)
     else:
-        yield from states.to_finishers(job)
+        yield from states.to_reducers(context)
 
 
 def _to_followers(
-    rows: Columns, waiting: Columns, ranking: int, states: States, job: Job
+    rows: Columns, waiting: Columns, ranking: int, states: States, context: Context
 ) -> Iterator[Record]:
     """Sends a baseline's rows on by each challenger's score, with their placements here."""
-    sender = Sender(job, states)
+    sender = Sender(context, states)
     if waiting:
         yield from sender.send(UNLABELLED_ROWS, ranking, waiting)
-    followers = job.plan.rankings.followers[ranking] if rows else ()
+    followers = context.plan.rankings.followers[ranking] if rows else ()
     keys = {follower: rows.pop(f"{FOLLOWER_KEY}{follower}") for follower in followers}
-    for segmentation in range(len(job.plan.segmentations)) if keys else ():
+    for segmentation in range(len(context.plan.segmentations)) if keys else ():
         rows[f"{BASELINE_PLACEMENT}{segmentation}"] = rows.pop(f"placement_{segmentation}")
     for follower, key in keys.items():
         yield from sender.send(ROWS, follower, rows | {"key": key}, identity=rows["key"])
@@ -76,7 +76,7 @@ def _to_followers(
 class _Ranker:
     """Traces the curves of one shard's rows."""
 
-    job: Job
+    context: Context
     ranking: int
     is_tie: bool
     offsets: Columns
@@ -86,23 +86,23 @@ class _Ranker:
 
     def analyze(self, rows: Columns, unlabelled: Columns) -> Columns:
         """Adds the analyzers' states. `rows` are the labelled ones, sorted by key."""
-        job = self.job
-        follows = job.plan.rankings.follows(self.ranking)
+        context = self.context
+        follows = context.plan.rankings.follows(self.ranking)
         has_unlabelled = "all_unlabelled" in self.offsets and self.offsets["all_unlabelled"].any()
         all_rows = _merged(rows, unlabelled) if has_unlabelled or unlabelled else {}
-        for_rows = ("weight", "count", "class") if job.needing(Need.ROWS) or follows else ()
+        for_rows = ("weight", "count", "class") if context.needing(Need.ROWS) or follows else ()
         ranked = with_mass(rows, "key", "positive", "amount", *for_rows)
         all_ranked = with_mass(all_rows, "key", "positive", "unlabelled")
         labelled = scored = None
-        for segmentation in range(len(job.plan.segmentations)):
+        for segmentation in range(len(context.plan.segmentations)):
             offset = self._offsets_in(segmentation)
             if all_rows:
-                part = Segmented.of(all_rows, all_ranked, segmentation, self.ranking, job.plan)
+                part = Segmented.of(all_rows, all_ranked, segmentation, self.ranking, context.plan)
                 scored = self._traced(part, offset, scored)
             if rows:
                 if follows:
                     ranked[BASELINE_PLACEMENT] = rows[f"{BASELINE_PLACEMENT}{segmentation}"]
-                part = Segmented.of(rows, ranked, segmentation, self.ranking, job.plan)
+                part = Segmented.of(rows, ranked, segmentation, self.ranking, context.plan)
                 if all_rows:
                     offset = take(offset, np.isin(offset["series"], part.series))
                 labelled = self._traced(part, offset, labelled)
@@ -110,12 +110,12 @@ class _Ranker:
                 self._place_rows(labelled, part, segmentation)
                 if not segmentation:
                     self._add_totals(rows)
-            if job.needing(Need.POINTS):
-                add_points(labelled, scored, self.ranking, self.states, job)
+            if context.needing(Need.POINTS):
+                add_points(labelled, scored, self.ranking, self.states, context)
         return self.places
 
     def _offsets_in(self, segmentation: int) -> Columns:
-        plan = self.job.plan
+        plan = self.context.plan
         ranges = plan.segmentations.ranges
         segments = np.array([ranges.starts[segmentation], ranges.ends[segmentation]])
         bounds = self.offsets["series"].searchsorted(plan.rankings.series(segments, 0))
@@ -128,7 +128,7 @@ class _Ranker:
         """
         if not np.array_equal(offset["series"], part.series):
             raise source_changed()
-        is_weighted = bool(self.job.plan.options.weight)
+        is_weighted = bool(self.context.plan.options.weight)
         counts = {name: v.astype(float if is_weighted else np.int64) for name, v in offset.items()}
         rows = part.rows
         curve, rows_per_point = trace(
@@ -153,36 +153,38 @@ class _Ranker:
     def _add_curve_states(self, traced: Traced, leads: Array) -> None:
         # A shard has only some rows of its tie, so one of them reports the point for all.
         reports = None if leads.all() else leads
-        for analyzer in self.job.analyzers:
+        for analyzer in self.context.analyzers:
             state = analyzer.of_curve(traced.curve, traced.series)
             self.states.add(analyzer.name, traced.series, state, reports)
 
     def _place_rows(self, traced: Traced, part: Segmented, segmentation: int) -> None:
         """Finds where each row stands on its series' curve, for whatever looks at single rows."""
-        job, options, rows = self.job, self.job.plan.options, part.rows
-        is_baseline = bool(job.plan.rankings.followers[self.ranking])
+        context, options, rows = self.context, self.context.plan.options, part.rows
+        is_baseline = bool(context.plan.rankings.followers[self.ranking])
         if not (
-            options.unit or is_baseline or job.needing(Need.ROWS) or BASELINE_PLACEMENT in rows
+            options.unit or is_baseline or context.needing(Need.ROWS) or BASELINE_PLACEMENT in rows
         ):
             return
         curve, rows_per_point = traced.curve, traced.rows_per_point
         places = {"placement": delong.placements(curve, rows_per_point, rows["positive"])}
         if options.weight or options.unit:
-            level = curve.levels(LEVELS)
-            places["level"] = level if rows_per_point is None else level.repeat(rows_per_point)
+            quantile = curve.quantiles(QUANTILES)
+            places["quantile"] = (
+                quantile if rows_per_point is None else quantile.repeat(rows_per_point)
+            )
         placed = Units(part.groups, rows | places)
-        for analyzer in job.needing(Need.ROWS):
+        for analyzer in context.needing(Need.ROWS):
             self.states.add(analyzer.name, part.series, analyzer.of_units(placed))
         if BASELINE_PLACEMENT in rows:
             baseline = {"placement": rows[BASELINE_PLACEMENT]}
-            units.add_pairs(self.states, part.series, placed, baseline, job)
+            units.add_pairs(self.states, part.series, placed, baseline, context)
         for name in places if options.unit else ["placement"] if is_baseline else ():
             self.places[f"{name}_{segmentation}"] = part.in_first_order(narrow(places[name]))
 
     def _add_totals(self, rows: Columns) -> None:
-        plan, ranking = self.job.plan, self.ranking
+        plan, ranking = self.context.plan, self.ranking
         rows = with_mass(rows, *rows)
-        for analyzer in self.job.analyzers:
+        for analyzer in self.context.analyzers:
             values = analyzer.totals(rows, plan.rankings.each[ranking].model)
             for fine in set(plan.segmentations.finest) if values else ():
                 sums = _sums_by(rows[f"segment_{fine}"] if fine else None, values)

@@ -21,8 +21,8 @@ from auc_spark.metrics.columns import (
 from auc_spark.plan import segments
 from auc_spark.plan.chunks import NO_UNIT, POSITIVE, Chunk
 from auc_spark.plan.plan import Plan
+from auc_spark.ranking.context import Context, source_changed
 from auc_spark.ranking.exchange import passed_on
-from auc_spark.ranking.job import Job, source_changed
 from auc_spark.ranking.shards import ROWS, UNLABELLED_ROWS, WAITING_ROWS, Sender
 from auc_spark.ranking.states import FOLLOWER_KEY, NOTES, TALLIES, States
 from auc_spark.ranking.tallies import Totals, tally, tally_unlabelled
@@ -41,16 +41,16 @@ class Note(NamedTuple):
     checksum: int = 0
 
 
-def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterator[Record]:
-    plan, states = job.plan, States()
-    sender = Sender(job, states)
+def send(context: Context, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterator[Record]:
+    plan, states = context.plan, States()
+    sender = Sender(context, states)
     tallies = Totals(("series",), plan.sizes.bucket_rows)
     codes = segment_indexes(hashes)
     note = Note(0, {}, None, np.empty(0, np.int64))
     try:
         for chunk in chunks:
             note = note._replace(labels=chunk.labels, ticks=np.union1d(note.ticks, chunk.ticks))
-            if job.rereading:
+            if context.rereading:
                 note = note._replace(checksum=note.checksum + chunk.checksum())
             # With both classes in sight, a wrong `positive` need not wait for the whole table.
             for labels in chunk.labels.values():
@@ -60,7 +60,7 @@ def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterato
                 common |= _pairing_keys(common, chunk)
             size = int(common["count"].sum(dtype=float)) if "count" in common else len(chunk)
             note = note._replace(rows=note.rows + size)
-            for name, number, rows in _rows_by_ranking(chunk, common, tallies, job):
+            for name, number, rows in _rows_by_ranking(chunk, common, tallies, context):
                 yield from sender.send(name, number, rows)
             yield from sender.counts(at_least=4 * plan.sizes.bucket_rows)
     except AucSparkError as refusal:
@@ -69,7 +69,7 @@ def send(job: Job, hashes: dict[int, Array], chunks: Iterable[Chunk]) -> Iterato
     states.add(NOTES, np.zeros(1, int), {"note": boxed(note)})
     if totals := tallies.take():
         states.add(TALLIES, totals.pop("series"), totals)
-    yield from passed_on(states.tables(), job.by_score, sender.checksum % 2**63)
+    yield from passed_on(states.tables(), context.by_score, sender.checksum % 2**63)
 
 
 def segment_indexes(hashes: dict[int, Array]) -> dict[int, pd.Index]:
@@ -80,7 +80,7 @@ def segment_indexes(hashes: dict[int, Array]) -> dict[int, pd.Index]:
 def common_columns(chunk: Chunk, codes: dict[int, pd.Index], plan: Plan) -> Columns:
     """The chunk's `rows`, with the whole run's segment codes and scale of weights."""
     rows = dict(chunk.rows)
-    is_foreseen = {*chunk.keys, *chunk.narrower(plan.options)} <= set(plan.rankings.each)
+    is_foreseen = {*chunk.keys, *chunk.with_gaps(plan.options)} <= set(plan.rankings.each)
     for number, seen in chunk.segments.items():
         found = codes[number].get_indexer(segments.hashed(seen["segment"]))
         is_foreseen &= found.min() >= 0
@@ -108,10 +108,10 @@ def _pairing_keys(common: Columns, chunk: Chunk) -> Columns:
 
 
 def _rows_by_ranking(
-    chunk: Chunk, common: Columns, tallies: Totals, job: Job
+    chunk: Chunk, common: Columns, tallies: Totals, context: Context
 ) -> Iterator[tuple[str, int, Columns]]:
     """Each ranking's labelled and unlabelled rows. All rows are tallied on the way."""
-    plan, rankings, earlier = job.plan, job.plan.rankings, None
+    plan, rankings, earlier = context.plan, context.plan.rankings, None
 
     def add(counts: Columns, number: int) -> None:
         series = rankings.series(counts["segment"], number)
@@ -132,7 +132,7 @@ def _rows_by_ranking(
             for follower in rankings.followers[number]:
                 labelled[f"{FOLLOWER_KEY}{follower}"] = chunk.keys[rankings.each[follower].own]
             yield ROWS, number, labelled if is_used.all() else take(labelled, is_used)
-        counts_unlabelled = job.needing(Need.SCORED) and number < rankings.shown
+        counts_unlabelled = context.needing(Need.SCORED) and number < rankings.shown
         if counts_unlabelled and (marks := chunk.unlabelled_in(ranking)) is not None:
             rows = take(without(rows, "row", "unit", "amount", "class"), marks)
             add(tally_unlabelled(rows, plan), number)

@@ -20,8 +20,8 @@ from auc_spark.metrics.columns import (
     without,
 )
 from auc_spark.plan.plan import Plan
+from auc_spark.ranking.context import Context
 from auc_spark.ranking.exchange import forward
-from auc_spark.ranking.job import Job
 from auc_spark.ranking.states import BASELINE_PLACEMENT, States
 from auc_spark.ranking.tallies import ShardCounts
 from auc_spark.runtime.flow import Record
@@ -32,8 +32,8 @@ ROWS, UNLABELLED_ROWS, WAITING_ROWS = "rows ", "unlabelled ", "waiting "
 
 
 class Sender:
-    def __init__(self, job: Job, states: States) -> None:
-        self._job, self._states, self._counts = job, states, ShardCounts(job.plan)
+    def __init__(self, context: Context, states: States) -> None:
+        self._job, self._states, self._counts = context, states, ShardCounts(context.plan)
         # Of all the rows that were sent.
         self.checksum = 0
 
@@ -52,9 +52,9 @@ class Sender:
         return self._counts.records(at_least)
 
 
-def relay(job: Job, records: list[Record]) -> Iterator[Record]:
+def relay(context: Context, records: list[Record]) -> Iterator[Record]:
     """Counted here, a shard has a count from a few relays and not from every sending task."""
-    counts = ShardCounts(job.plan)
+    counts = ShardCounts(context.plan)
 
     def count(name: str, rows: Columns, shard: Array) -> None:
         if name.startswith((ROWS, UNLABELLED_ROWS)):

@@ -19,12 +19,12 @@ from auc_spark.metrics.columns import (
 from auc_spark.metrics.groups import Groups, arranged
 from auc_spark.plan.chunks import mass_of
 from auc_spark.plan.plan import Plan
-from auc_spark.ranking.job import Job
+from auc_spark.ranking.context import Context
 from auc_spark.runtime.flow import Record
 
 # The engine's own states, beside those that are named after analyzers.
 TALLIES, POINTS, SCORED_POINTS, DROPPED = "tallies", "points", "scored points", "dropped points"
-HEAVY_UNITS, HEAVY_LEVELS = "heavy units", "heavy levels"
+HEAVY_UNITS, HEAVY_QUANTILES = "heavy units", "heavy quantiles"
 # These two travel as states of the first series.
 NOTES, CHECKSUMS = "notes", "checksums"
 # Columns of rows, each followed by a number: that of a ranking, and that of a segmentation.
@@ -85,15 +85,15 @@ class States:
     def tables(self) -> dict[str, Columns]:
         return {name: concat(parts) for name, parts in self.parts.items()}
 
-    def to_finishers(self, job: Job) -> Iterator[Record]:
-        # Each finisher gets the whole run's checksum, since any may run again on other rows.
-        firsts = job.plan.rankings.series(job.plan.finishers.starts, 0)
+    def to_reducers(self, context: Context) -> Iterator[Record]:
+        # Each reducer gets the whole run's checksum, since any may run again on other rows.
+        firsts = context.plan.rankings.series(context.plan.reducers.starts, 0)
         if entries := self.parts.pop(CHECKSUMS, None):
             sums = without(concat(entries), "series")
             self.add(CHECKSUMS, firsts, {n: np.full(len(firsts), v.sum()) for n, v in sums.items()})
         for name, state in self.tables().items():
-            yield from job.by_segment.send(
-                name, state, job.plan.finisher_of(state["series"].astype(int))
+            yield from context.by_segment.send(
+                name, state, context.plan.reducer_of(state["series"].astype(int))
             )
 
 

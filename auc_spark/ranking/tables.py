@@ -13,15 +13,15 @@ from auc_spark.analyzers.analyzer import Analyzer, Need, Summary
 from auc_spark.analyzers.declaration import Column, Kind
 from auc_spark.metrics.columns import Array, Columns, concat, take
 from auc_spark.plan.plan import Plan
+from auc_spark.ranking.context import Context
 from auc_spark.ranking.finish import CURVES, curves_of
-from auc_spark.ranking.job import Job
 from auc_spark.runtime.flow import Flow, Record
 from auc_spark.schema import arrow_type, table_columns, table_schemas
 
 
 @dataclass(frozen=True)
 class Finished:
-    """What the finishers have reported."""
+    """What the reducers have reported."""
 
     # Of every series.
     figures: Columns
@@ -35,9 +35,9 @@ class Finished:
     reread: dict[str, Columns]
 
 
-def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
-    plan, schemas = job.plan, table_schemas(job.plan.options)
-    figures = finished.figures | _reviewed(finished, job)
+def tables_of(finished: Finished, names: pa.Table, context: Context) -> dict[str, Any]:
+    plan, schemas = context.plan, table_schemas(context.plan.options)
+    figures = finished.figures | _reviewed(finished, context)
     # A segment of the profile may turn out to have no rows.
     is_seen: Any = figures["is_seen"].reshape(len(names), -1).any(axis=1)
     figures["is_seen"] = is_seen.repeat(len(plan.rankings))
@@ -56,7 +56,7 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     values = names["segment_values"].take(plan.rankings.segment_of(shown["series"]))
     on_driver: dict[str, dict[str, Any]] = {"metrics": shown | {"segment_values": values}}
     writer = _Writer(plan, names.drop_columns("segment_values"), table_columns(plan.options))
-    for analyzer in job.analyzers:
+    for analyzer in context.analyzers:
         if analyzer.reads_curves:
             overall = finished.overall[analyzer.name]
             make = partial(_curve_table, analyzer, overall, finished.checksum, writer)
@@ -70,9 +70,11 @@ def tables_of(finished: Finished, names: pa.Table, job: Job) -> dict[str, Any]:
     return {name: tables[name] for name in schemas}
 
 
-def _reviewed(finished: Finished, job: Job) -> Columns:
-    reviewers = [(each, finished.overall[each.name]) for each in job.needing(Need.REVIEW)]
-    records = finished.curves.each(CURVES, partial(_review, reviewers, finished.checksum, job.plan))
+def _reviewed(finished: Finished, context: Context) -> Columns:
+    reviewers = [(each, finished.overall[each.name]) for each in context.needing(Need.REVIEW)]
+    records = finished.curves.each(
+        CURVES, partial(_review, reviewers, finished.checksum, context.plan)
+    )
     if not reviewers or not records:
         return {}
     found = concat([record.columns for record in records])

@@ -9,7 +9,7 @@ from auc_spark.metrics import hull
 from auc_spark.metrics.columns import Array, Columns, narrow
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
-from auc_spark.ranking.job import Job
+from auc_spark.ranking.context import Context
 from auc_spark.ranking.states import DROPPED, POINTS, SCORED_POINTS, States
 
 
@@ -31,35 +31,35 @@ class Traced(NamedTuple):
 
 
 def add_points(
-    labelled: Traced | None, scored: Traced | None, ranking: int, states: States, job: Job
+    labelled: Traced | None, scored: Traced | None, ranking: int, states: States, context: Context
 ) -> None:
     """`scored` is of all scored rows, and is None if the ranking has no unlabelled ones."""
     needed = np.zeros(0, bool)
     if labelled:
-        needed = _needed(labelled, Need.POINTS, ranking, job)
+        needed = _needed(labelled, Need.POINTS, ranking, context)
         if not needed.all():
             needed[hull.vertices(labelled.curve)] = True
     if scored:
-        also_needed = _needed(scored, Need.SCORED, ranking, job)
+        also_needed = _needed(scored, Need.SCORED, ranking, context)
         if labelled:
             _keep_on_both(needed, also_needed, scored)
         _add(SCORED_POINTS, scored, also_needed, {}, states)
     if labelled:
-        running = job.running(labelled.rows, ranking, job.analyzers)
+        running = context.running(labelled.rows, ranking, context.analyzers)
         _add(POINTS, labelled, needed, running, states)
 
 
-def _needed(traced: Traced, need: Need, ranking: int, job: Job) -> Array:
-    curve, rankings = traced.curve, job.plan.rankings
+def _needed(traced: Traced, need: Need, ranking: int, context: Context) -> Array:
+    curve, rankings = traced.curve, context.plan.rankings
     # A series with at most `bins` distinct scores shows them all, and a short stretch may be one.
-    is_long = curve.points.sizes > job.plan.options.bins
+    is_long = curve.points.sizes > context.plan.options.bins
     needed = curve.points.spread(~is_long)
     if is_long.any():
         needed[curve.points.starts] = needed[curve.points.lasts] = True
         model, lower = rankings.each[ranking].model, rankings.lower_is_positive[ranking]
         long, series = curve.only(is_long), traced.series[is_long]
         stretches = Stretches(long, series, curve, traced.overall, model, lower)
-        for analyzer in job.needing(need):
+        for analyzer in context.needing(need):
             for at in analyzer.points(stretches):
                 needed[at] = True
     return needed

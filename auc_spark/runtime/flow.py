@@ -36,8 +36,8 @@ class Record(NamedTuple):
     destination: int
     name: str
     columns: Columns
-    # A destination's records arrive in one helping for each of these.
-    helping: int = 0
+    # A step gets one destination's records with one salt at a time.
+    salt: int = 0
 
 
 # Steps are pickled, so each is a module's function, or a `functools.partial` of one.

@@ -61,7 +61,7 @@ class LocalFlow(Flow):
     def grouped(self, destinations: int, step: Step) -> Flow:
         groups: dict[tuple[int, int], list[Record]] = {}
         for record in _drained(self.records):
-            groups.setdefault((record.destination, record.helping), []).append(record)
+            groups.setdefault((record.destination, record.salt), []).append(record)
         return _mapped(step, [groups.pop(key) for key in sorted(groups)])
 
     def with_offsets(self, shards: int, cells: int, step: Step) -> Flow:

@@ -32,7 +32,7 @@ from auc_spark.session import is_on_one_machine
 ROWS = pa.schema(
     {
         "key": pa.int32(),
-        "helping": pa.int32(),
+        "salt": pa.int32(),
         "name": pa.string(),
         "bytes": pa.binary(),
         "bucket": pa.int32(),
@@ -74,8 +74,8 @@ class SparkFlow(Flow):
         return cls(frame, tasks)
 
     def grouped(self, destinations: int, step: Step) -> Flow:
-        groups = self._shuffled(destinations).select("key", "helping", "bytes")
-        return self._then(groups.groupBy("key", "helping"), step)
+        groups = self._shuffled(destinations).select("key", "salt", "bytes")
+        return self._then(groups.groupBy("key", "salt"), step)
 
     def with_offsets(self, shards: int, cells: int, step: Step) -> Flow:
         # Spark shuffles once for both readers only if they ask the same of the shuffle. No filter
@@ -209,7 +209,7 @@ def _to_rows(records: Iterable[Record], keys: Array | None) -> Iterator[pa.Recor
             continue
         key = record.destination if keys is None else int(keys[record.destination])
         waiting.append(
-            {"key": key, "helping": record.helping, "name": record.name, "bytes": dumps(record)}
+            {"key": key, "salt": record.salt, "name": record.name, "bytes": dumps(record)}
         )
         size += len(waiting[-1]["bytes"])
         if size >= _BATCH_BYTES:
@@ -225,7 +225,7 @@ def _count_rows(record: Record, keys: Array) -> pa.RecordBatch:
     bounds = pa.array(np.append(shards.starts, shards.ends[-1]), pa.int32())
     columns = {
         "key": pa.array(keys[counts["shard"][shards.starts]], pa.int32()),
-        "helping": pa.nulls(len(shards), pa.int32()),
+        "salt": pa.nulls(len(shards), pa.int32()),
         "name": pa.repeat(COUNTS, len(shards)),
         "bytes": pa.nulls(len(shards), pa.binary()),
         "bucket": pa.array(counts["bucket"][shards.starts], pa.int32()),

@@ -116,5 +116,5 @@ def _add_weight_and_gaps(profile: Profile, frame: DataFrame, reader: Reader) -> 
         facts.append("max(try_cast(weight AS DOUBLE))")
     if facts:
         (found,) = frame.selectExpr(*facts).collect()
-        profile.narrower = {ranking for ranking, gap in zip(shared, found, strict=False) if gap}
+        profile.with_gaps = {ranking for ranking, gap in zip(shared, found, strict=False) if gap}
         profile.heaviest_weight = (reader.options.weight and found[-1]) or 0

@@ -12,7 +12,7 @@ from auc_spark.ranking.exchange import Exchange
 
 
 @dataclass(frozen=True)
-class Job:
+class Context:
     plan: Plan
     analyzers: tuple[Analyzer, ...]
 
@@ -37,7 +37,7 @@ class Job:
 
     @property
     def by_segment(self) -> Exchange:
-        return Exchange(len(self.plan.finishers), self.plan.sizes.fanout)
+        return Exchange(len(self.plan.reducers), self.plan.sizes.fanout)
 
 
 def source_changed() -> SourceChangedError:
