@@ -12,7 +12,7 @@ from auc_spark.inputs.names import role_of
 from auc_spark.inputs.rows import Mapped, without
 from auc_spark.inputs.scores import Scores
 from auc_spark.runtime.local import dealt, tables_of
-from auc_spark.sql.expression import Expression, Rows
+from auc_spark.sql.expression import Batch, Expression
 
 
 def sample_of(scores: Scores, sampler: Sampler) -> pa.Table | None:
@@ -37,7 +37,7 @@ class Marker:
 
     def __call__(self, raw: pa.Table) -> pa.Table:
         checked = self.check(raw.select(list(self.used)))
-        rows = Rows(pa.table({name: comparable(checked[name]) for name in self.used}))
+        rows = Batch(pa.table({name: comparable(checked[name]) for name in self.used}))
         table = raw.select([name for name in raw.column_names if role_of(name) != "explore"])
         for name, test in self.tests.items():
             table = table.append_column(name, test.values(rows).fill_null(False))

@@ -17,7 +17,7 @@ from auc_spark.sql.expression import nulled
 
 
 @dataclass(frozen=True)
-class Check:
+class RowCheck:
     """Converts raw columns that have these names, row for row. Any others pass untouched.
 
     label, label_1   boolean, a number or text; null or NaN when missing
@@ -131,3 +131,6 @@ class Check:
                 f"The column {self.options.positive_count!r} holds {over[0]}, where it needs a "
                 f"whole number up to {self.options.count!r}."
             )
+
+
+Check = RowCheck

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
-from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.names import Column, role_of
 from auc_spark.inputs.values import plain, unit
 from auc_spark.metrics.columns import Array
@@ -24,7 +24,7 @@ def models_in(names: pa.ChunkedArray, options: Options) -> tuple[str, ...]:
     if len(distinct) > limits.MAX_MODELS:
         raise LimitError(
             f"Column {options.model!r} names more than {limits.MAX_MODELS} models, which is the "
-            "limit. Check `model`, or keep some of them with `where`."
+            "limit. RowCheck `model`, or keep some of them with `where`."
         )
     models = tuple(sorted(distinct.to_pylist()))
     options.check_models(models)
@@ -45,7 +45,7 @@ def joined(tables: list[pa.Table]) -> pa.Table:
     return pa.table(columns)
 
 
-def refuse_repeats(read: Callable[[], Iterable[pa.Table]], check: Check) -> None:
+def refuse_repeats(read: Callable[[], Iterable[pa.Table]], check: RowCheck) -> None:
     """Only the ids' hashes are held, and those that repeat are looked up in a second read."""
     column = check.columns["id"]
 
@@ -68,7 +68,7 @@ def repeated(value: object, rows: int, column: Column) -> InputError:
     )
 
 
-def widened(long: pa.Table, models: tuple[str, ...], check: Check) -> pa.Table:
+def widened(long: pa.Table, models: tuple[str, ...], check: RowCheck) -> pa.Table:
     """A row for each id of checked rows. A null score is absent, and a NaN is missing."""
     ids = plain(long["id"]).dictionary_encode()
     rows, size = ids.indices.to_numpy(), len(ids.dictionary)
@@ -106,7 +106,7 @@ def widened(long: pa.Table, models: tuple[str, ...], check: Check) -> pa.Table:
 
 
 def widened_in_order(
-    tables: Iterable[pa.Table], models: tuple[str, ...], check: Check
+    tables: Iterable[pa.Table], models: tuple[str, ...], check: RowCheck
 ) -> Iterator[pa.Table]:
     """For raw rows sorted by id. The last id of a table waits for its rows in the next."""
     waiting: list[pa.Table] = []

@@ -51,7 +51,7 @@ def _conditions_on_folders(wanted: Wanted, keys: set[str]) -> Iterator[str]:
 
 
 def _locally(condition: str, folders: pa.Table) -> Array | bool:
-    from auc_spark.sql.expression import Mistake, Rows, Stored
+    from auc_spark.sql.expression import Batch, Mistake, Stored
     from auc_spark.sql.settings import Settings
     from auc_spark.sql.translate import translate
 
@@ -60,7 +60,7 @@ def _locally(condition: str, folders: pa.Table) -> Array | bool:
     with suppress(InputError, Mistake):
         test = translate(condition, lambda name: columns[name.lower()], Settings.of_this_machine())
         if pa.types.is_boolean(test.type):
-            return test.values(Rows(folders)).fill_null(False).to_numpy(zero_copy_only=False)
+            return test.values(Batch(folders)).fill_null(False).to_numpy(zero_copy_only=False)
     return True
 
 

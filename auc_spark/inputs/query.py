@@ -11,7 +11,7 @@ from auc_spark.inputs.rows import LocalRows, Mapped
 from auc_spark.inputs.table import FILE, Piece, Table, in_file
 from auc_spark.inputs.values import is_explorable, plain, plain_type
 from auc_spark.options import Options
-from auc_spark.sql.expression import Expression, Rows
+from auc_spark.sql.expression import Batch, Expression
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class _Step:
         metadata = raw.schema.metadata or {}
         for name in self.inputs:
             raw = raw.set_column(raw.column_names.index(name), name, plain(raw[name]))
-        rows = Rows(raw)
+        rows = Batch(raw)
         with in_file(metadata.get(FILE, b"").decode()):
             if self.where:
                 rows = rows.where(self.where.values(rows))

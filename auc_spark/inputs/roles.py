@@ -17,7 +17,7 @@ class Queried(Protocol):
 
 @dataclass(frozen=True)
 class Roles:
-    # Both by the canonical names of `Check`.
+    # Both by the canonical names of `RowCheck`.
     positions: Mapping[str, int]
     columns: Mapping[str, Column]
     # By the user's name: why a column that `explore` matches cannot be searched.

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from auc_spark.errors import no_rows
 from auc_spark.inputs import pairing
-from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.in_memory import slices
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.roles import filters_of
@@ -66,17 +66,17 @@ class LocalRows:
         sums = found.group_by(keys, use_threads=False).aggregate([("rows", "sum")])
         return sums.select([*keys, "rows_sum"]).rename_columns([*keys, "rows"])
 
-    def refuse_repeats(self, check: Check) -> None:
+    def refuse_repeats(self, check: RowCheck) -> None:
         ids = self._pieces({name for name in self.selection if role_of(name) == "id"})
         pairing.refuse_repeats(lambda: (raw for piece in ids for raw in piece.read()), check)
 
-    def widened(self, check: Check) -> tuple[tuple[str, ...], None, Sequence[Piece]]:
+    def widened(self, check: RowCheck) -> tuple[tuple[str, ...], None, Sequence[Piece]]:
         """The models of a long table, and its checked rows with a score column for each."""
         long = pairing.joined(self._collected(self._pieces(self.selection.keys()), check))
         models = pairing.models_in(long["model"], self.options)
         return models, None, slices(pairing.widened(long, models, check))
 
-    def for_engine(self, names: Set[str], check: Check) -> tuple[None, Sequence[Piece]]:
+    def for_engine(self, names: Set[str], check: RowCheck) -> tuple[None, Sequence[Piece]]:
         return None, self._pieces(names)
 
     def _pieces(self, names: Set[str]) -> Sequence[Piece]:

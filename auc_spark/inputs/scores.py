@@ -12,7 +12,7 @@ import pyarrow as pa
 from auc_spark import session
 from auc_spark.errors import LimitError, OptionError
 from auc_spark.inputs import memory
-from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.derived_segments import cutters_for
 from auc_spark.inputs.describe import describe
 from auc_spark.inputs.in_memory import MemoryTable, is_frame
@@ -20,7 +20,7 @@ from auc_spark.inputs.label_join import local as label_join
 from auc_spark.inputs.label_join.plan import Counts
 from auc_spark.inputs.label_join.tables import has_label_tables, of_scores, why_labels_need_spark
 from auc_spark.inputs.locate import Listing, locate, why_spark_must_list
-from auc_spark.inputs.names import Wanted, role_of
+from auc_spark.inputs.names import Column, Wanted, role_of
 from auc_spark.inputs.pruning import pruned
 from auc_spark.inputs.query import Query
 from auc_spark.inputs.roles import Roles, choose_roles
@@ -70,7 +70,11 @@ class Scores:
 
 
 def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> Scores:
-    """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths."""
+    """`table` is a DataFrame, a table in memory, a `Source`, or one or more paths.
+
+    The first three stages run with no JVM if they can. They read no more than the start of a file,
+    so little is lost if the SQL or the size then turns out to need Spark.
+    """
     wanted = Wanted.by(options)
     table, source = _with_source(table, options, wanted)
     with explained_failures():
@@ -81,9 +85,8 @@ def open_scores(table: Any, options: Options, *, needs_spark: bool = False) -> S
         roles = choose_roles(query, wanted)
         scores = _checked(query.select(roles.positions, options), roles, options)
     given = {f.name: getattr(source, f.name) for f in fields(Source)} if source else {}
-    return replace(
-        scores, source={n: value for n, value in given.items() if value}, label_joins=joins
-    )
+    given = {name: value for name, value in given.items() if value}
+    return replace(scores, source=given, label_joins=joins)
 
 
 def reusable(table: Any, options: Options) -> Any:
@@ -138,9 +141,8 @@ def _query_locally(
     must_stay = options.engine == "local" or not memory.has_java()
     mend = "Leave `engine` out" if memory.has_java() else "Install Java 17 or later"
     try:
-        described = _described(
-            locate(table) if isinstance(table, Source) else table, options, wanted
-        )
+        located = locate(table) if isinstance(table, Source) else table
+        described = _described(located, options, wanted)
         if has_label_tables(options):
             query, joins = label_join.queried_with_labels(described, wanted, options, source)
         else:
@@ -166,7 +168,8 @@ def _query_in_spark(
     from auc_spark.inputs.spark.query import SparkQuery
     from auc_spark.inputs.spark.source import frame_of, read_source
 
-    frame, notes, files = table, [], None
+    frame, files = table, None
+    notes: list[Column] = []
     if not is_frame(table):
         is_in_catalog = options.label_table or (source and (source.table or source.sql))
         spark = session.get_session(hive=needs_hive or bool(is_in_catalog))
@@ -197,7 +200,7 @@ def _described(
 def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Scores:
     """The last stage. Each task checks its own values; what takes all rows to see is done here."""
     cutters = cutters_for(options, roles.columns, rows.types, rows.survey)
-    check = Check(options, roles.columns, cutters)
+    check = RowCheck(options, roles.columns, cutters)
     if options.id and not options.model:
         rows.refuse_repeats(check)
     fractions = frozenset(
@@ -216,7 +219,7 @@ def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Sco
     )
     if options.model and options.pairs_rows:
         models, frame, pieces = rows.widened(check)
-        scores = replace(scores, models=models, null_is_absent=True, check=Check(Options(), {}))
+        scores = replace(scores, models=models, null_is_absent=True, check=RowCheck(Options(), {}))
     else:
         needed = {name for name in roles.positions if role_of(name) != "id" or options.mistakes}
         frame, pieces = rows.for_engine(needed, check)

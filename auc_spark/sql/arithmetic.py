@@ -11,7 +11,7 @@ from pyarrow import types
 
 from auc_spark.errors import InputError
 from auc_spark.sql.casts import cast, decimal, digits_of, is_number, name_of, saturated, unified
-from auc_spark.sql.expression import Constant, Expression, call, nulled, refuse, require
+from auc_spark.sql.expression import Expression, Literal, call, nulled, refuse, require
 from auc_spark.sql.settings import Settings
 
 _LEAST_QUOTIENT_SCALE = 6
@@ -21,10 +21,10 @@ def number(spelling: str) -> Expression:
     """`7` is an integer, `0.7` a decimal, and only `7e-1` a double."""
     if "e" in spelling.lower():
         require(np.isfinite(float(spelling)))
-        return Constant(pa.float64(), float(spelling))
+        return Literal(pa.float64(), float(spelling))
     value = Decimal(spelling)
     if "." not in spelling and -(2**63) <= value < 2**63:
-        return Constant(pa.int32() if -(2**31) <= value < 2**31 else pa.int64(), int(value))
+        return Literal(pa.int32() if -(2**31) <= value < 2**31 else pa.int64(), int(value))
     return _decimal_constant(value)
 
 
@@ -78,7 +78,7 @@ def _are_decimal(left: Expression, right: Expression) -> bool:
 
 def _as_decimal(settings: Settings, value: Expression) -> Expression:
     """A whole number that is written out takes no more digits than it has."""
-    if isinstance(value, Constant) and isinstance(value.value, int):
+    if isinstance(value, Literal) and isinstance(value.value, int):
         require(not value.is_cast)
         return _decimal_constant(Decimal(value.value))
     return cast(settings, value, decimal(*digits_of(value.type)))
@@ -87,7 +87,7 @@ def _as_decimal(settings: Settings, value: Expression) -> Expression:
 def _decimal_constant(value: Decimal) -> Expression:
     _, digits, exponent = value.as_tuple()
     scale = -int(exponent)
-    return Constant(decimal(max(len(digits) - scale, 0), scale), value)
+    return Literal(decimal(max(len(digits) - scale, 0), scale), value)
 
 
 def _checked(name: str, settings: Settings, *values: Expression) -> Expression:

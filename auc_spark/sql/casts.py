@@ -13,11 +13,11 @@ from pyarrow import types
 from auc_spark.errors import InputError
 from auc_spark.sql import parsing
 from auc_spark.sql.expression import (
-    Constant,
+    Batch,
     Expression,
+    Literal,
     Mistake,
     NeedsSpark,
-    Rows,
     call,
     nulled,
     refuse,
@@ -91,12 +91,12 @@ def cast(
     if value.type == to:
         return value
     if types.is_null(value.type):
-        return Constant(to, None)
+        return Literal(to, None)
     converted = _converted(settings, value, to, is_try)
-    if not isinstance(value, Constant):
+    if not isinstance(value, Literal):
         return converted
     require(str(value.value).strip().lower().split(" ")[0] not in _NAMED_TIMES)
-    one_row = Rows(pa.table({"row": [0]}))
+    one_row = Batch(pa.table({"row": [0]}))
     if types.is_string(value.type) and not is_try:
         # With ANSI off, a misspelt date would silently be null and match no row.
         try:
@@ -110,7 +110,7 @@ def cast(
             ) from None
     with suppress(InputError):
         (found,) = converted.on(one_row)
-        return Constant(to, found.value if is_time(to) else found.as_py(), is_cast=True)
+        return Literal(to, found.value if is_time(to) else found.as_py(), is_cast=True)
     return converted
 
 
@@ -124,7 +124,7 @@ def _converted(settings: Settings, value: Expression, to: pa.DataType, is_try: b
         return call(partial(pc.cast, target_type=to), value)
     if is_time(given) and is_time(to):
         require(settings.zone or INSTANT not in (given, to))
-        return call(partial(_to_time, settings.zone, to), value)
+        return call(partial(_to_time, settings.zone or "UTC", to), value)
     require(is_number(given) or types.is_boolean(given))
     if types.is_integer(to):
         require(types.is_integer(given) or to.bit_width >= 32)

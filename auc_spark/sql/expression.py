@@ -25,16 +25,16 @@ class Mistake(Exception):
 
 
 @dataclass(frozen=True)
-class Rows:
+class Batch:
     table: pa.Table
     # Whether to compute each argument for only the rows that need it.
     is_careful: bool = False
     # The values of each `Named` expression that was used so far.
     known: dict["Named", pa.Array] = field(default_factory=dict)
 
-    def where(self, is_kept: pa.Array) -> "Rows":
+    def where(self, is_kept: pa.Array) -> "Batch":
         known = {named: values.filter(is_kept) for named, values in self.known.items()}
-        return Rows(self.table.filter(is_kept), self.is_careful, known)
+        return Batch(self.table.filter(is_kept), self.is_careful, known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +42,24 @@ class Expression:
     # As Arrow gets it from Spark.
     type: pa.DataType
 
-    def values(self, rows: Rows) -> pa.Array:
+    def values(self, rows: Batch) -> pa.Array:
         """Whole columns are quicker, but `b != 0 AND a / b > 1` must not fail where b is 0."""
         try:
             return self.on(rows)
         except InputError:
-            return self.on(Rows(rows.table, True, rows.known))
+            return self.on(Batch(rows.table, True, rows.known))
 
-    def on(self, rows: Rows) -> pa.Array:
+    def on(self, rows: Batch) -> pa.Array:
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
-class Constant(Expression):
+class Literal(Expression):
     value: Any
     # Whether a cast gave it. Spark treats some literals apart, and sqlglot reads `5L` as a cast.
     is_cast: bool = False
 
-    def on(self, rows: Rows) -> pa.Array:
+    def on(self, rows: Batch) -> pa.Array:
         return pa.repeat(pa.scalar(self.value, self.type), len(rows.table))
 
 
@@ -67,7 +67,7 @@ class Constant(Expression):
 class Stored(Expression):
     name: str
 
-    def on(self, rows: Rows) -> pa.Array:
+    def on(self, rows: Batch) -> pa.Array:
         # Before pyarrow 24, `if_else` and its kin garble text that is a slice. This copy is none.
         column = rows.table[self.name]
         return pa.concat_arrays(column.chunks or [pa.array([], column.type)])
@@ -79,7 +79,7 @@ class Named(Expression):
 
     expression: Expression
 
-    def on(self, rows: Rows) -> pa.Array:
+    def on(self, rows: Batch) -> pa.Array:
         if self not in rows.known:
             rows.known[self] = self.expression.on(rows)
         return rows.known[self]
@@ -91,7 +91,7 @@ class Call(Expression):
     arguments: tuple[Expression, ...]
     reach: Reach | None
 
-    def on(self, rows: Rows) -> pa.Array:
+    def on(self, rows: Batch) -> pa.Array:
         found: list[pa.Array] = []
         for argument in self.arguments:
             if rows.is_careful and found and self.reach:

@@ -11,7 +11,7 @@ from pyarrow import types
 
 from auc_spark.errors import did_you_mean
 from auc_spark.sql.casts import cast
-from auc_spark.sql.expression import Constant, Expression, Mistake, call, refuse, require
+from auc_spark.sql.expression import Expression, Literal, Mistake, NeedsSpark, call, refuse, require
 from auc_spark.sql.settings import Settings
 from auc_spark.sql.zones import INSTANT, WALL_TIME, as_instant, on_wall
 
@@ -49,17 +49,17 @@ def substring(
 
 
 def left(settings: Settings, value: Expression, size: Expression) -> Expression:
-    return substring(settings, value, Constant(pa.int32(), 1), size)
+    return substring(settings, value, Literal(pa.int32(), 1), size)
 
 
 def concat(settings: Settings, first: Expression, *others: Expression) -> Expression:
     parts = [cast(settings, part, pa.string()) for part in (first, *others)]
-    return call(pc.binary_join_element_wise, *parts, Constant(pa.string(), ""), reach=None)
+    return call(pc.binary_join_element_wise, *parts, Literal(pa.string(), ""), reach=None)
 
 
 def character(settings: Settings, code: Expression) -> Expression:
     require(0 <= (number := _written(code, pa.int32())) < 256)
-    return Constant(pa.string(), chr(number))
+    return Literal(pa.string(), chr(number))
 
 
 def like(settings: Settings, value: Expression, pattern: Expression) -> Expression:
@@ -69,7 +69,7 @@ def like(settings: Settings, value: Expression, pattern: Expression) -> Expressi
 
 
 def like_in_any_case(settings: Settings, value: Expression, pattern: Expression) -> Expression:
-    lower = Constant(pa.string(), _written(pattern, pa.string()).lower())
+    lower = Literal(pa.string(), _written(pattern, pa.string()).lower())
     return like(settings, recased("lower", settings, value), lower)
 
 
@@ -86,7 +86,8 @@ def of_time(name: str, settings: Settings, value: Expression) -> Expression:
 
 def date_trunc(settings: Settings, unit: Expression, value: Expression) -> Expression:
     name = _written(unit, pa.string()).lower()
-    require(name in _UNITS and settings.zone)
+    if name not in _UNITS or settings.zone is None:
+        raise NeedsSpark
     return call(partial(_truncate, settings.zone, _UNITS[name]), cast(settings, value, INSTANT))
 
 
@@ -116,7 +117,7 @@ def _text(value: Expression) -> Expression:
 
 def _written(value: Expression, kind: pa.DataType) -> Any:
     """The value of an argument that must be written out."""
-    found = value.value if isinstance(value, Constant) and value.type == kind else None
+    found = value.value if isinstance(value, Literal) and value.type == kind else None
     require(found is not None)
     return found
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from auc_spark.sql.casts import cast, is_number, is_time, unified
-from auc_spark.sql.expression import Constant, Expression, Mistake, call, require
+from auc_spark.sql.expression import Expression, Literal, Mistake, call, require
 from auc_spark.sql.settings import Settings
 
 Comparison = Callable[[pa.Array, pa.Array], pa.Array]
@@ -50,7 +50,7 @@ def among(settings: Settings, value: Expression, *items: Expression) -> Expressi
         require(all(_is_written(text, plain) for text in texts))
         items = tuple(cast(settings, item, value.type) if item in texts else item for item in items)
     value, *others = unified(settings, [value, *items])
-    constants = [other.value for other in others if isinstance(other, Constant)]
+    constants = [other.value for other in others if isinstance(other, Literal)]
     require(len(constants) == len(others))
     return call(partial(_is_among, constants), value)
 
@@ -100,12 +100,12 @@ def coalesce(settings: Settings, first: Expression, *others: Expression) -> Expr
 
 def null_if(settings: Settings, value: Expression, other: Expression) -> Expression:
     is_equal = compared(pc.equal, settings, value, other)
-    return if_else(settings, is_equal, Constant(value.type, None), value)
+    return if_else(settings, is_equal, Literal(value.type, None), value)
 
 
 def condition(value: Expression) -> Expression:
     if types.is_null(value.type):
-        return Constant(pa.bool_(), None)
+        return Literal(pa.bool_(), None)
     if is_number(value.type):
         raise Mistake("a number stands where true or false is needed. Compare it, as in `x = 1`.")
     require(types.is_boolean(value.type))
@@ -124,7 +124,7 @@ def _comparable(settings: Settings, left: Expression, right: Expression) -> list
 
 
 def _is_written(value: Expression, pattern: str) -> bool:
-    written = value.value if isinstance(value, Constant) else None
+    written = value.value if isinstance(value, Literal) else None
     return isinstance(written, str) and bool(re.fullmatch(pattern, written))
 
 

@@ -11,7 +11,7 @@ from sqlglot import exp
 from sqlglot.tokens import TokenType
 
 from auc_spark.sql import arithmetic, casts, functions, logic, tree
-from auc_spark.sql.expression import Constant, Expression, NeedsSpark, require
+from auc_spark.sql.expression import Expression, Literal, NeedsSpark, require
 from auc_spark.sql.settings import Settings
 from auc_spark.sql.tree import Node
 from auc_spark.sql.zones import INSTANT, WALL_TIME
@@ -195,11 +195,11 @@ class _Translator:
 def _constant(node: Node) -> Expression | None:
     match node:
         case exp.Null():
-            return Constant(pa.null(), None)
+            return Literal(pa.null(), None)
         case exp.Boolean():
-            return Constant(pa.bool_(), node.this)
+            return Literal(pa.bool_(), node.this)
         case exp.Literal(is_string=True):
-            return Constant(pa.string(), node.this)
+            return Literal(pa.string(), node.this)
         case exp.Literal():
             return arithmetic.number(node.this)
         case exp.Neg(this=exp.Literal(is_string=False)):

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import SqlglotError, TokenError
+from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokens import Token, TokenType
 
 from auc_spark.errors import did_you_mean
@@ -29,25 +30,25 @@ _OF_EXPRESSIONS = {
     *(TokenType.AND, TokenType.OR, TokenType.NOT, TokenType.IN, TokenType.IS, TokenType.BETWEEN),
     *(TokenType.LIKE, TokenType.ILIKE, TokenType.RLIKE, TokenType.TRUE, TokenType.FALSE),
     *(TokenType.CASE, TokenType.WHEN, TokenType.THEN, TokenType.ELSE, TokenType.END),
-    *(TokenType.CURRENT_DATE, TokenType.CURRENT_TIMESTAMP, *Spark.parser_class.TYPE_TOKENS),
+    *(TokenType.CURRENT_DATE, TokenType.CURRENT_TIMESTAMP, *SparkParser.TYPE_TOKENS),
     TokenType.NULL,
 }
 # Its warnings would quote the SQL, secrets and all.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
-class _Tokenizer(Spark.tokenizer_class):  # type: ignore[name-defined,misc]
+class _Tokenizer(Spark.Tokenizer):
     """An expression is no command, so a first word such as `show` is a column."""
 
     COMMANDS: ClassVar[set[TokenType]] = set()
 
 
-class _Parser(Spark.parser_class):  # type: ignore[name-defined,misc]
+class _Parser(SparkParser):
     """Keeps functions under Spark's names. sqlglot would merge some that differ in Spark."""
 
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
-        name: Spark.parser_class.FUNCTION_PARSERS[name] for name in _WITH_OWN_SYNTAX
+        name: SparkParser.FUNCTION_PARSERS[name] for name in _WITH_OWN_SYNTAX
     }
 
 
@@ -115,6 +116,8 @@ def find_mistakes(text: str, columns: Sequence[str]) -> None:
         _find_syntax_error(tokens_of(text), known)
     if tree is None or tree.find(exp.Select):
         return
+    if any(map(_joins_conditions, tree.find_all(exp.BitwiseAnd, exp.BitwiseOr))):
+        raise Mistake("SQL joins conditions with AND and OR. & and | work on the bits of numbers.")
     for column in tree.find_all(exp.Column):
         name = column.parts[0].name
         if name.lower() not in known and not _may_be_a_unit(column):
@@ -132,6 +135,19 @@ def _find_syntax_error(tokens: Sequence[Token], columns: set[str]) -> None:
         is_last = following == TokenType.R_PAREN
         if is_last and token.token_type in _UNFINISHED and token.text.lower() not in columns:
             raise Mistake(f"Syntax error: nothing follows {token.text!r}.")
+
+
+def _joins_conditions(node: Node) -> bool:
+    """As in pandas: `(a > 1) & (b < 2)`, or `a > 1 & b < 2`, which is `(a > (1 & b)) < 2`."""
+    if any(isinstance(side.unnest(), exp.Predicate) for side in node.iter_expressions()):
+        return True
+    inner = node.parent
+    if node.arg_key != "expression" or not isinstance(inner, exp.Predicate):
+        return False
+    outer = inner.parent.parent if isinstance(inner.parent, exp.Paren) else inner.parent
+    return isinstance(outer, exp.Predicate) and isinstance(
+        outer.args.get("expression"), exp.Literal
+    )
 
 
 def _may_be_a_unit(column: exp.Column) -> bool:

@@ -12,7 +12,7 @@ from auc_spark.explore.axes import axis_of
 from auc_spark.explore.conditions import Slice, comparable
 from auc_spark.explore.sample import Bounds
 from auc_spark.inputs.spark.types import for_spark
-from auc_spark.sql.expression import Rows
+from auc_spark.sql.expression import Batch
 from tests.engines import spark_settings
 from tests.explore.tables import explored, features, scored
 
@@ -49,7 +49,7 @@ def test_spark_reads_a_condition_as_the_rows_that_were_ranked(spark):
         for number in {0, *random.permutation(len(axis.fine.cost))[:12]}:
             own = Slice((axis.condition(number),))
             conditions[own.sql({"x": name})] = (
-                own.test().values(Rows(pa.table({"x": values}))).fill_null(False)
+                own.test().values(Batch(pa.table({"x": values}))).fill_null(False)
             )
             assert conditions[own.sql({"x": name})].tolist() == axis.fine.holds(number).tolist()
     table = pa.table({name: for_spark(values, name) for name, values in columns.items()})

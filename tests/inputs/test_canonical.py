@@ -9,6 +9,7 @@ import pytest
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.sql import types as T
 
+import auc_spark
 from auc_spark.errors import InputError, LimitError, OptionError
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.pairing import widened_in_order
@@ -88,8 +89,11 @@ def test_text_keys_of_a_sliced_table(role):
 
 def test_a_collation_merges_no_segments(spark):
     table = values(spark, "label, score, g", "(1, 1D, 'US')", "(1, 1D, 'us')")
-    frame = opened(table, derive={"g": "collate(g, 'UTF8_LCASE')"}, segments="g").frame
-    assert frame.select("segment_0").distinct().count() == 2
+    table = table.selectExpr("label", "score", "collate(g, 'UTF8_LCASE') AS g")
+    # Such small buckets keep the rows off the driver, so Spark lists the segments.
+    with spark_settings(spark, {"spark.auc.bucketRows": 1}):
+        result = auc_spark.evaluate(table, label="label", scores="score", segments="g")
+    assert result.to_arrow("metrics")["segment"].to_pylist() == ["overall", "g=US", "g=us"]
 
 
 def test_units_are_equal_where_the_values_are(spark):

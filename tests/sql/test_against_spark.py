@@ -8,7 +8,7 @@ import pytest
 
 from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.errors import InputError
-from auc_spark.sql.expression import NeedsSpark, Rows, Stored
+from auc_spark.sql.expression import Batch, NeedsSpark, Stored
 from auc_spark.sql.settings import Settings
 from auc_spark.sql.translate import FUNCTIONS, translate
 from tests.engines import spark_settings
@@ -36,7 +36,7 @@ def values_and_failures(expression, table):
     values, failures = [], []
     for at in range(len(table)):
         try:
-            values.append(expression.values(Rows(table.slice(at, 1))))
+            values.append(expression.values(Batch(table.slice(at, 1))))
         except InputError:
             values.append(pa.nulls(1, expression.type))
             failures.append(at)
@@ -48,7 +48,7 @@ def differences(frame, table, expressions):
     ours, failing, selected = {}, {}, []
     for number, (text, expression) in enumerate(expressions.items()):
         try:
-            ours[text], failures = expression.values(Rows(table)), []
+            ours[text], failures = expression.values(Batch(table)), []
         except InputError:
             ours[text], failures = values_and_failures(expression, table)
             failing[text] = failures[0]

@@ -10,7 +10,7 @@ from pyspark.sql import types as T
 
 from auc_spark import limits
 from auc_spark.inputs import spelling
-from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.describe import describe
 from auc_spark.inputs.in_memory import is_frame
 from auc_spark.inputs.names import Wanted
@@ -48,7 +48,7 @@ def with_score(
             too_large = f"{value} NOT BETWEEN -{limit} AND {limit}"
             value = sql.unless_refused([(too_large, sql.literal(why))], value)
         return table, frame.withColumn(name, F.expr(value)), keys
-    check = Check(Options(), {ours: found.column for ours, found in scores.items()})
+    check = RowCheck(Options(), {ours: found.column for ours, found in scores.items()})
     raw = {ours: found.stored for ours, found in scores.items()}
 
     def scored(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

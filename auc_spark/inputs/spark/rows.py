@@ -13,7 +13,7 @@ from pyspark.sql import types as T
 from auc_spark import limits
 from auc_spark.arrow import to_arrow
 from auc_spark.inputs import pairing, spelling
-from auc_spark.inputs.canonical import Check
+from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.names import role_of
 from auc_spark.inputs.roles import filters_of
 from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
@@ -74,13 +74,13 @@ class SparkRows:
         sums = map_tables(column, of_tables, schema).groupBy(keys).agg(F.sum("rows").alias("rows"))
         return to_arrow(sums)
 
-    def refuse_repeats(self, check: Check) -> None:
+    def refuse_repeats(self, check: RowCheck) -> None:
         unfit = f"count > 1 OR {_is_no_key('id', self.frame.schema['id'].dataType)}"
         found = to_arrow(self.frame.groupBy("id").count().where(unfit).limit(1))
         for row in check(found.rename_columns(["id", "rows"])).to_pylist():
             raise pairing.repeated(row["id"], row["rows"], check.columns["id"])
 
-    def widened(self, check: Check) -> tuple[tuple[str, ...], DataFrame, Sequence[Piece]]:
+    def widened(self, check: RowCheck) -> tuple[tuple[str, ...], DataFrame, Sequence[Piece]]:
         """The models of a long table, and its checked rows with a score column for each."""
         empty = check(no_rows_of(self.frame))
         named = to_arrow(self.frame.select("model").distinct().limit(limits.MAX_MODELS + 1))
@@ -89,7 +89,7 @@ class SparkRows:
         by_id = self.frame.repartition("id").sortWithinPartitions("id")
         return models, map_tables(by_id, widen, pairing.widened(empty, models, check).schema), ()
 
-    def for_engine(self, names: Set[str], check: Check) -> tuple[DataFrame, Sequence[Piece]]:
+    def for_engine(self, names: Set[str], check: RowCheck) -> tuple[DataFrame, Sequence[Piece]]:
         # A column of the wrong type is refused now, and not by a task.
         check(no_rows_of(self.frame))
         unused = set(self.frame.columns) - names
