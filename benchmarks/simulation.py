@@ -34,7 +34,43 @@ def run(bench: Bench) -> None:
         print(f"\nHow often {title}, in {REPLICATIONS:,} replications")
         shares = pd.DataFrame(dict(zip(found, columns, strict=True)))
         print((100 * shares).round(1).to_string(na_rep="-"), flush=True)
+    _unbalanced()
     _dominance()
+
+
+def _unbalanced() -> None:
+    """Few rows of a class, where a normal approximation or a fitted rate is most at risk."""
+    print(
+        f"\nHow often the 95% interval covers on unbalanced data, in {REPLICATIONS:,} replications"
+    )
+    pooled, each = _parts(_one_model(_by_class(0, 40, 1960)), "metrics")
+    truth = pooled.average_precision.item()
+    covered = each.average_precision_low.le(truth) & each.average_precision_high.ge(truth)
+    print(f"  average_precision, 40 positives in 2,000 rows: {covered.mean():.1%}")
+
+    graded = _by_class(1, 150, 850)
+    graded["s"] = graded.s.groupby(pd.qcut(graded.s, 4), observed=True).transform("mean")
+    for title, then, now in (
+        ("1% of the negatives kept", _by_class(0, 1000, 150, 100), _by_class(1, 1000, 150, 100)),
+        ("1,000 rows, today's in four grades", _by_class(0, 150, 850), graded),
+    ):
+        changes = _parts(_one_model(now, reference=_one_model(then)), "stability")[1]
+        covered = changes.unexplained_change.abs() <= Z * changes.ranking_effect_se
+        print(f"  ranking_effect, {title}: {covered.mean():.1%}", flush=True)
+
+
+def _by_class(seed: int, positives: int, negatives: int, weight: float = 1) -> pd.DataFrame:
+    """About so many rows of each class in each replication. `weight` is a negative's."""
+    random = np.random.default_rng(seed)
+    y = np.arange(REPLICATIONS * (positives + negatives)) < REPLICATIONS * positives
+    table = {"replication": random.integers(REPLICATIONS, size=len(y)), "y": y}
+    return pd.DataFrame(table | {"s": random.normal(1.3 * y), "weight": np.where(y, 1, weight)})
+
+
+def _one_model(table: pd.DataFrame, **options: object) -> auc_spark.Result:
+    weight = {"weight": "weight"} if table.weight.max() > 1 else {}
+    given = {"label": "y", "scores": "s", "segments": "replication", "bins": 100}
+    return auc_spark.evaluate(table, **given, **weight, **options)
 
 
 def _dominance() -> None:

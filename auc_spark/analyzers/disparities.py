@@ -97,7 +97,7 @@ class Disparities(Analyzer):
         return rate_error.share_sums(units.groups, units.columns, units.curves)
 
     def finish(self, state: State, whole: Whole) -> Columns:
-        """The state has rows of two kinds: a bucket's pairs, and a level's sums of products."""
+        """The state has rows of two kinds: a bucket's pairs, and a quantile's products."""
         at = np.flatnonzero(state.columns.get("is_bucket", ()))
         names = ("bucket", *between_groups.COUNTS)
         parts = {name: state.columns.get(name, at)[at] for name in names}

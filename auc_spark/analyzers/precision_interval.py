@@ -67,10 +67,11 @@ class AveragePrecisionInterval(Analyzer):
         """On the logit scale the interval stays within 0 to 1, and leans as the errors do."""
         is_inside = (error > _LEAST_ERROR) & (precision > 0) & (precision < 1)
         precision, error = (np.where(is_inside, values, np.nan) for values in (precision, error))
-        # The error rests on few rows, so it takes Student's quantile, to the first order, with a
-        # degree of freedom for every two positives.
+        # The error rests on the few positives near the top, so it takes Student's quantile, to the
+        # first order. These degrees of freedom were chosen by simulation.
+        degrees = np.maximum(positives * precision / 2, 5)
         z = inference.critical_value(self.options.confidence)
-        margin = z * (1 + ratio(np.array(z**2 + 1), 2 * positives)) * error
+        margin = z * (1 + (z**2 + 1) / (4 * degrees)) * error
         slope, bias = 1 / (precision * (1 - precision)), np.minimum(bias, margin / 2)
         return {
             "average_precision_se": error,
@@ -101,8 +102,8 @@ class AveragePrecisionInterval(Analyzer):
         of_positives = parts(gain - mean(gain, positives)[:, None], positives)
         of_negatives = parts(_from_here_on(per_row * precision), negatives)
         tpr, fpr, both = (whole.figures[rate] for rate in ("tpr", "fpr", "precision"))
-        # A unit's flagged positives and negatives vary together, as they do in a precision. Levels
-        # understate how alike a unit's rows are, so the larger of two averages is taken.
+        # A unit's flagged positives and negatives vary together, as they do in a precision.
+        # Quantiles understate how alike its rows are, so the larger of two averages is taken.
         together = both / ((1 - precision) * tpr + precision * fpr)
         factor = np.maximum(mean(together, positives), mean(together, of_negatives))
         return mean(tpr, of_positives) * factor, mean(fpr, of_negatives) * factor

@@ -20,7 +20,7 @@ def test_the_error_sums_each_rows_influence_on_scikit_learns_figure(seed, digits
     low, high = found["average_precision_low"], found["average_precision_high"]
     assert low < plain < high
     normal_width = 2 * 1.96 * error / (plain * (1 - plain))
-    assert normal_width < logit(high) - logit(low) < 1.2 * normal_width
+    assert normal_width < logit(high) - logit(low) < 1.25 * normal_width
 
 
 def test_copies_of_a_row_in_one_unit_add_nothing():
