@@ -5,8 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatch
-from itertools import groupby, product
+from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
@@ -33,7 +32,7 @@ class Logs(Protocol):
         """The folders, at or above these files, that are worth searching for a table's log."""
 
     def table_logs(self, folder: str) -> list[str]:
-        """Files that match `TABLE_LOGS`."""
+        """Those of `TABLE_LOGS` that the folder has."""
 
     def markers(self, folder: str, names: list[str]) -> Mapping[str, str]:
         """The text of each of the `MARKERS`, by its name. `names` are the folder's data files."""
@@ -45,7 +44,7 @@ class LogsOnDisk:
         return at_or_above(own | set(map(os.path.realpath, own)))
 
     def table_logs(self, folder: str) -> list[str]:
-        return [f for log in TABLE_LOGS for f in glob.glob(f"{glob.escape(folder)}/{log}")[:1]]
+        return [log for log in TABLE_LOGS if glob.glob(f"{glob.escape(folder)}/{log}")]
 
     def markers(self, folder: str, names: list[str]) -> Mapping[str, str]:
         found = glob.glob(f"{glob.escape(folder)}/_*")
@@ -73,9 +72,7 @@ def at_or_above(folders: Iterable[str]) -> set[str]:
 def _refuse_tables(files: list[str], roots: set[str], logs: Logs) -> None:
     folders = set(logs.folders(files))
     for folder in sorted(folders):
-        for file, (log, name) in product(logs.table_logs(folder), TABLE_LOGS.items()):
-            if not fnmatch(file, f"*/{log}"):
-                continue
+        for name in map(TABLE_LOGS.get, logs.table_logs(folder)):
             # Spark follows a stream's log, but only when it is given that folder alone.
             if name == "stream" and roots != {folder}:
                 raise InputError(

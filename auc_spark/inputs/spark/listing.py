@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import live_files
@@ -97,8 +97,9 @@ class _Logs:
         return [folder for folder in above if "=" not in os.path.basename(folder)]
 
     def table_logs(self, folder: str) -> list[str]:
-        found = self._matching(folder, f"{{{','.join(live_files.TABLE_LOGS)}}}")
-        return found.inputFiles() if found is not None else []
+        if not self._has(folder, f"{{{','.join(live_files.TABLE_LOGS)}}}"):
+            return []
+        return [log for log in live_files.TABLE_LOGS if self._has(folder, log)]
 
     def markers(self, folder: str, names: list[str]) -> Mapping[str, str]:
         writes = {write for name in names for write in live_files.WRITE_ID.findall(name)}
@@ -109,8 +110,8 @@ class _Logs:
         if not is_connect(self.spark):
             return self._texts(folder, pattern)
         # Spark Connect can tell that a hidden file exists, but cannot read it.
-        commit = self._matching(folder, f"_committed_{min(writes)}") if len(writes) == 1 else None
-        if commit is None and self._matching(folder, pattern) is not None:
+        is_one_commit = len(writes) == 1 and self._has(folder, f"_committed_{min(writes)}")
+        if not is_one_commit and self._has(folder, pattern):
             raise InputError(
                 f"Only the _committed_ files in {folder} tell which of its files count, and Spark "
                 "Connect cannot read them. Read it on Databricks, or without Spark Connect."
@@ -121,15 +122,14 @@ class _Logs:
     def _settings(self) -> dict[str, str]:
         return {name: value for name, value in self.source.reader_options.items() if "." in name}
 
-    def _matching(self, folder: str, pattern: str) -> DataFrame | None:
+    def _has(self, folder: str, pattern: str) -> bool:
+        """Spark refuses a pattern that matches nothing, though it lists no hidden file."""
         # A folder above the input may be forbidden, and each store says so its own way.
         with suppress(Exception):
             reader = self.spark.read.format("binaryFile").options(**self._settings)
             # Given one path alone, Spark first looks for a stream's log in it, and logs a trace.
-            found = reader.load([f"{fetch.as_pattern(folder)}/{pattern}"] * 2)
-            found.schema  # noqa: B018 - Spark Connect looks only when asked about the frame
-            return found
-        return None
+            return bool(reader.load([f"{fetch.as_pattern(folder)}/{pattern}"] * 2).columns)
+        return False
 
     def _texts(self, folder: str, pattern: str) -> dict[str, str]:
         """Through Hadoop itself, as Spark's readers skip hidden files."""
