@@ -2,7 +2,6 @@ import datetime
 import decimal
 
 import numpy as np
-import polars
 import pyarrow as pa
 import pytest
 from pyarrow import orc, parquet
@@ -178,6 +177,7 @@ def test_empty_files_are_passed_over_whatever_their_types(engine, tmp_path):
 
 
 def test_integers_of_128_bits_are_read(engine, tmp_path):
+    polars = pytest.importorskip("polars")
     wide = {"label": [1, 0], "user": [2**100, 2**100 + 1]}
     table = polars.DataFrame(wide, schema=dict.fromkeys(wide, polars.Int128))
     table = table.with_columns(score=polars.Series([0.5, 0.25]))

@@ -213,6 +213,8 @@ ORDINARY = {
     "spaces before quotes": 'label, "n", "score"\n1, "a, b", "0.9"\n1, c, .4\n0, d, .5\n0, e, .1\n',
     "files joined end to end": "label,score\n1,.9\n1,.4\nlabel,score\n0,.5\n0,.1\n",
     "each with a BOM": '\ufefflabel,score\n1,.9\n1,.4\n\ufeff"label",score\n0,.5\n0,.1',
+    "a row of totals": "n,label,score\na,1,.9\nb,1,.4\nc,0,.5\nd,0,.1\nTotal,2,0.475\n",
+    "a last row that only starts so": "n,label,score\na,1,.9\nb,1,.4\nc,0,.5\nTotal,0,.1\n",
     "a delimiter after each row": "label,score\n1,.9,\n1,.4,\n0,.5,\n0,.1,\n",
     "vectors": 'label,score\n1,"[0.1,0.9]"\n1,"[0.6, 0.4]"\n0,[0.5 0.5]\n0,[0.1]\n',
 }

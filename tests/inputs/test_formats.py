@@ -136,6 +136,11 @@ def test_cells_keep_their_meaning(engine, tmp_path):
     ]
 
 
+def test_a_row_of_totals_is_no_row(engine, tmp_path):
+    rows = [["grade", *ROWS[0]], *(["A", *row] for row in BASE), ["Grand total", 2, 0.475]]
+    assert pairs_of(workbook(tmp_path / "s.xlsx", Scores=rows), engine=engine) == BASE
+
+
 def test_a_merged_cell_stands_for_each_of_its_rows(engine, tmp_path):
     with xlsxwriter.Workbook(file := tmp_path / "s.xlsx") as book:
         sheet = book.add_worksheet()

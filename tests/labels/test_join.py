@@ -177,6 +177,15 @@ def test_a_long_table_gives_each_model_the_label_of_its_id():
     assert result.info.label_joins[0]["left_over"] == 1
 
 
+def test_a_slice_of_a_table_of_text_is_joined_as_a_copy_is():
+    ids = [f"u{i}" for i in range(600)]
+    scores = pa.table({"id": ids, "score": [f"{i}%" for i in range(600)]})[500:]
+    labels = pa.table({"id": [*ids, "NA"], "label": ["0", "1"] * 300 + [""], "paid": ["$5"] * 601})
+    rows, counts = joined(scores, labels[400:], amount="paid", engine="local")
+    assert rows == ordered((str(i % 2), i / 100, 5.0) for i in range(500, 600))
+    assert counts == (100, 0, 101)
+
+
 def test_ids_that_a_float_cannot_hold_are_refused():
     with pytest.raises(InputError, match="lose their last digits"):
         joined(SCORES, LABELS.assign(id=LABELS["id"] + 2.0**60), engine="local")

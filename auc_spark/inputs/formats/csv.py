@@ -71,8 +71,11 @@ class _Reader:
         for block in text.blocks(share.chunks(), self.source.encoding):
             block = _without_comments(block, self.source)
             block = self._below_header(block) if at_start and self.header else block
-            block, waiting, at_start = waiting + self._in_standard_form(block), b"", False
+            block = waiting + self._in_standard_form(block)
             quoting = self._quotes.in_block(block)
+            if at_start and quoting is Quoting.WITHIN_LINES:
+                block = self._without_total(share, block)
+            waiting, at_start = b"", False
             if quoting is Quoting.MALFORMED:
                 raise self._bad_quote(share, block)
             if quoting is Quoting.LAST_IS_OPEN:
@@ -99,6 +102,14 @@ class _Reader:
             return b""
         nearest = max(above, key=partial(csv_layout.named_in, wanted=set(self.header)))
         raise text.other_columns([column.name for column in self.columns], nearest)
+
+    def _without_total(self, share: Share, block: bytes) -> bytes:
+        """A table that was saved by hand fits in its first block, and may end in a row of sums."""
+        end = block.rfind(b"\n", 0, len(block) - 1) + 1
+        if not text.may_be_total(block[end : end + 1000].decode(errors="ignore")):
+            return block
+        table = self._split(share, self._quotes.without_padding(block), range(len(self.columns)))
+        return block[:end] if len(table) and text.ends_in_sum(table, self.columns) else block
 
     @property
     def _quotes(self) -> Quotes:

@@ -123,11 +123,15 @@ def _decimal_mark(rows: list[list[Any]], at: int) -> str:
 
 
 def _table(sheet: _Sheet, columns: list[Column], positions: list[int]) -> pa.Table:
-    arrays = [
-        pa.array([each or None for each in _texts(sheet.rows, at, columns[at].decimal)], "string")
-        for at in positions
-    ]
-    table = pa.table(arrays, list(map(str, positions)))
+    def of(some: Sequence[int]) -> pa.Table:
+        texts = (_texts(sheet.rows, at, columns[at].decimal) for at in some)
+        arrays = [pa.array([cell or None for cell in cells], pa.string()) for cells in texts]
+        return pa.table(arrays, list(map(str, some)))
+
+    table = of(positions)
+    last_row = " ".join(map(str, sheet.rows[-1])) if sheet.rows else ""
+    if text.may_be_total(last_row) and text.ends_in_sum(of(range(len(columns))), columns):
+        table = table[:-1]
     return text.without_headers(table, [sheet.header[at] for at in positions])
 
 

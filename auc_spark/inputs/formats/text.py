@@ -1,6 +1,7 @@
 """What the formats with no stored types share: lines of UTF-8, and kinds learnt from the first."""
 
 import codecs
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +23,7 @@ from auc_spark.inputs.table import in_file
 SMALLEST_SPAN_BYTES = 2**22
 # A lost disk sector reads as this. Some databases write a single NUL for an empty string.
 _LOST_SECTOR = bytes(512)
+_TOTAL = re.compile(r"\W*(?:(?:grand )?totals?|sum|summe|gesamt|итого|合计|总计|合計)(?!\w)", re.I)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,20 @@ def without_headers(table: pa.Table, header: Sequence[str]) -> pa.Table:
         if not pc.any(is_header).as_py():
             return table
     return table.filter(pc.invert(is_header))
+
+
+def may_be_total(row: str) -> bool:
+    return bool(_TOTAL.match(row))
+
+
+def ends_in_sum(table: pa.Table, columns: Sequence[Column]) -> bool:
+    """Whether some column's last value is the sum of those above it."""
+    for texts, column in zip(table.columns, columns, strict=True):
+        numbers, _ = spelling.numbers(texts.combine_chunks(), column.decimal)
+        last, above = numbers[-1].as_py(), pc.sum(numbers[:-1], min_count=2).as_py()
+        if last and above and math.isclose(last, above, rel_tol=1e-6):
+            return True
+    return False
 
 
 def columns_of(
