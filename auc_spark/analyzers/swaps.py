@@ -113,8 +113,8 @@ class Swaps(Rereading):
         series, number, is_negative, sums = _by_table_row(state, len(thresholds.rules))
         ranking = rankings.ranking_of(series)
         baselines = np.zeros(len(rankings), int)
-        for challenger, baseline in rankings.own_pairs:
-            baselines[challenger] = baseline
+        for pair in rankings.own_pairs:
+            baselines[pair.challenger] = pair.baseline
         baseline = baselines[ranking]
         rows = dict(zip(_FLAGGED_BY, sums["mass"].T, strict=True))
         for name, amounts in zip(_FLAGGED_BY, sums.get("amount", np.empty(0)).T, strict=False):
