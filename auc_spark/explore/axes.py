@@ -29,7 +29,7 @@ _LEAST_ROWS = 5
 _LEAST_SHARE = 0.0005
 _NAME_OF_ID = re.compile(r"(?i:(^|[\W_])(id|key|uuid))$|[a-z](Id|ID)$")
 _MANY_VALUES = 100
-# In the units of `Grid.cost`: enough to choose 1 over 0.98 where the rows cannot.
+# In the units of `Binning.cost`: enough to choose 1 over 0.98 where the rows cannot.
 _ROUNDNESS_WORTH = 0.4
 
 
@@ -38,7 +38,7 @@ class Unsearchable(Exception):
 
 
 @dataclass(frozen=True)
-class Grid:
+class Binning:
     """Condition i holds in the bins from `starts[i]` up to, but without, `ends[i]`."""
 
     codes: Array
@@ -53,12 +53,14 @@ class Grid:
     def holds(self, number: int) -> Array:
         return (self.codes >= self.starts[number]) & (self.codes < self.ends[number])
 
-    def coarsened(self, borders: Array, is_kept: Array) -> tuple["Grid", Array]:
+    def coarsened(self, borders: Array, is_kept: Array) -> tuple["Binning", Array]:
         """With only these borders between bins, and the numbers here of its conditions."""
         kept = np.flatnonzero(is_kept & np.isin(self.starts, borders) & np.isin(self.ends, borders))
         codes = narrow(borders.searchsorted(np.arange(self.bins), "right") - 1).take(self.codes)
         starts, ends = (borders.searchsorted(side[kept]) for side in (self.starts, self.ends))
-        return Grid(codes, len(borders) - 1, starts, ends, self.cost[kept], self.price[kept]), kept
+        return Binning(
+            codes, len(borders) - 1, starts, ends, self.cost[kept], self.price[kept]
+        ), kept
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,8 @@ class Axis:
     column: str
     type: pa.DataType
     has_nan: bool
-    fine: Grid
-    coarse: Grid
+    fine: Binning
+    coarse: Binning
     fine_of_coarse: Array
     # By bin, its only value, if it has one to name.
     values: Sequence[Any]
@@ -125,7 +127,9 @@ def _of_values(column: str, values: pa.Array, missing: Array, rows: Array) -> Ax
     bins[tried] = np.arange(1, len(tried) + 1)
     starts = np.arange(0 if missing.any() else 1, len(tried) + 1)
     cost = np.full(len(starts), np.log(len(starts)))
-    fine = Grid(narrow(bins.take(codes) * ~missing), len(tried) + 2, starts, starts + 1, cost, cost)
+    fine = Binning(
+        narrow(bins.take(codes) * ~missing), len(tried) + 2, starts, starts + 1, cost, cost
+    )
     borders = np.append(np.arange(min(len(tried), _COARSE_VALUES) + 2), fine.bins)
     coarse = fine.coarsened(borders, np.ones(len(starts), bool))
     return Axis(column, values.type, False, fine, *coarse, [None, *distinct.take(tried).tolist()])
@@ -170,7 +174,7 @@ def _of_ranges(
     return Axis(column, values.type, has_nan, fine, *coarse, [None, *named], cuts)
 
 
-def _ranges(codes: Array, cuts: Sequence[Cut], has_missing: bool) -> Grid:
+def _ranges(codes: Array, cuts: Sequence[Cut], has_missing: bool) -> Binning:
     bins = len(cuts) + 2
     starts, ends = (side + 1 for side in np.triu_indices(bins, 1))
     if has_missing:
@@ -185,4 +189,4 @@ def _ranges(codes: Array, cuts: Sequence[Cut], has_missing: bool) -> Grid:
     roundest = max((cut.roundness for cut in cuts), default=0)
     plainness = np.array([0, 0, *(roundest - cut.roundness for cut in cuts), 0])
     price = cost + _ROUNDNESS_WORTH * (plainness[starts] + plainness[ends])
-    return Grid(codes, bins, starts, ends, cost, price)
+    return Binning(codes, bins, starts, ends, cost, price)

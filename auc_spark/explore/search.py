@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from auc_spark.analyzers.slices import evidence, null_size
-from auc_spark.explore.axes import Axis, Grid
+from auc_spark.explore.axes import Axis, Binning
 from auc_spark.explore.sample import Drawn
 from auc_spark.metrics import steps
 from auc_spark.metrics.columns import Array, ratio
@@ -71,7 +71,7 @@ class Rows:
         columns = ("at", "cell", "mass", "expected")
         return replace(self, **{name: getattr(self, name).take(kept) for name in columns})
 
-    def codes(self, grid: Grid) -> Array:
+    def codes(self, grid: Binning) -> Array:
         return grid.codes.take(self.at)
 
     def counts(self, codes: Array, *bins: int) -> Array:
@@ -180,7 +180,7 @@ class Search:
         return max(seed, found, key=lambda each: each.merit)
 
 
-def _in_conditions(counts: Array, grid: Grid) -> Array:
+def _in_conditions(counts: Array, grid: Binning) -> Array:
     """From counts whose first axis is the bins, those whose first is the conditions."""
     running = np.zeros((len(counts) + 1, *counts.shape[1:]))
     np.cumsum(counts, axis=0, out=running[1:])

@@ -10,8 +10,9 @@ from auc_spark.analyzers.slices import SLICE
 from auc_spark.metrics.dominance import VERDICTS
 from auc_spark.sql import text as sql
 
-# A slice is no partition of the rows, and the reference period does not have it.
-_WITHOUT_SLICES = ("breakdown", "stability", "stability_bands")
+# A slice is no partition of the rows, and the reference period does not have it. The test
+# across folds does not allow for the search.
+_WITHOUT_SLICES = ("breakdown", "stability", "stability_bands", "folds")
 
 
 class Mark(NamedTuple):
@@ -32,8 +33,9 @@ def renamed(tables: Mapping[str, Any], marks: Sequence[Mark], confidence: float)
     listed = [by_condition[c] for c in pc.unique(tables["slices"]["condition"]).to_pylist()]
     found = dict(tables)
     for name in found.keys() - {"slices"}:
-        rename = _of_arrow if isinstance(found[name], pa.Table) else _of_frame
-        found[name] = rename(found[name], marks, [] if name in _WITHOUT_SLICES else listed)
+        if "segmentation" in found[name].schema.names:
+            rename = _of_arrow if isinstance(found[name], pa.Table) else _of_frame
+            found[name] = rename(found[name], marks, [] if name in _WITHOUT_SLICES else listed)
     found["comparisons"] = _allowing_for_search(found["comparisons"], listed, confidence)
     return found
 
@@ -83,7 +85,8 @@ def _allowing_for_search(
             comparisons = _with(comparisons, name, pc.if_else(is_slice, scaled, comparisons[name]))
     is_proven = pc.less(comparisons["p_adjusted"], 1 - confidence).fill_null(False)
     is_kept = pc.or_(pc.or_(pc.is_null(at), is_proven), pc.is_null(comparisons["dominance"]))
-    for name, nothing in (("dominance", VERDICTS[0]), ("ahead_fpr_ranges", [])):
+    blanks = {"dominance": VERDICTS[0], "ahead_fpr_ranges": [], "behind_fpr_ranges": []}
+    for name, nothing in blanks.items():
         column = comparisons[name]
         column = pc.if_else(is_kept, column, pa.scalar(nothing, column.type))
         comparisons = _with(comparisons, name, column)

@@ -145,9 +145,7 @@ def _joins_conditions(node: Node) -> bool:
     if node.arg_key != "expression" or not isinstance(inner, exp.Predicate):
         return False
     outer = inner.parent.parent if isinstance(inner.parent, exp.Paren) else inner.parent
-    return isinstance(outer, exp.Predicate) and isinstance(
-        outer.args.get("expression"), exp.Literal
-    )
+    return isinstance(outer, exp.Predicate) and isinstance(outer.expression, exp.Literal)
 
 
 def _may_be_a_unit(column: exp.Column) -> bool:

@@ -1,10 +1,12 @@
 import datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import auc_spark
 from auc_spark import explore
 from auc_spark.errors import OptionError
 from auc_spark.explore.sample import Bounds
@@ -179,3 +181,26 @@ def test_a_segmentation_called_slice_is_refused():
 @pytest.mark.parametrize("labels", [[True] * 3, [True, False, True]])
 def test_too_few_rows_give_no_slice(labels):
     assert slices_of({"y": labels, "s": [1, 2, 3], "x": [1.5, 2, np.inf]}) == []
+
+
+def test_periods_folds_and_mistakes_are_the_same_beside_a_search():
+    columns = features(4000, 2)
+    columns = scored(columns, columns["f0"] > 0.5)
+    rows = np.arange(4000)
+    more = {
+        "at": np.datetime64("2027-01-30") + rows % 4,
+        "k": rows % 3,
+        "n": rows,
+        "age": rows % 50,
+    }
+    table = pa.table(columns | more)
+    given = {"label": "y", "scores": "s", "engine": "local", "fold": "k", "bands": {"age": 2}}
+    given |= {"time": "at", "every": "month", "label_delay": "1d", "as_of": "2027-02-02"}
+    given |= {"id": "n", "mistakes": 2, "keep": "f1"}
+    plain, searched = (auc_spark.evaluate(table, explore=e, **given) for e in (None, "f*"))
+    assert searched.to_arrow("slices")["condition"][0].as_py().startswith("f0 >= 0.5")
+    for name in ("metrics", "folds", "mistakes", "periods"):
+        found = searched.to_pandas(name)
+        found = found if name == "mistakes" else found[found["segmentation"] != "slice"]
+        shared = plain.to_pandas(name)
+        pd.testing.assert_frame_equal(found[shared.columns].reset_index(drop=True), shared)

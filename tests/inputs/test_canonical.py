@@ -91,7 +91,7 @@ def test_a_collation_merges_no_segments(spark):
     table = values(spark, "label, score, g", "(1, 1D, 'US')", "(1, 1D, 'us')")
     table = table.selectExpr("label", "score", "collate(g, 'UTF8_LCASE') AS g")
     # Such small buckets keep the rows off the driver, so Spark lists the segments.
-    with spark_settings(spark, {"spark.auc.bucketRows": 1}):
+    with spark_settings(spark, {"spark.auc.bucketRows": 2}):
         result = auc_spark.evaluate(table, label="label", scores="score", segments="g")
     assert result.to_arrow("metrics")["segment"].to_pylist() == ["overall", "g=US", "g=us"]
 
