@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from auc_spark import arrays
 from auc_spark.analyzers.analyzer import Analyzer, CurveMetric
 from auc_spark.analyzers.auc import Auc
-from auc_spark.errors import OptionError, run_failures_explained
+from auc_spark.errors import InputError, OptionError, run_failures_explained
 from auc_spark.explore import explored, without_slices
 from auc_spark.inputs.scores import Scores, is_path, open_scores, reusable
 from auc_spark.inputs.source_options import Source
@@ -124,7 +124,7 @@ def _with_reference(
 
     with ExitStack() as caches:
         if options.reference_where:
-            earlier = evaluate_with(table, replace(options.on_reference_rows(), explore=()))
+            earlier = _of_reference_rows(table, options)
             caches.callback(earlier.unpersist)
         elif options.reference and not earlier:
             earlier = load(options.reference, options.reference_date)
@@ -134,6 +134,14 @@ def _with_reference(
         read = without_slices(earlier.to_arrow) if theirs.explore else earlier.to_arrow
         options = options.with_bands_of(theirs)
         return options, Reference.of(read, theirs, options)
+
+
+def _of_reference_rows(table: Any, options: Options) -> "Result":
+    try:
+        return evaluate_with(table, replace(options.on_reference_rows(), explore=()))
+    except (OptionError, InputError) as error:
+        # This run's `where` holds `reference_where` too, and the message would name only the first.
+        raise type(error)(f"For the rows of `reference_where`: {error}") from None
 
 
 def _one_model(score: Any, given: dict[str, Any]) -> Options:

@@ -35,6 +35,10 @@ SHAPES: dict[str, tuple[float, dict[str, Any]]] = {
         0.025,
         {"scores": ["v1", "v2", "v3", "v4"], "segments": ["shop"]},
     ),
+    "B, all the rows": (1, B),
+    "B with a baseline and a unit, half the rows": (0.5, B | {"baseline": "v1", "unit": "user_id"}),
+    "B with swaps and mistakes": (0.25, B | {"baseline": "v1", "swaps": True, "mistakes": 100}),
+    "B with 30 days": (0.5, B | {"time": "at", "every": "day"}),
     "5,000 segments x 3 models": (0.1, {"scores": data.MODELS, "segments": ["city"]}),
 }
 
@@ -52,7 +56,7 @@ def run(bench: Bench) -> None:
             peak, segments = pool.apply(_measure, (str(file), options))
         estimate = memory.needed_bytes(rows, Options.of(options | {"label": "label"}), segments)
         print(
-            f"  {title:<42}{rows:>11,} rows {peak / 1e6:7,.0f} MB, estimated "
+            f"  {title:<45}{rows:>11,} rows {peak / 1e6:7,.0f} MB, estimated "
             f"{estimate / 1e6:7,.0f} MB {estimate / peak:5.2f}x",
             flush=True,
         )
@@ -64,14 +68,18 @@ def _table(rows: int) -> pa.Table:
     sizes = {"shop": 100_000, "city": 5_000} | dict.fromkeys(TWENTY, 10)
     for name, size in sizes.items():
         table = table.append_column(name, [random.integers(size, size=rows, dtype=np.int32)])
-    return table.append_column("weight", [random.uniform(0.1, 10, rows)])
+    days = np.datetime64("2027-01-01") + random.integers(30, size=rows)
+    return table.append_column("at", [days]).append_column(
+        "weight", [random.uniform(0.1, 10, rows)]
+    )
 
 
-def _measure(file: str, options: dict[str, Any]) -> tuple[int, int]:
-    """The bytes that the run added to the process at its peak, and its number of segments."""
+def _measure(file: str, options: dict[str, Any]) -> tuple[int, list[int]]:
+    """The bytes that the run added to the process at its peak, and each segmentation's segments."""
     for module in ("auc_spark.api", "auc_spark.results"):
         importlib.import_module(module)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     result = auc_spark.evaluate(file, label="label", engine="local", **options)
     peak = 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
-    return peak, len(result.to_arrow("metrics")) // len(options["scores"])
+    metrics = result.to_pandas("metrics")
+    return peak, metrics.groupby("segmentation", sort=False)["segment"].nunique().tolist()

@@ -3,35 +3,91 @@
 import os
 import re
 import shutil
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from auc_spark import limits
 from auc_spark.inputs.names import AMOUNTS
+from auc_spark.inputs.values import plain
 from auc_spark.options import Options
 from auc_spark.session import memory_bytes
 
-_WORKING_BYTES = 2**27
+# The rows of a score bucket, and of the chunk that a core reads at a time.
+_BUCKET_ROWS, _CHUNK_ROWS = 2**19, 2**20
+_LEAST_BYTES = 2**25
+_SERIES_BYTES = 4_000
+_POINT_BYTES = 20
 
 
-def needed_bytes(rows: int, options: Options, segments: int, explored: int = 0) -> int:
-    further = sum(bool(getattr(options, role)) for role in (*AMOUNTS, "unit"))
-    rankings = len(options.scores) * (len(options.classes) if options.is_multiclass else 1)
-    row_bytes = (12 + 8 * further + 2 * len(options.segment_columns)) * rankings
-    row_bytes = row_bytes * (3 if options.unit or options.pairs_rows else 1) + 8 * explored
-    # Each core also holds the chunk that it is working on.
-    working = min(4 * rows * row_bytes, _WORKING_BYTES * pa.cpu_count())
-    return rows * row_bytes + working
+def shortage(
+    rows: int, options: Options, explored: int, segment_columns: Callable[[], Iterable[pa.Table]]
+) -> str | None:
+    """A sentence, if these rows need more memory than is free.
 
+    `segment_columns` gives the checked `segment_N` of all rows. They are read only if the most
+    segments that there could be would not fit.
+    """
+    free = _free_bytes()
 
-def shortage(rows: int, options: Options, explored: int) -> str | None:
-    """A sentence, if these rows need more memory than is free."""
-    needed, free = needed_bytes(rows, options, 1, explored), _free_bytes()
-    if needed <= 0.8 * free or needed < 2**24:
+    def fits(needed: int) -> bool:
+        return needed <= 0.8 * free or needed < 2 * _LEAST_BYTES
+
+    most = [min(rows, limits.MAX_SEGMENTS) if cross else 1 for cross in options.crosses]
+    if fits(needed_bytes(rows, options, most, explored)):
+        return None
+    needed = needed_bytes(rows, options, [1] * len(most), explored)
+    if fits(needed):
+        needed = needed_bytes(rows, options, _segments_in(segment_columns(), options), explored)
+    if fits(needed):
         return None
     sizes = f"{needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free"
     return f"About {rows:,} rows need some {sizes}."
+
+
+def needed_bytes(rows: int, options: Options, segments: Sequence[int], explored: int = 0) -> int:
+    """The peak of a run that has so many segments in each segmentation, rounded well up.
+
+    The numbers are fitted to the suite `footprint` of the benchmarks.
+    """
+    # A long table has a row for each score, and its models are not known yet.
+    rankings = len(options.scores) * options.rankings_of_a_model
+    amounts = sum(bool(getattr(options, role)) for role in (*AMOUNTS, "unit"))
+    score_bytes = 16 + 8 * amounts + 2 * len(options.segment_columns)
+    if options.swaps or options.mistakes:
+        # These read the rows again, so the rows stay.
+        score_bytes *= 2
+    if options.unit or options.pairs_rows:
+        # Each row travels on with its place on the curve of every segmentation.
+        score_bytes += 16 + 8 * len(segments)
+    joined = options.label_input is not None
+    row_bytes = rankings * score_bytes + 8 * explored + 60 * len(options.keep) + 100 * joined
+
+    is_wide = options.weight or options.unit or options.pairs_rows or options.probabilities
+    working = min(rows, _CHUNK_ROWS * pa.cpu_count()) * (2 * score_bytes + (250 if is_wide else 80))
+    # A bucket keeps every point of a segment that has few rows in it.
+    kept_whole = 2 * options.bins * (1 + rows // _BUCKET_ROWS)
+    points = sum(min(rows, count * kept_whole) for count in segments)
+    curves = rankings * (points * _POINT_BYTES + sum(segments) * _SERIES_BYTES)
+    return _LEAST_BYTES + rows * row_bytes + working + curves
+
+
+def _segments_in(tables: Iterable[pa.Table], options: Options) -> list[int]:
+    """How many each segmentation has, up to the limit."""
+    seen = [np.empty(0, np.uint64) for _ in options.crosses]
+    for table in tables:
+        for number, cross in enumerate(options.crosses):
+            if cross and len(seen[number]) < limits.MAX_SEGMENTS:
+                names = [f"segment_{options.segment_columns.index(column)}" for column in cross]
+                values = pa.table({name: plain(table[name]) for name in names})
+                distinct = values.group_by(names).aggregate([]).to_pandas()
+                hashes = pd.util.hash_pandas_object(distinct, index=False)
+                seen[number] = np.union1d(seen[number], hashes)
+    return [max(len(hashes), 1) for hashes in seen]
 
 
 def has_java() -> bool:

@@ -113,6 +113,7 @@ class Options(Declared):
         """For the rows of `reference_where`, with only what a reference needs."""
         unneeded: tuple[str, ...] = ("reference_where", "baseline", "thresholds", "probabilities")
         unneeded += ("amount", "every", "fold", "swaps", "mistakes", "keep")
+        unneeded += ("protected", "reference_groups")
         # A reference is read from its curves, which the default `bins` make fine enough.
         defaults = {name: getattr(Options(), name) for name in (*unneeded, "bins")}
         return replace(self._narrowed(f"({self.reference_where}\n)"), **defaults)

@@ -18,6 +18,8 @@ from auc_spark.plan.splits import Splits
 # A bucket's state for one series takes about as much room as this many points of a curve.
 _STATE_POINTS = 10
 _HULL_POINTS = 30
+# However short its curve, a series has some 25 wide rows in the tables, which take as much room.
+_TABLE_POINTS = 60
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,13 @@ def make_plan(
     copies_of_a_row = options.rankings_of_a_model if is_long else len(rankings)
     if options.unit:
         units = np.concatenate([np.empty(0, np.int64), *profile.units])
-        per_shard = max(per_bucket / copies_of_a_row, min(per_bucket, 8))
+        # A task holds its units' sums in every segmentation at once.
+        width = copies_of_a_row * max(1, len(segments.segmentations) / 4)
+        per_shard = max(per_bucket / width, min(per_bucket, 8))
         unit_splits = Splits.of_sample(units, per_shard, cores)
 
     points = _expected_points(segments.rows[:, None], shards.sizes, options.bins)
+    room = points + _TABLE_POINTS * len(rankings)
     heaviest = profile.heaviest_weight
     return Plan(
         options,
@@ -104,7 +109,7 @@ def make_plan(
         tuple(has_copies),
         shards,
         unit_splits,
-        Groups.of((np.cumsum(points) - points) // sizes.bucket_rows),
+        Groups.of((np.cumsum(room) - room) // sizes.bucket_rows),
         int(points.sum()),
     )
 
