@@ -16,6 +16,7 @@ from benchmarks import (
     footprint,
     formats,
     headline,
+    labels,
     limits,
     local,
     periods,
@@ -37,6 +38,8 @@ SUITES = {
     "decisions": decisions.run,
     "decisions-memory": decisions.driver_memory,
     "periods": periods.run,
+    "labels": labels.on_spark,
+    "labels-local": labels.local,
     "footprint": footprint.run,
     "slices": slices.run,
     "formats": formats.run,
@@ -54,7 +57,7 @@ SUITES = {
     "decisions-simulation": decisions.simulation,
 }
 WITHOUT_SPARK = (
-    *("local", "arrays", "analyses", "footprint"),
+    *("local", "arrays", "analyses", "footprint", "labels-local"),
     *("simulation", "verdicts", "slices-simulation", "decisions-simulation"),
     # These start their own.
     *("cluster", "cold", "limits"),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -154,10 +155,20 @@ def _query_locally(
             ) from None
         log.warning(f"The SQL {part} needs Spark, which takes some seconds to start.")
         return None
-    shortage = memory.shortage(query.rows, options, len(choose_roles(query, wanted).explored))
+    roles = choose_roles(query, wanted)
+    segment_columns = partial(_segment_columns, query, roles, options)
+    shortage = memory.shortage(query.rows, options, len(roles.explored), segment_columns)
     if shortage and must_stay:
         raise LimitError(f"{shortage} {mend}, and Spark will rank them on disk.")
     return None if shortage else (query, joins)
+
+
+def _segment_columns(query: Query, roles: Roles, options: Options) -> Iterator[pa.Table]:
+    rows = query.select(roles.positions, options)
+    check = _row_check(rows, roles, options)
+    names = {name for name in roles.positions if role_of(name) in ("segment", "time")}
+    _, pieces = rows.for_engine(names, check)
+    return (check(raw) for piece in pieces for raw in piece.read())
 
 
 def _query_in_spark(
@@ -197,10 +208,14 @@ def _described(
     return describe(pruned(located, wanted, spark), of_scores(wanted, options))
 
 
+def _row_check(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> RowCheck:
+    cutters = cutters_for(options, roles.columns, rows.types, rows.survey)
+    return RowCheck(options, roles.columns, cutters)
+
+
 def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Scores:
     """The last stage. Each task checks its own values; what takes all rows to see is done here."""
-    cutters = cutters_for(options, roles.columns, rows.types, rows.survey)
-    check = RowCheck(options, roles.columns, cutters)
+    check = _row_check(rows, roles, options)
     if options.id and not options.model:
         rows.refuse_repeats(check)
     fractions = frozenset(
@@ -215,7 +230,7 @@ def _checked(rows: LocalRows | SparkRows, roles: Roles, options: Options) -> Sco
         float_segments=fractions.difference(options.bands),
         explored=roles.explored,
         unexplored=roles.unexplored,
-        bands=cutters.bands,
+        bands=check.cutters.bands if check.cutters else {},
     )
     if options.model and options.pairs_rows:
         models, frame, pieces = rows.widened(check)

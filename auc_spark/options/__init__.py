@@ -79,18 +79,18 @@ class Options(Declared):
         """The columns of each segmentation. Number 0, with none, is the whole table.
 
         After the user's own come the periods and the fold, each alone and crossed with those.
-        A period's column has the name of its length, such as `week`. Last come those that we add
-        once the rows are open, such as a slice's, so that they move no other's number.
+        A period's column has the name of its length, such as `week`.
         """
-        added = [cross for cross in self.segments if cross[0].startswith(OURS)]
-        own = [(), *(cross for cross in self.segments if cross not in added)]
+        users = [(), *(cross for cross in self.segments if not cross[0].startswith(OURS))]
         axes = (*self.every, *([self.fold] if self.fold else []))
-        crossed = [(axis, *cross) for axis in axes for cross in own if axis not in cross]
-        return tuple(dict.fromkeys((*own, *crossed, *added)))
+        crossed = [(axis, *cross) for axis in axes for cross in users if axis not in cross]
+        return tuple(dict.fromkeys(((), *self.segments, *crossed)))
 
     @property
     def segment_columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(column for cross in self.crosses for column in cross))
+        """Last come those that we add once the rows are open, so that they move no others."""
+        columns = dict.fromkeys(column for cross in self.crosses for column in cross)
+        return tuple(sorted(columns, key=lambda column: column.startswith(OURS)))
 
     @property
     def pairs_rows(self) -> bool:

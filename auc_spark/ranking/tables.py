@@ -108,7 +108,8 @@ class _Writer:
         """The declared columns in their types, with null for NaN."""
         rankings = self.plan.rankings
         series = rows.get("series", np.empty(0, int))
-        rows, columns = {**rankings.keys_of(series, self.names), **rows}, {}
+        rows = {**rankings.keys_of(series, self.names), **rows}
+        columns: dict[str, pa.Array] = {}
         for column in self.columns[name]:
             if column.rating_of:
                 values = _ratings(columns[column.rating_of], self.plan.options.ratings)

@@ -4,6 +4,7 @@ import sys
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 import pytest
 
@@ -94,6 +95,17 @@ def test_a_file_too_large_for_memory_goes_to_spark_or_is_refused(
     monkeypatch.setattr(memory, "has_java", lambda: False)
     with pytest.raises(LimitError, match="Install Java"):
         opened(file)
+
+
+def test_the_estimate_counts_the_segments_that_there_are(no_spark_yet, monkeypatch):
+    rows = pa.array(range(200_000))
+    table = pa.table({"label": pc.bit_wise_and(rows, 1), "score": rows, "shop": rows})
+    table = table.append_column("few", pc.bit_wise_and(rows, 7))
+    monkeypatch.setattr(memory, "_free_bytes", lambda: 3 * 10**8)
+    assert opened(table, segments=["few"], engine="local").spark is None
+    assert opened(table, bands={"shop": 5}, engine="local").spark is None
+    with pytest.raises(LimitError, match="200,000 rows need some"):
+        opened(table, segments=["shop"], engine="local")
 
 
 def test_a_segment_of_fractions_is_known(no_spark_yet, tmp_path):
