@@ -52,6 +52,14 @@ class Expression:
     def on(self, rows: Batch) -> pa.Array:
         raise NotImplementedError
 
+    def on_needed(self, rows: Batch, is_needed: pa.Array) -> pa.Array:
+        """The other rows get any value, and cannot fail a careful batch."""
+        if not rows.is_careful:
+            return self.on(rows)
+        needed = is_needed.fill_null(False).to_numpy(zero_copy_only=False)
+        values = self.on(rows.where(pa.array(needed)))
+        return values.take(pa.array(np.cumsum(needed) - 1, mask=~needed))
+
 
 @dataclass(frozen=True, eq=False)
 class Literal(Expression):
@@ -95,11 +103,26 @@ class Call(Expression):
         found: list[pa.Array] = []
         for argument in self.arguments:
             if rows.is_careful and found and self.reach:
-                is_needed = self.reach(found).fill_null(False)
-                found.append(_spread(argument.on(rows.where(is_needed)), is_needed))
+                found.append(argument.on_needed(rows, self.reach(found)))
             else:
                 found.append(argument.on(rows))
         return self.compute(*found)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Expression):
+    """Each row gets the outcome of the first test that it meets. One branch is held at a time."""
+
+    branches: tuple[tuple[Expression, Expression], ...]
+
+    def on(self, rows: Batch) -> pa.Array:
+        found = pa.nulls(len(rows.table), self.type)
+        is_open = pa.repeat(True, len(rows.table))
+        for test, outcome in self.branches:
+            is_met = pc.and_(is_open, test.on_needed(rows, is_open).fill_null(False))
+            found = pc.if_else(is_met, outcome.on_needed(rows, is_met), found)
+            is_open = pc.and_not(is_open, is_met)
+        return found
 
 
 def _none_is_null(found: Sequence[pa.Array]) -> pa.Array:
@@ -139,9 +162,3 @@ def refuse(values: pa.Array, is_unfit: pa.Array, words: str) -> None:
     if pc.any(is_unfit).as_py():
         shown = str(values.filter(is_unfit)[0].as_py())[:_SHOWN_CHARACTERS]
         raise InputError(f"An SQL expression failed on a row: {words.format(shown)}")
-
-
-def _spread(values: pa.Array, is_filled: pa.Array) -> pa.Array:
-    """The values of some rows among nulls for the others."""
-    filled = is_filled.to_numpy(zero_copy_only=False)
-    return values.take(pa.array(np.cumsum(filled) - 1, mask=~filled))

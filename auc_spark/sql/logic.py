@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from auc_spark.sql.casts import cast, is_number, is_time, unified
-from auc_spark.sql.expression import Expression, Literal, Mistake, call, require
+from auc_spark.sql.expression import Choice, Expression, Literal, Mistake, call, require
 from auc_spark.sql.settings import Settings
 
 Comparison = Callable[[pa.Array, pa.Array], pa.Array]
@@ -84,10 +84,9 @@ def case(
     settings: Settings, tests: Sequence[Expression], outcomes: Sequence[Expression]
 ) -> Expression:
     """The last outcome is that of the rows which meet no test."""
-    *outcomes, found = unified(settings, outcomes)
-    for test, outcome in reversed(list(zip(tests, outcomes, strict=True))):
-        found = call(_choose, condition(test), outcome, found, reach=_takes_branch)
-    return found
+    outcomes = unified(settings, outcomes)
+    tests = [*map(condition, tests), Literal(pa.bool_(), True)]
+    return Choice(outcomes[0].type, tuple(zip(tests, outcomes, strict=True)))
 
 
 def if_else(settings: Settings, test: Expression, yes: Expression, no: Expression) -> Expression:
@@ -153,14 +152,6 @@ def _is_among(items: Sequence[object], values: pa.Array) -> pa.Array:
 
 def _is_nan(values: pa.Array) -> pa.Array:
     return pc.is_nan(values).fill_null(False)
-
-
-def _choose(test: pa.Array, yes: pa.Array, no: pa.Array) -> pa.Array:
-    return pc.if_else(test.fill_null(False), yes, no)
-
-
-def _takes_branch(found: Sequence[pa.Array]) -> pa.Array:
-    return found[0] if len(found) == 1 else _is_not_true(found)
 
 
 def _is_not_true(found: Sequence[pa.Array]) -> pa.Array:

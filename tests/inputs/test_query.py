@@ -101,6 +101,12 @@ def test_what_is_not_listed_is_left_to_spark(where):
         opened(TABLE, where=where, engine="local")
 
 
+def test_a_case_may_be_a_long_table_of_values():
+    branches = " ".join(f"WHEN {n} THEN {n + 1}" for n in range(1_100, -1, -1))
+    derive = {"score": f"CASE n {branches} END"}
+    assert rows_of(TABLE, derive=derive, engine="local") == [(0, 1.0), (1, 3.0)]
+
+
 def test_a_row_fails_only_if_it_is_reached(monkeypatch):
     monkeypatch.setattr(Settings, "of_this_machine", lambda: Settings(True, "UTC"))
     given = {"derive": {"ratio": "score / n"}, "scores": "ratio", "engine": "local"}
