@@ -1,6 +1,6 @@
-"""Result tables -> findings, charts and one self-contained page. The engine is not imported."""
+"""Draws what the tables, the diagnosis and the gates say, as charts and as one page."""
 
-from auc_spark.report.findings import Finding
+from auc_spark.diagnosis import Finding
 from auc_spark.report.flat import flat_metrics
 from auc_spark.report.page import notebook_html
 from auc_spark.report.report import Report, render_html

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from auc_spark.report import wording
-from auc_spark.report.run import Run
+from auc_spark.diagnosis import wording
+from auc_spark.diagnosis.run import Run
 
 # They shape figures that every page shows, so they are stated even at their defaults.
 ALWAYS_STATED = ("cost_fp", "cost_fn", "confidence", "min_class_size")
@@ -13,7 +13,7 @@ _ENGINES = {"spark": "Spark", "local": "in one process, with no Spark"}
 
 
 class About:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, run_id: str | None) -> None:
         info = run.info
         options = run.options
         self.title: str = options.title or "AUC report"
@@ -23,7 +23,9 @@ class About:
         source = info.source or {"source": "a table that was passed in, or not recorded"}
         self.facts = [
             *((name, _text(value)) for name, value in source.items() if value),
+            *((f"labels from {join['table']}", _join(join)) for join in info.label_joins),
             ("computed", self.time or "not recorded"),
+            *([("run_id", run_id)] if run_id else []),
             ("engine", _ENGINES.get(info.engine, info.engine)),
         ]
         defaults = type(options)()
@@ -39,6 +41,15 @@ def _origin(source: Mapping[str, Any]) -> str | None:
     if named := source.get("input") or source.get("table"):
         return _text(named)
     return "a query" if source.get("sql") else None
+
+
+def _join(counts: Mapping[str, Any]) -> str:
+    absent = "have no label" if counts["if_absent"] is None else f"count as {counts['if_absent']}"
+    return (
+        f"{wording.counted(counts['matched'], 'row')} matched\n"
+        f"{counts['unmatched']:,} did not, and {absent}\n"
+        f"{counts['left_over']:,} of its own left over"
+    )
 
 
 def _in_utc(time: str) -> str:

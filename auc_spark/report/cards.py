@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auc_spark.report import evidence, flags
-from auc_spark.report.attention import Attention
-from auc_spark.report.run import OVERALL_ROW, Measure, Run
-from auc_spark.report.series import Series
-from auc_spark.report.wording import grade
+from auc_spark.diagnosis import Diagnosis, Run
+from auc_spark.diagnosis.grid import Grid
+from auc_spark.diagnosis.measure import Measure
+from auc_spark.diagnosis.run import OVERALL_ROW
+from auc_spark.diagnosis.series import Series
 
 MODEL_FIGURES = (
     "auc auc_low auc_high gauc gauc_low gauc_high positives negatives missing_label missing_score "
-    "positive_weight negative_weight average_precision calibration_ratio"
+    "immature positive_weight negative_weight average_precision calibration_ratio"
 )
-MEANS = ("macro_auc", "weighted_auc", "hand_till_auc", "classes_used")
+STABILITY = "change mix_effect ranking_effect psi"
+FOLDS = "mean_auc sd low high folds_used"
+MEANS = "macro_auc weighted_auc hand_till_auc log_loss brier classes_used"
 MOST_CLASSES_SHOWN = 6
 
 
@@ -23,8 +25,7 @@ class Comparison:
     label: str
     change: int
     figures: dict[str, float]
-    better: int
-    worse: int
+    across_folds: bool
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,16 @@ class ModelCard:
     place: int
     series: Series
     figures: dict[str, float]
-    reading: str | None
+    # A word for the model as a whole, which may be empty, and its severity.
+    reading: tuple[str, str]
     # By the primary metric, and then by the other if it disagrees.
     comparisons: list[Comparison]
-    shared_rows: str
+    # The segments in which it is better than its baseline, and those in which it is worse.
+    tally: tuple[int, int]
+    # The two AUCs on the rows that both models scored, if those are not their own rows.
+    shared: dict[str, float] | None
     stability: dict[str, float]
+    folds: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -54,54 +60,40 @@ def classes_cards(run: Run, cards: list[ModelCard]) -> list[ClassesCard]:
     for place, model in enumerate(run.info.models if run.options.is_multiclass else ()):
         own = [card for card in cards if card.series.model == model]
         own.sort(key=lambda card: np.nan_to_num(card.figures[run.primary.name], nan=2))
-        means = {name: run.multiclass[name][OVERALL_ROW, place] for name in MEANS}
-        shown = own[:MOST_CLASSES_SHOWN]
+        means, shown = _overall(run.multiclass, MEANS, place), own[:MOST_CLASSES_SHOWN]
         summaries.append(ClassesCard(model, means, shown, len(own) - len(shown)))
     return summaries
 
 
-def model_cards(run: Run, attention: Attention) -> list[ModelCard]:
-    cards = []
-    moved = flags.moved(run)
-    for model, series in enumerate(run.series):
-        at = OVERALL_ROW, model
-        measures = [run.primary] if series.baseline else []
-        other = run.gauc if run.primary is run.auc else run.auc
-        if measures and other.p_adjusted[at] >= 0 and other.change[at] != run.primary.change[at]:
-            measures.append(other)
-        stability = ("reference_auc", "change", "mix_effect", "ranking_effect", "psi")
-        cards.append(
-            ModelCard(
-                model,
-                series,
-                {figure: run.metrics[figure][at] for figure in MODEL_FIGURES.split()},
-                _reading(run, attention, model),
-                [_comparison(run, measure, model) for measure in measures],
-                evidence.shared_rows(run, *at),
-                {figure: run.stability[figure][at] for figure in stability} | {"moved": moved[at]},
-            )
-        )
-    return cards
-
-
-def _comparison(run: Run, measure: Measure, model: int) -> Comparison:
-    names = ("difference", "difference_low", "difference_high", "p_adjusted")
-    changes = (measure.change * (run.is_part & ~run.is_slice))[:, model]
-    return Comparison(
-        measure.label,
-        int(measure.change[OVERALL_ROW, model]),
-        {name: getattr(measure, name)[OVERALL_ROW, model] for name in names},
-        better=int(np.count_nonzero(changes > 0)),
-        worse=int(np.count_nonzero(changes < 0)),
+def model_card(diagnosis: Diagnosis, model: int) -> ModelCard:
+    run = diagnosis.run
+    at = OVERALL_ROW, model
+    series = run.series[model]
+    measures = [run.primary] if series.baseline else []
+    other = run.gauc if run.primary is run.auc else run.auc
+    if measures and other.p_adjusted[at] >= 0 and other.change[at] != run.primary.change[at]:
+        measures.append(other)
+    shared = _overall(run.comparisons, "rows auc baseline_auc", model)
+    moved = -diagnosis.answers["changed"].sign[at]
+    return ModelCard(
+        model,
+        series,
+        _overall(run.metrics, MODEL_FIGURES, model),
+        diagnosis.reading(model),
+        [_comparison(measure, model) for measure in measures],
+        diagnosis.tally(model),
+        shared if run.on_other_rows[at] else None,
+        _overall(run.stability, STABILITY, model) | {"moved": moved},
+        _overall(run.folds, FOLDS, model),
     )
 
 
-def _reading(run: Run, attention: Attention, model: int) -> str | None:
-    value = run.primary.value[OVERALL_ROW, model]
-    if not run.defined[OVERALL_ROW, model]:
-        return run.metrics.values("undefined_reason", [OVERALL_ROW])[model]
-    if not run.judged[OVERALL_ROW, model]:
-        return "small sample"
-    if attention["inverted"][OVERALL_ROW, model]:
-        return "inverted"
-    return grade(value, run.options.grades) if run.options.grades and value >= 0 else None
+def _overall(grid: Grid, names: str, model: int) -> dict[str, float]:
+    return {name: grid[name][OVERALL_ROW, model] for name in names.split()}
+
+
+def _comparison(measure: Measure, model: int) -> Comparison:
+    names = ("difference", "difference_low", "difference_high", "p_adjusted")
+    figures = {name: getattr(measure, name)[OVERALL_ROW, model] for name in names}
+    change = int(measure.change[OVERALL_ROW, model])
+    return Comparison(measure.label, change, figures, measure.across_folds)

@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from auc_spark.diagnosis import Run
 from auc_spark.metrics.columns import ratio
-from auc_spark.report.attention import FLAGS, Attention
-from auc_spark.report.run import Run
 
 METRICS = (
-    "positives negatives missing_label missing_score small_sample auc auc_low auc_high "
-    "expected_auc ks average_precision partial_auc gauc gauc_low gauc_high units mean_score "
-    "calibration_ratio calibration_ratio_low calibration_ratio_high brier log_loss "
-    "normalized_entropy"
+    "positives negatives missing_label missing_score immature small_sample auc auc_low auc_high "
+    "expected_auc ks average_precision average_precision_low average_precision_high partial_auc "
+    "gauc gauc_low gauc_high units mean_score calibration_ratio calibration_ratio_low "
+    "calibration_ratio_high calibration_p_value calibration_slope calibration_slope_low "
+    "calibration_slope_high calibration_intercept ece brier log_loss normalized_entropy"
 )
 LEAST_FPR = 1e-6
 
 
-def figures_of(run: Run, attention: Attention) -> dict[str, np.ndarray]:
+def figures_of(run: Run) -> dict[str, np.ndarray]:
     positives, negatives = run.masses
     missing_all = positives * run.options.cost_fn
     return {name: run.metrics[name] for name in METRICS.split() if name in run.metrics} | {
@@ -25,6 +25,4 @@ def figures_of(run: Run, attention: Attention) -> dict[str, np.ndarray]:
         "own_cost": ratio(missing_all, missing_all + negatives * run.options.cost_fp),
         # Where a log scale of the FPR starts: at one false positive.
         "least_fpr": np.fmax(1 / np.fmax(run.metrics["negatives"], 10), LEAST_FPR),
-        # One bit for each flag.
-        "flags": np.sum([(attention[flag.name] > 0) << bit for bit, flag in enumerate(FLAGS)], 0),
     }

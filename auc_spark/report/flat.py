@@ -8,13 +8,14 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from auc_spark.arrow import collect
-from auc_spark.report.fetch import Table, keep
+from auc_spark.diagnosis.fetch import Table, keep
 from auc_spark.schema import OVERALL
 
 # The tables with one row for each model and segment, and what their figures' names start with.
 PREFIXES = {
     "metrics": "",
     "multiclass": "",
+    "folds": "folds_",
     "comparisons": "vs_baseline_",
     "stability": "vs_reference_",
 }

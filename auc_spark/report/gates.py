@@ -1,11 +1,14 @@
 """What the gates said, as the page tells it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from auc_spark.report.series import name_of
+from auc_spark.diagnosis.series import name_of
+from auc_spark.schema import OVERALL
 
 Verdict = Mapping[str, Any]
+MOST_FAILURES_SHOWN = 3
 
 
 class Failure(NamedTuple):
@@ -14,24 +17,40 @@ class Failure(NamedTuple):
     model: str
     # Empty when the whole model is absent.
     segment: str
+    value: float | None
     cause: str
 
 
-def as_failure(gate: int, told: Mapping[str, Any]) -> Failure:
-    cause = told["cause"].removesuffix(f" (class {told.get('class')})")
-    return Failure(gate, name_of(told["model"], told.get("class")), told["segment"], cause)
+@dataclass(frozen=True)
+class GateCard:
+    place: int
+    verdict: Verdict
+    # Its worst failures; or, if it failed because nothing could be judged, the reasons.
+    shown: list[Failure]
+    failing_segments: int
 
 
-def failures_of(gates: Sequence[Verdict]) -> list[Failure]:
-    """Gate after gate, each one's worst first. A verdict gives the causes of its worst only."""
-    failures = []
-    for gate, verdict in enumerate(gates):
-        failures += [as_failure(gate, told) for told in verdict["failures"]]
-        named = {(told["model"], told["segment"]) for told in verdict["failures"]}
-        failures += [
-            Failure(gate, model, segment, "does not meet the limit")
-            for segment, models in verdict["failing"].items()
-            for model in models
-            if (model, segment) not in named
+class Gates:
+    def __init__(self, verdicts: Sequence[Verdict]) -> None:
+        self.verdicts = verdicts
+        # Gate after gate, each one's worst first.
+        self.failures = [
+            _failure(gate, told)
+            for gate, verdict in enumerate(verdicts)
+            for told in verdict["failures"]
         ]
-    return failures
+        self.failing_segments = [*dict.fromkeys(f.segment for f in self.failures if f.segment)]
+
+    def cards(self) -> list[GateCard]:
+        cards = []
+        for place, verdict in enumerate(self.verdicts):
+            told = verdict["failures"] or ([] if verdict["passed"] else verdict["unjudged"])
+            shown = [_failure(place, each) for each in told[:MOST_FAILURES_SHOWN]]
+            segments = {each["segment"] for each in verdict["failures"]} - {"", OVERALL}
+            cards.append(GateCard(place, verdict, shown, len(segments)))
+        return cards
+
+
+def _failure(gate: int, told: Mapping[str, Any]) -> Failure:
+    model = name_of(told["model"], told.get("class"))
+    return Failure(gate, model, told["segment"], told.get("value"), told["cause"])

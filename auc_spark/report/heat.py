@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.report.charts.looks import as_plotly_text
-from auc_spark.report.run import OVERALL_ROW, Run
 
 MOST_ROWS, MOST_COLUMNS = 30, 20
 # A flagged value is shown even past those limits, up to this many times them.

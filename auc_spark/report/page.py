@@ -11,85 +11,110 @@ from urllib.parse import quote
 
 import numpy as np
 
-from auc_spark.metrics.columns import take
-from auc_spark.report import about, cards, overview, payload, wording
-from auc_spark.report.attention import Attention
+from auc_spark.diagnosis import Diagnosis, Run, wording
+from auc_spark.report import cards, overview, packing, payload
+from auc_spark.report.about import About
 from auc_spark.report.charts.rows import chart_rows
-from auc_spark.report.fetch import Rows
-from auc_spark.report.findings import Finding
+from auc_spark.report.gates import Gates
+from auc_spark.report.groups import group_rows
 from auc_spark.report.heat import crosses, heat_map
-from auc_spark.report.run import Run
-from auc_spark.report.selection import Budget, Selection, select
-from auc_spark.report.trend import Trend
+from auc_spark.report.mistakes import mistakes_of
+from auc_spark.report.selection import Budget, select
+from auc_spark.report.settings import settings_of
+from auc_spark.report.tags import Tags
+from auc_spark.report.tones import level_answers
+from auc_spark.report.trends import PageTrend
 from auc_spark.version import VERSION
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-MOST_ABSENT_TRENDS = 100
 # Past these bytes Plotly is compressed too: 3 MB less, for a wait that a small run would notice.
 LARGE_DATA = 1_000_000
 
 
 def render(
-    run: Run, attention: Attention, trend: Trend, findings: Sequence[Finding], budget: Budget
+    diagnosis: Diagnosis, gates: Gates, tags: Tags, run_id: str | None, budget: Budget
 ) -> str:
-    falls, fallen = payload.worst_falls(trend)
-    maps = [heat_map(run, name, attention.ranked) for name in crosses(run)]
+    run = diagnosis.run
+    trends = [PageTrend(name, trend) for name, trend in diagnosis.trends.items()]
+    maps = [heat_map(run, name, tags.flagged) for name in crosses(run)]
     cells = [cell for heat in maps for cell in heat.segments[heat.segments >= 0].tolist()]
-    selection = select(run, attention.ranked, _linked(run, trend, findings, falls), budget, cells)
-    tables = payload.packed(_embedded(run, attention, trend, falls, selection, budget))
-    settings = payload.settings(run, selection) | {
-        "dates": trend.dates,
-        "fallen": fallen,
-        "heatMaps": payload.heat_maps(maps, selection.places_among(len(run.segments))),
-        "flagged": len(attention.ranked),
+    selection = select(run, tags.flagged, _linked(diagnosis, trends), budget, cells)
+    mistakes = mistakes_of(run)
+
+    tables = {
+        **payload.segment_tables(diagnosis, tags, selection),
+        **chart_rows(run, selection),
+        "failures": payload.failures(gates),
+        "groups": group_rows(diagnosis, selection),
+        **({"mistakes": mistakes.columns} if mistakes else {}),
     }
-    size = sum(len(text) for t in tables.values() for c in t.values() for text in c.values())
+    for trend in trends:
+        tables |= trend.tables(selection, budget.trend_points // len(trends))
+    packed = packing.packed(tables)
+    size = sum(len(text) for t in packed.values() for c in t.values() for text in c.values())
     plotly = _resource("package_data/plotly.min.js", "plotly")
-    settings["isPlotlyDeflated"] = size > LARGE_DATA
-    model_cards = cards.model_cards(run, attention)
+    settings = settings_of(diagnosis, gates, tags, selection, maps) | {
+        "trends": [trend.settings() for trend in trends],
+        "mistakeHeadings": mistakes.headings if mistakes else [],
+        "isPlotlyDeflated": size > LARGE_DATA,
+    }
+    model_cards = [cards.model_card(diagnosis, model) for model in range(len(run.models))]
     return _template().render(
-        plotly=payload.deflated(plotly.encode()) if size > LARGE_DATA else plotly,
         run=run,
-        about=about.About(run),
-        gates=overview.gate_cards(run),
+        diagnosis=diagnosis,
+        findings=diagnosis.findings,
+        about=About(run, run_id),
+        is_own_segment=(run.is_part & ~run.is_period)[:, 0],
+        sections=_sections(run, bool(trends)),
+        gates=gates.cards(),
+        failures=len(gates.failures),
+        most_failures=payload.MOST_FAILURES,
+        tags=tags,
         cards=model_cards,
         classes=cards.classes_cards(run, model_cards),
-        slices=overview.slice_list(run, attention),
-        attention=overview.attention_list(run, attention),
-        findings=findings,
+        attention=overview.attention_list(diagnosis, gates, tags),
+        holds=level_answers(diagnosis)[1].all(axis=1),
+        slices=overview.slice_list(diagnosis, tags),
+        mistakes=mistakes,
         selection=selection,
         settings=settings,
-        tables=tables,
+        tables=packed,
+        plotly=packing.deflated(plotly.encode()) if size > LARGE_DATA else plotly,
     )
 
 
-def _linked(run: Run, trend: Trend, findings: Sequence[Finding], falls: Rows) -> list[int]:
-    """The segments that the page links to, beside the flagged ones."""
-    grave = [finding for finding in findings if finding.severity != "note"]
-    return [
-        *(run.place_of[example.segment] for finding in grave for example in finding.examples),
-        *np.flatnonzero(run.is_slice).tolist(),
-        *trend.missing_today()[:MOST_ABSENT_TRENDS],
-        *falls["segment"][::-1].tolist(),
-    ]
-
-
-def _embedded(
-    run: Run, attention: Attention, trend: Trend, falls: Rows, selection: Selection, budget: Budget
-) -> dict[str, payload.Columns]:
-    """The tables of the page, in which a segment is its place among the listed ones."""
-    places = selection.places_among(len(run.segments))
-    falls = falls | {"segment": places[falls["segment"]]}
-    trended = max(1, budget.trend_points // max(1, len(trend.dates) * len(run.models)))
-    return {
-        **payload.segment_tables(run, attention, selection),
-        **chart_rows(run, selection),
-        "disparities": payload.disparities(run, attention, places),
-        "trend": trend.of(selection.listed[:trended]),
-        "falls": take(falls, falls["segment"] >= 0),
+def _sections(run: Run, has_trend: bool) -> dict[str, str]:
+    """By id, in the page's order, the sections that this run has."""
+    options = run.options
+    sections = {
+        "segments": ("Segments", run.present > 1),
+        "heat": ("Heat map", crosses(run)),
+        "slices": ("Slices", options.explore),
+        "groups": ("Groups", options.protected),
+        "detail": ("Curves", True),
+        "detail-swaps": ("Swaps", "swaps" in run.tables),
+        "detail-folds": ("Folds", "folds" in run.tables),
+        "detail-classes": ("Labels" if options.is_multilabel else "Classes", options.is_multiclass),
+        "detail-calibration": ("Calibration", "calibration_ratio" in run.metrics),
+        "detail-stability": ("Reference", "psi" in run.stability),
+        "detail-trend": ("Trend", has_trend),
+        "mistakes": ("Mistakes", "mistakes" in run.tables),
+        "about": ("About this run", True),
     }
+    return {section: name for section, (name, is_there) in sections.items() if is_there}
+
+
+def _linked(diagnosis: Diagnosis, trends: Sequence[PageTrend]) -> list[int]:
+    """The segments that the page links to, beside the flagged ones."""
+    run = diagnosis.run
+    named = (example.segment for finding in diagnosis.findings for example in finding.examples)
+    return [
+        *(run.place_of[name] for name in named if name in run.place_of),
+        *np.flatnonzero(run.is_slice).tolist(),
+        *(segment for trend in trends for segment in trend.falls["segment"][::-1].tolist()),
+    ]
 
 
 def notebook_html(page: str) -> str:
@@ -97,6 +122,13 @@ def notebook_html(page: str) -> str:
     return (
         '<iframe title="AUC report" sandbox="allow-scripts allow-downloads" '
         f'style="width:100%;height:860px;border:0" srcdoc="{html.escape(page)}"></iframe>'
+    )
+
+
+def _link(segment: str, model: str | None) -> str:
+    """As static/address.js writes it."""
+    return f"#segment={quote(segment, safe='')}" + (
+        f"&model={quote(model, safe='')}" if model else ""
     )
 
 
@@ -123,7 +155,8 @@ def _template() -> "Template":
     for name in ("fixed", "difference", "whole", "mass", "percent", "times", "counted", "p_value"):
         environment.filters[name] = getattr(wording, name)
     environment.filters.update(
-        link=lambda segment: f"#segment={quote(segment, safe='')}",
+        link=_link,
+        by_place=overview.by_place,
         css_text=lambda text: "".join(f"\\{ord(character):06x}" for character in text),
     )
     environment.tests["known"] = lambda value: not math.isnan(value)

@@ -1,44 +1,45 @@
-"""The data that the page's script reads. static/data.js unpacks it."""
+"""The tables that the page's script reads. In them a segment is its place among the listed ones."""
 
-import base64
-import json
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from auc_spark.metrics.columns import concat, take
-from auc_spark.report import flags
-from auc_spark.report.attention import FLAGS, Attention
-from auc_spark.report.cards import MEANS
-from auc_spark.report.charts import chart, charts_of, curves, rules, summaries
-from auc_spark.report.charts.looks import looks_of
-from auc_spark.report.fetch import Rows
+from auc_spark.diagnosis import Diagnosis
+from auc_spark.diagnosis.grid import Grid
+from auc_spark.diagnosis.measure import Measure
+from auc_spark.diagnosis.run import OVERALL_ROW
+from auc_spark.report.cards import FOLDS, MEANS
 from auc_spark.report.figures import figures_of
-from auc_spark.report.heat import HeatMap
-from auc_spark.report.run import OVERALL_ROW, Measure, Run
+from auc_spark.report.gates import Gates
+from auc_spark.report.packing import Columns
 from auc_spark.report.selection import Selection
-from auc_spark.report.tones import heat_figures, tones_of
-from auc_spark.report.trend import Trend
+from auc_spark.report.tags import Tags
+from auc_spark.report.tones import tones_of, versus_baseline
 
-STABILITY = "reference_auc change low high p_adjusted mix_effect ranking_effect psi"
-MOST_FALLS = 10
-MOST_NEAR_MISSES = 3
-MOST_DISPARITIES = 20_000
-Columns = Mapping[str, np.ndarray | list]
+STABILITY = (
+    "reference_auc change low high p_adjusted mix_effect ranking_effect ranking_effect_low "
+    "ranking_effect_high psi share reference_share labelled_only"
+)
+# A check's answer in one cell. static/data.js has the same codes.
+NOT_ASKED, CANNOT_TELL, HOLDS, FAILS = range(4)
+MOST_FAILURES = 20_000
+MOST_REASONS = 2_000
 
 
-def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict[str, Columns]:
+def segment_tables(diagnosis: Diagnosis, tags: Tags, selection: Selection) -> dict[str, Columns]:
+    run = diagnosis.run
     listed = selection.listed
 
     def numbers(grids: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         return {name: grid[listed].ravel() for name, grid in grids.items()}
 
+    def named(grid: Grid, names: str) -> dict[str, np.ndarray]:
+        return numbers({name: grid[name] for name in names.split()})
+
     def compared(measure: Measure) -> dict[str, np.ndarray]:
-        names = ("difference", "difference_low", "difference_high", "p_adjusted", "change")
-        return numbers({name: getattr(measure, name) for name in names})
+        names = ("difference", "difference_low", "difference_high", "p_adjusted")
+        change = versus_baseline(diagnosis) if measure is run.primary else measure.change
+        return numbers({name: getattr(measure, name) for name in names} | {"change": change})
 
     shared = {
         name: np.where(run.on_other_rows, run.comparisons[name], np.nan)
@@ -51,9 +52,10 @@ def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict
             "values": run.metrics.of_segment("segment_values", listed),
             "rows": run.sizes[listed],
             "absent": listed >= run.present,
+            "is_period": run.is_period[listed, 0],
         },
         "metrics": {
-            **numbers(figures_of(run, attention)),
+            **numbers(figures_of(run) | {"flags": tags.bits}),
             "undefined_reason": run.metrics.values("undefined_reason", listed),
         },
         "auc_comparisons": {
@@ -62,109 +64,55 @@ def segment_tables(run: Run, attention: Attention, selection: Selection) -> dict
             "ahead": run.comparisons.values("ahead_fpr_ranges", listed),
         },
         "shared": numbers(shared),
-        "tones": numbers(tones_of(run, attention)),
-        "failures": _failures(run, listed),
+        "tones": numbers(tones_of(diagnosis)),
+        "answers": numbers(_answers(diagnosis)),
+        "reasons": _reasons(diagnosis, listed),
     }
     if "gauc_difference" in run.comparisons or run.primary is run.gauc:
         tables["gauc_comparisons"] = compared(run.gauc)
     if run.options.is_multiclass:
-        tables["multiclass"] = numbers({name: run.multiclass[name] for name in MEANS})
+        tables["multiclass"] = named(run.multiclass, MEANS)
+    if "mean_auc" in run.folds:
+        tables["folds"] = named(run.folds, FOLDS)
     if "psi" in run.stability:
-        figures = {name: run.stability[name] for name in STABILITY.split()}
-        tables["stability"] = numbers(figures | {"moved": np.sign(flags.moved(run))})
+        moved = numbers({"moved": -diagnosis.answers["changed"].sign})
+        tables["stability"] = {**named(run.stability, STABILITY), **moved}
     return tables
 
 
-def _failures(run: Run, listed: np.ndarray) -> Columns:
-    places = {run.segments[segment]: place for place, segment in enumerate(listed)}
-    failures = [failure for failure in run.failures if failure.segment in places]
+def answer_codes(fails: np.ndarray, holds: np.ndarray) -> np.ndarray:
+    return np.select([fails, holds], [FAILS, HOLDS], CANNOT_TELL)
+
+
+def _answers(diagnosis: Diagnosis) -> dict[str, np.ndarray]:
+    run, found = diagnosis.run, {}
+    for check in diagnosis.answers.applicable:
+        answer = diagnosis.answers[check.name]
+        codes = answer_codes(answer.fails, answer.holds)
+        # A baseline has nothing to be worse than, and a plain score has no calibration.
+        is_moot = np.isnan(answer.size).all(axis=0) & run.defined[OVERALL_ROW]
+        found[check.name] = np.where(check.asks(run) & ~is_moot, codes, NOT_ASKED)
+    return found
+
+
+def _reasons(diagnosis: Diagnosis, listed: np.ndarray) -> Columns:
+    """What each check saw where it fails, in the most important segments."""
+    models = len(diagnosis.run.models)
+    names = [check.name for check in diagnosis.answers.applicable]
+    fails = np.stack([diagnosis.answers[name].fails[listed].ravel() for name in names], axis=1)
+    slots, checks = (places[:MOST_REASONS] for places in fails.nonzero())
+    words = [
+        diagnosis.tell(names[check], int(listed[slot // models]), slot % models)
+        for slot, check in zip(slots.tolist(), checks.tolist(), strict=True)
+    ]
+    return {"slot": slots, "check": checks, "words": words}
+
+
+def failures(gates: Gates) -> Columns:
+    """By name, so that a printout has those of the segments that are not listed too."""
+    kept = gates.failures[:MOST_FAILURES]
+    texts = ("gate", "model", "segment", "cause")
     return {
-        "segment": [places[failure.segment] for failure in failures],
-        **{name: [getattr(f, name) for f in failures] for name in ("gate", "model", "cause")},
+        **{name: [getattr(failure, name) for failure in kept] for name in texts},
+        "value": np.array([failure.value for failure in kept], float),
     }
-
-
-def disparities(run: Run, attention: Attention, places: np.ndarray) -> Rows:
-    """`places` is each segment's place in the page, or -1."""
-    rows = attention.disparities
-    segment, model = np.divmod(rows["slot"], len(run.models))
-    rows = rows | {"slot": places[segment] * len(run.models) + model}
-    shown = np.flatnonzero(places[segment] >= 0)
-    return take(rows, shown[np.argsort(rows["slot"][shown], kind="stable")][:MOST_DISPARITIES])
-
-
-def heat_maps(maps: Sequence[HeatMap], places: np.ndarray) -> list[dict[str, Any]]:
-    listed = []
-    for heat in maps:
-        segments = np.where(heat.segments < 0, -1, places[heat.segments])
-        is_cut = bool(np.any((segments < 0) & (heat.segments >= 0)))
-        remark = heat.remark + is_cut * " A blank cell has no rows, or is not in this file."
-        listed.append(asdict(heat) | {"segments": segments.tolist(), "remark": remark})
-    return listed
-
-
-def worst_falls(trend: Trend) -> tuple[Rows, list[int]]:
-    """Each date's clearest falls, and the number of segments that clearly fell on it."""
-    worst = []
-    counts = []
-    for date in range(len(trend.dates)):
-        falls = trend.falls_on(date)
-        clear = falls["proven"] > 0
-        counts.append(len(set(falls["segment"][clear].tolist()) - {OVERALL_ROW}))
-        # A bad day may be spread so thinly that no segment proves it: then the nearest misses.
-        falls = take(falls, clear) if counts[-1] else falls
-        _, first = np.unique(falls["segment"], return_index=True)
-        worst.append(take(falls, np.sort(first)[: MOST_FALLS if counts[-1] else MOST_NEAR_MISSES]))
-    return (concat(worst) if worst else {"segment": np.zeros(0, int)}), counts
-
-
-def settings(run: Run, selection: Selection) -> dict[str, Any]:
-    options = run.options
-    return {
-        "models": run.models,
-        "looks": looks_of(run.models),
-        "baselines": run.baselines,
-        "lowerIsPositive": [series.lower_is_positive for series in run.series],
-        # A share of positives means little when each class is positive in turn.
-        "targets": [] if options.is_multiclass else list(run.targets.items()),
-        "classModels": run.info.models if options.is_multiclass else [],
-        "primary": run.primary.name,
-        "heatFigures": heat_figures(run),
-        "heatRowHeight": summaries.HEAT_ROW_HEIGHT,
-        "weighted": bool(options.weight),
-        "maxFpr": options.max_fpr,
-        "digits": run.digits,
-        "gates": [verdict["name"] for verdict in run.gates],
-        "flags": [{"name": flag.name, "tone": flag.tone} for flag in FLAGS],
-        "rules": [rule._asdict() for rule in rules.RULES],
-        "rates": curves.RATES,
-        "charts": {kind: _plain(definition) for kind, definition in charts_of(run).items()},
-        "layout": chart.LAYOUT,
-        "alone": chart.ALONE | {"extraHeight": chart.ALONE_EXTRA_HEIGHT},
-        "charted": selection.charted,
-        "full": selection.full,
-    }
-
-
-def _plain(definition: chart.Chart) -> dict[str, Any]:
-    return vars(definition) | {"layers": [vars(layer) for layer in definition.layers]}
-
-
-def packed(tables: Mapping[str, Columns]) -> dict[str, dict[str, dict[str, str]]]:
-    return {
-        table: {name: _pack(column) for name, column in columns.items()}
-        for table, columns in tables.items()
-    }
-
-
-def _pack(column: np.ndarray | list) -> dict[str, str]:
-    """Numbers travel as doubles, so thresholds keep every digit, and infinity too."""
-    if isinstance(column, list):
-        return {"json": deflated(json.dumps(column, separators=(",", ":")).encode())}
-    # All first bytes, then all second bytes, and so on: like bytes compress far better.
-    planes = column.astype("<f8").view(np.uint8).reshape(-1, 8).T
-    return {"doubles": deflated(planes.tobytes())}
-
-
-def deflated(raw: bytes) -> str:
-    return base64.b64encode(zlib.compress(raw, 3)).decode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auc_spark.report.run import OVERALL_ROW, Run
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,11 @@ class Selection:
     """The listed segments, most important first; each further level is a prefix of them."""
 
     listed: np.ndarray
+    # Each of the run's segments' place among the listed ones, or -1.
+    places: np.ndarray
     charted: int
     full: int
     thinned_to: int
-
-    def places_among(self, segments: int) -> np.ndarray:
-        """Each of the run's segments' place in the page, or -1."""
-        places = np.full(segments, -1)
-        places[self.listed] = np.arange(len(self.listed))
-        return places
 
 
 def select(
@@ -51,31 +47,35 @@ def select(
     models = len(run.models)
     options = run.options
     wanted = dict.fromkeys([OVERALL_ROW, *flagged])
-    # The rest by size, as the segments of a coarse segmentation are the large ones.
-    by_size = np.argsort(-run.sizes, kind="stable").tolist()
+    # The rest by size, since a coarse segmentation has the large ones. Periods come last.
+    by_size = np.lexsort((-run.sizes, run.is_period[:, 0])).tolist()
     order = [*dict.fromkeys([*wanted, *named, *by_size])]
     most = max(1, budget.listed_rows // models)
     before_cells = max(most - most // 4, most - len(cells))
     listed = np.array([*dict.fromkeys([*order[:before_cells], *cells, *order])][:most])
+    places = np.full(len(run.segments), -1)
+    places[listed] = np.arange(len(listed))
 
     points = np.minimum(run.sizes[listed] + 1, 4 * options.bins) * models
     thresholds = max(len(options.thresholds_of(model)) for model in run.info.models)
     targets = 2 * len(options.fpr_targets) + len(options.tpr_targets) + len(options.top_shares)
-    targets += len(options.top_counts) + len(options.precision_targets)
+    targets += 2 * len(options.top_counts) + len(options.precision_targets)
+    # A reference and `swaps` each add about as many rows again.
+    rows = (3 + targets + thresholds) * (1 + ("psi" in run.stability) + options.swaps)
     charted = min(
         _fitting(points, budget.points_read),
         max(1, budget.charted_curves // models),
-        max(1, budget.table_rows // (models * (3 + targets + thresholds))),
+        max(1, budget.table_rows // (models * rows)),
     )
     # Weighted counts are fractions, which take twice the room of whole numbers.
     room = 0.5 if options.weight else 1
     if points[:charted].sum() <= room * (budget.full_points + budget.thinned_points):
-        return Selection(listed, charted, charted, 4 * options.bins)
+        return Selection(listed, places, charted, charted, 4 * options.bins)
     full = min(charted, len(wanted), _fitting(points, room * budget.full_points))
     if points[0] > room * (budget.full_points + budget.thinned_points):
         full = 0
     thinned_to = int(room * budget.thinned_points / (models * max(1, charted - full)))
-    return Selection(listed, charted, full, max(2, thinned_to))
+    return Selection(listed, places, charted, full, max(2, thinned_to))
 
 
 def _fitting(costs: np.ndarray, budget: float) -> int:

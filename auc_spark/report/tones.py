@@ -1,86 +1,89 @@
-"""The figures that a heat map can show, and each cell's colour."""
+"""The figures that a heat map can show, and each cell's colour, from the cell's own test."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from auc_spark.report import flags
-from auc_spark.report.attention import Attention
+from auc_spark.diagnosis import Diagnosis, Run
+from auc_spark.diagnosis.run import OVERALL_ROW
 from auc_spark.report.charts import scales
 from auc_spark.report.charts.chart import weighted
-from auc_spark.report.run import OVERALL_ROW, Run
 
 # The gap in AUC, and the logarithm of a calibration ratio, that get the strongest colour.
 AUC_REACH, RATIO_REACH = 0.15, 1.0
+# A cell that fails its test has this much colour, however small its gap is.
+FAINTEST = 0.25
 
 
-def tones_of(run: Run, attention: Attention) -> dict[str, np.ndarray]:
+class _Figure(NamedTuple):
+    name: str
+    # With {model} and {baseline}.
+    label: str
+    # Where it is in the page's tables, and the function of static/format.js that prints it.
+    table: str
+    column: str
+    format: str
+    scale: scales.Scale
+
+
+def level_answers(diagnosis: Diagnosis) -> tuple[np.ndarray, np.ndarray]:
+    """Where the primary metric is too low, and where it is shown not to be."""
+    answers = diagnosis.answers
+    fails = np.any([answers[name].fails for name in ("constant", "inverted", "weak", "low")], 0)
+    return fails, ~fails & (answers["weak"].holds | answers["low"].holds)
+
+
+def versus_baseline(diagnosis: Diagnosis) -> np.ndarray:
+    """1 where a model is better and -1 where it is worse, as its card and the findings count."""
+    run = diagnosis.run
+    return np.where(run.is_overall, run.primary.change, -diagnosis.answers["worse"].sign)
+
+
+def tones_of(diagnosis: Diagnosis) -> dict[str, np.ndarray]:
     """From -1 to 1: 0 where a cell holds, and NaN where the data cannot tell."""
-    measure = run.primary
-
-    def tone(sign: np.ndarray, size: np.ndarray, reach: float) -> np.ndarray:
-        strength = np.minimum(1, 0.25 + np.nan_to_num(np.abs(size)) / reach)
-        return np.where(run.judged, sign * strength, np.nan).round(2)
-
-    low = np.maximum.reduce([attention[flag] for flag in ("inverted", "weak", "low")]) > 0
-    ratio = np.log(run.metrics["calibration_ratio"].clip(1e-9))
-    off = attention["miscalibrated"] > 0
+    primary = diagnosis.run.primary
+    too_low, is_sound = level_answers(diagnosis)
+    worse, changed, off = (diagnosis.answers[n] for n in ("worse", "changed", "miscalibrated"))
+    gap = primary.value - primary.value[OVERALL_ROW]
     return {
-        "level": tone(-1.0 * low, measure.value - measure.value[OVERALL_ROW], AUC_REACH),
-        "difference": tone(measure.change, measure.difference, AUC_REACH),
-        "change": tone(np.sign(flags.moved(run)), run.stability["change"], AUC_REACH),
-        "calibration": tone(np.sign(ratio) * off, ratio, RATIO_REACH),
+        "level": _tone(-1 * too_low, is_sound, gap / AUC_REACH),
+        "difference": _tone(versus_baseline(diagnosis), worse.holds, worse.size / AUC_REACH),
+        "change": _tone(-changed.sign, changed.holds, changed.size / AUC_REACH),
+        "calibration": _tone(off.sign, off.holds, off.size / RATIO_REACH),
     }
 
 
+def _tone(sign: np.ndarray, holds: np.ndarray, size: np.ndarray) -> np.ndarray:
+    strength = np.fmin(1, FAINTEST + np.abs(size))
+    return np.where((sign != 0) | holds, sign * strength, np.nan).round(2)
+
+
 def heat_figures(run: Run) -> list[dict[str, Any]]:
-    """For static/heat.js: where each figure is in the page's tables, and which models have it."""
-    primary = run.primary
-    everyone = np.ones(len(run.models), bool)
-
-    def figure(
-        name: str, label: str, source: str, style: str, scale: scales.Scale, has: np.ndarray
-    ) -> dict[str, Any]:
-        table, column = source.split(".")
-        labels = [label.format(model=s.name, baseline=s.baseline) for s in run.series]
-        choices = [
-            {"model": m, "label": weighted(run, labels[m])} for m in has.nonzero()[0].tolist()
-        ]
-        where = {"table": table, "column": column, "format": style}
-        return {"name": name, "scale": asdict(scale), "choices": choices, **where}
-
-    return [
-        figure(
-            "level",
-            f"{primary.label} of {{model}}",
-            f"metrics.{primary.name}",
-            "metric",
-            scales.LOW_OR_HIGH,
-            everyone,
-        ),
-        figure(
-            "difference",
-            "{model} \N{MINUS SIGN} {baseline}",
-            f"{primary.name}_comparisons.difference",
-            "signed",
-            scales.WORSE_OR_BETTER,
-            np.array([series.baseline is not None for series in run.series]),
-        ),
-        figure(
-            "change",
-            "Change in AUC of {model} since the reference",
-            "stability.change",
-            "effect",
-            scales.WORSE_OR_BETTER,
-            everyone & ("psi" in run.stability),
-        ),
-        figure(
-            "calibration",
-            "Calibration of {model}",
-            "metrics.calibration_ratio",
-            "times",
-            scales.UNDER_OR_OVER,
-            ~np.isnan(run.metrics["calibration_ratio"]).all(axis=0),
-        ),
+    """For static/heat.js: each figure, and the models that have it."""
+    name, label = run.primary.name, run.primary.label
+    versus = "{model} \N{MINUS SIGN} {baseline}"
+    since = "Change in AUC of {model} since the reference"
+    calibration = "Calibration of {model}"
+    figures = [
+        _Figure("level", label + " of {model}", "metrics", name, "metric", scales.LEVEL),
+        _Figure("difference", versus, f"{name}_comparisons", "difference", "signed", scales.CHANGE),
+        _Figure("change", since, "stability", "change", "effect", scales.CHANGE),
+        _Figure("calibration", calibration, "metrics", "calibration_ratio", "times", scales.RATIO),
     ]
+    has = {
+        "level": [True] * len(run.models),
+        "difference": [series.baseline for series in run.series],
+        "change": ["psi" in run.stability] * len(run.models),
+        "calibration": ~np.isnan(run.metrics["calibration_ratio"]).all(axis=0),
+    }
+    described = []
+    for figure in figures:
+        labels = [figure.label.format(model=s.name, baseline=s.baseline) for s in run.series]
+        choices = [
+            {"model": model, "label": weighted(run, label)}
+            for model, label in enumerate(labels)
+            if has[figure.name][model]
+        ]
+        described.append(figure._asdict() | {"scale": asdict(figure.scale), "choices": choices})
+    return described

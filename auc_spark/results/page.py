@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auc_spark.errors import run_failures_explained
+from auc_spark.gates import Verdict
 from auc_spark.report import Report
-from auc_spark.results.gates import Verdict
 from auc_spark.results.past import trend
 from auc_spark.results.storage import Storage
 from auc_spark.results.tables import Tables
@@ -35,6 +35,7 @@ def report_of(result: Tables, context: Context) -> Report:
         tables=result.held,
         info=result.info,
         gates=list(context.verdicts),
-        history=trend(storage, date, result.info) if storage and date else None,
+        history=trend(storage, date, result) if storage and date else None,
         date=date,
+        run_id=context.run_id,
     )

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 import numpy as np
 
+from auc_spark.gates import judge
 from auc_spark.report import render_html
-from auc_spark.results.gates import judge
 
 _PIXEL = """([id, trace, share]) => {
     const chart = document.getElementById(id);

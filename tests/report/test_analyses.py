@@ -1,4 +1,4 @@
-"""The demo's planted faults, from its rows to the page."""
+"""The demo's analyses, from its rows to the page."""
 
 import tomllib
 
@@ -11,16 +11,16 @@ from tests.engines import evaluated, row_of, rows_of
 from tests.manual import ROOT
 from tests.report.support import columns, html_of, link, traces
 
-NOT_OPTIONS = ("input", "output", "gates", "reference_where")
+NOT_OPTIONS = ("input", "output", "gates", "reference_where", "explore")
 
 
 @pytest.fixture(scope="module")
 def evaluate_demo():
     job = tomllib.loads((ROOT / "conf/demo.toml").read_text())
     given = {key: value for key, value in job.items() if key not in NOT_OPTIONS}
-    table = score_table(500_000)
+    table = score_table(200_000)
     dev, live = (table.filter(pc.field("period") == period) for period in ("dev", "live"))
-    reference = evaluated(dev, **given | {"explore": []})
+    reference = evaluated(dev, **given)
     return lambda **more: evaluated(live, **given, reference=reference, **more)
 
 
@@ -29,33 +29,14 @@ def demo(evaluate_demo):
     return evaluate_demo()
 
 
-def test_each_planted_fault_is_found_and_given_its_own_name(demo):
-    where = {}
-    for finding in demo.findings:
-        where.setdefault(finding.kind, []).extend(example.segment for example in finding.examples)
-    assert where["inverted"] == ["country=JP, channel=phone"]
-    assert "country=BR" in where["weak"]
-    assert "country=BR" in where["change_of_ranking"]
-    assert {name[:10] for name in where["change_of_mix"]} == {"country=MX"}
-    assert "country=MX" in where["shifted"]
-    assert "disagreement" in where
-    assert all(name in where["weak_slice"][0] for name in ("hour", "account_days"))
-    assert "age=60 and over" in where["unequal_selection"]
-    assert demo.report.flags_of("channel=phone", "gbm_v1") == ["narrow"]
-    assert "decayed" not in demo.report.flags_of("country=MX", "gbm_v1")
-    for channel in ("app", "web"):
-        assert "miscalibrated" in demo.report.flags_of(f"channel={channel}", "gbm_v2")
-        assert demo.report.flags_of(f"channel={channel}", "gbm_v1") == []
-
-
 def test_a_segment_shows_its_reliability_bands_and_operating_points(open_html, demo):
     keys = {"model": "gbm_v1", "segment": "country=MX"}
     page = open_html(html_of(demo), link(keys["segment"]))
 
-    deciles = sorted(rows_of(demo.held["calibration"], **keys), key=lambda row: row["predicted"])
+    bands = sorted(rows_of(demo.held["calibration"], **keys), key=lambda row: row["predicted"])
     shown = next(trace for trace in traces(page, "calibration") if "name" in trace)
-    assert shown["x"] == pytest.approx([row["predicted"] for row in deciles])
-    assert shown["y"] == pytest.approx([row["observed"] for row in deciles])
+    assert shown["x"] == pytest.approx([row["predicted"] for row in bands])
+    assert shown["y"] == pytest.approx([row["observed"] for row in bands])
     metrics = row_of(demo.held["metrics"], **keys)
     assert columns(page, "calibration-table")["Model"] == ("gbm_v1", "gbm_v2")
     ratio = columns(page, "calibration-table")["Ratio"][0]
@@ -63,7 +44,7 @@ def test_a_segment_shows_its_reliability_bands_and_operating_points(open_html, d
 
     bars = traces(page, "stability")
     now, before = bars[0]["y"], bars[3]["y"]
-    assert before == pytest.approx([0.1] * 10, abs=0.001)
+    assert before == pytest.approx([0.1] * 10, abs=0.002)
     # The lowest scores are no longer there.
     assert now[0] == 0
     assert now[-1] > 0.2

@@ -128,7 +128,7 @@ def test_on_a_log_scale_a_curve_claims_no_tpr_that_a_threshold_cannot_give(open_
 
 def test_a_segment_without_a_curve_and_a_stale_link_say_why(open_report, segment_of):
     page = open_report(link(segment_of("no fraud")))
-    assert "needs both classes" in page.inner_text("#detail-notice")
+    assert "of both classes" in page.inner_text("#detail-notice")
     assert "no positives" in page.inner_text("#detail-metrics")
     page.evaluate("location.hash = '#segment=place%3Dgone'")
     expect(page.locator("#detail-notice")).to_contain_text("place=gone is not in this file")

@@ -6,7 +6,6 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from auc_spark import OptionError
-from auc_spark.cli.printing import print_table
 from tests.engines import evaluated
 from tests.report.support import link, picture_of, traces
 
@@ -103,16 +102,3 @@ def test_flat_metrics_has_one_key_that_mlflow_accepts_for_each_figure():
         assert type(value) is float
         assert np.isfinite(value)
     assert all(key.count("/") == 1 for key in result.flat_metrics(segments=False))
-
-
-def test_the_terminal_shows_what_needs_attention_and_how_to_see_the_rest(result, segment_of, capfd):
-    print_table(result, None, "table")
-    printed, said = capfd.readouterr()
-    lines = printed.splitlines()[1:]
-    assert len(lines) == 2 * 4
-    assert all(line.startswith(("overall", segment_of("=1+1"))) for line in lines)
-    assert "inverted" in lines[3]
-    assert "--show metrics" in said
-    for name, form in (("metrics", "table"), (None, "csv")):
-        print_table(result, name, form)
-        assert len(capfd.readouterr().out.splitlines()) == 1 + len(result.to_arrow("metrics"))

@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
 from auc_spark.report import notebook_html
 from tests.engines import evaluated
-from tests.report.support import html_of
+from tests.report.support import html_of, traces
 
 
 def test_the_first_screen_shows_the_figures_of_the_tables(open_report, rows_of, scores, segment_of):
@@ -95,6 +96,25 @@ def test_an_auditor_finds_the_title_source_time_formulas_and_own_grades(open_htm
 
     page = open_html(html_of(evaluated(rows, **given, grades=[])))
     assert not any(word in page.inner_text("body") for word in ("usable", "rule of thumb"))
+
+
+def test_the_page_counts_the_rows_that_a_join_of_labels_matched():
+    labels = pa.table({"id": [3, 2, 1, 0, 8, 9], "y": [0, 0, 1, 1, 1, 1]})
+    rows = {"id": range(5), "s": [0.9, 0.4, 0.5, 0.1, 0.3]}
+    page = html_of(evaluated(rows, label="y", scores=["s"], id="id", label_input=labels))
+    assert "labels joined to 4 of the rows" in page
+    assert "4 rows matched\n1 did not, and have no label\n2 of its own left over" in page
+
+
+def test_with_no_labels_yet_the_page_shows_the_scores_against_the_reference(open_html):
+    given = {"label": "y", "scores": ["s"]}
+    reference = evaluated({"y": np.arange(1_000) % 2, "s": np.arange(1_000) // 500}, **given)
+    rows = {"y": pa.nulls(1_000, pa.int64()), "s": np.arange(1_000) // 800}
+    page = open_html(html_of(evaluated(rows, **given, reference=reference)))
+    assert "no row has a label yet" in page.inner_text("#run-facts")
+    psi = 0.3 * np.log(0.8 / 0.5) - 0.3 * np.log(0.2 / 0.5)
+    assert f"PSI {psi:.2f} against the reference" in page.inner_text(".card")
+    assert traces(page, "stability")[0]["y"] == pytest.approx([0.8, 0.2])
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
     open_report, rows_of, scores, segment_of, monkeypatch
 ):
     monkeypatch.setattr("auc_spark.report.page.LARGE_DATA", 0)
-    budget = Budget(listed_rows=20, charted_curves=12, full_points=7_000, thinned_points=100)
+    budget = Budget(listed_rows=20, charted_curves=12, full_points=3_500, thinned_points=100)
     page = open_report(budget=budget)
     total = len(rows_of("metrics", model=scores.models[0])) - 1
     notice = page.inner_text("#left-out")
@@ -107,7 +107,7 @@ def test_a_page_over_budget_keeps_what_is_flagged_and_says_what_it_left_out(
         return name, {row["fpr"] for row in saved} <= set(drawn), page.inner_text("#detail-notice")
 
     assert open_row(0) == (segment_of("=1+1"), True, "")
-    others = [open_row(index) for index in range(3, 9)]
+    others = [open_row(index) for index in range(1, 9)]
     assert any(not whole and "fewer points" in notice for _, whole, notice in others)
     assert sum("not in this file" in notice for *_, notice in others) == 4
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pytest
 
 from auc_spark.arrow import from_arrow
-from auc_spark.report import fetch, render_html
-from auc_spark.report.series import by_series, name_of
+from auc_spark.diagnosis import fetch
+from auc_spark.diagnosis.series import by_series, name_of
+from auc_spark.report import render_html
 
 
 @pytest.mark.core

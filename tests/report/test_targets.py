@@ -1,13 +1,10 @@
 """Several classes, and several labels."""
 
-import re
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
-from auc_spark.cli.printing import print_table
 from auc_spark.report.selection import Budget, select
 from tests.engines import evaluated
 from tests.report.support import columns, html_of, lay_out_for_paper, link, picture_of, traces
@@ -81,10 +78,10 @@ def test_a_flag_leads_to_its_class_though_there_is_no_room_for_all(open_html):
     assert "new · 7" in page.inner_text("#detail-charts .legend")
 
 
-def test_classes_reach_the_findings_the_plots_the_flat_keys_and_the_terminal(animals, capfd):
+def test_classes_reach_the_findings_the_plots_and_the_flat_keys(animals):
     result, truth, chances = animals
     texts = {finding.kind: finding.text for finding in result.findings}
-    assert re.search("old tells (<b>dog from fox|fox from <b>dog)", texts["hardest_pair"])
+    assert "<b>dog and fox" in texts["hardest_pair"]
     assert "new · fox" in texts["versus_baseline"]
     assert "better than old overall" in texts["versus_baseline"]
     names = [trace.name for trace in result.plot("gains", models="new").data if trace.name]
@@ -94,10 +91,18 @@ def test_classes_reach_the_findings_the_plots_the_flat_keys_and_the_terminal(ani
         roc_auc_score(truth == 3, chances["new"][:, 3])
     )
     assert flat["new/place/park/classes_used"] == 3
-    print_table(result, None, "table")
-    printed = capfd.readouterr().out
-    assert f"{flat['old/hand_till_auc']:.4f}" in printed
-    assert "owl" in printed
+
+
+def test_several_labels_are_the_classes_of_one_model(open_html):
+    random = np.random.default_rng(0)
+    labels = {name: random.random(1_000) < 0.3 for name in ("toxic", "insult")}
+    scores = {f"p_{name}": y + random.standard_normal(1_000) for name, y in labels.items()}
+    result = evaluated(labels | scores, label=list(labels), scores={"bert": list(scores)})
+    page = open_html(html_of(result))
+    macro = np.mean([*map(roc_auc_score, labels.values(), scores.values())])
+    assert page.locator(".card .auc").all_inner_texts() == [f"{macro:.3f}"]
+    assert "over 2 of 2 labels" in page.inner_text(".card")
+    assert not any(word in page.inner_text("main") for word in ("Hand and Till", "Pairs of"))
 
 
 def test_each_model_is_shown_with_its_own_label_and_baseline(open_html):

@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 from scipy.special import ndtr, ndtri
 
+from auc_spark.diagnosis.fetch import fetch, in_order
 from auc_spark.report.charts.rows import along_roc, thin
-from auc_spark.report.fetch import fetch, in_order
 
 POINTS = 800
 

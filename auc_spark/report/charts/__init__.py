@@ -1,14 +1,15 @@
 """Every chart, defined once. figure.py draws one in Python, and static/plot.js in the page.
 
 To add a chart, write a function that gives its `Chart`, or None if its analysis did not run, and
-name it here. If it needs a table that no chart reads yet, add a reader to rows.py.
+name it here. If it needs a table that no chart reads yet, add a reader to rows.py. The trend is
+apart, in over_time.py, as it has a chart for each figure.
 """
 
 from collections.abc import Callable
 
-from auc_spark.report.charts import bands, curves, summaries
+from auc_spark.diagnosis.run import Run
+from auc_spark.report.charts import bands, curves, folds, summaries
 from auc_spark.report.charts.chart import Chart
-from auc_spark.report.run import Run
 
 KINDS: dict[str, Callable[[Run], Chart | None]] = {
     "roc": curves.roc,
@@ -21,7 +22,7 @@ KINDS: dict[str, Callable[[Run], Chart | None]] = {
     "stability": bands.shares,
     "band_rates": bands.rates,
     "class_pairs": summaries.class_pairs,
-    "trend": summaries.trend,
+    "folds": folds.mean_roc,
     "segments": summaries.segments,
     "heat": summaries.heat,
 }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from auc_spark.diagnosis.run import Run
 from auc_spark.report.charts.chart import (
     COLOUR,
     INK,
@@ -16,13 +17,11 @@ from auc_spark.report.charts.chart import (
     series,
     weighted,
 )
-from auc_spark.report.charts.formula import Formula, above_zero, column
-from auc_spark.report.run import Run
+from auc_spark.report.charts.formula import Formula, above_zero, column, pick
+from auc_spark.report.charts.looks import as_plotly_text
 
 BAND = column("band")
 BAND_AXIS = axis("The reference's score bands, least positive first", dtick=1, showgrid=False)
-_SCORES = {"text": column("score_to"), "customdata": column("score_from")}
-_SPAN = "Scores %{text:.4~g} to %{customdata:.4~g}"
 
 
 def calibration(run: Run) -> Chart | None:
@@ -64,13 +63,12 @@ def shares(run: Run) -> Chart | None:
 
     def bars(share: str, when: str, **trace: Any) -> Layer:
         bar = {"type": "bar", "x": BAND, "y": column(share), "offsetgroup": column("name")}
-        tip = {"textposition": "none", "hovertemplate": hover(_SPAN, f"{when} %{{y}}")}
-        return Layer("bands", bar | named() | _SCORES | tip | trace)
+        return Layer("bands", bar | named() | _tip(run, when) | {"textposition": "none"} | trace)
 
     outline = {"color": "rgba(0,0,0,0)", "line": {"color": INK, "width": 1}}
     return Chart(
         "Scores against the reference",
-        "Bars are this run, outlines the reference. A difference is a change of mix.",
+        "Bars are this run, outlines the reference. The PSI sums their differences.",
         [
             bars("share", "This run", marker={"color": COLOUR}),
             bars("reference_share", "Reference", marker=outline, showlegend=False),
@@ -85,13 +83,12 @@ def rates(run: Run) -> Chart | None:
         return None
 
     def line(rate: str, when: str, **trace: Any) -> Layer:
-        tip = hover(_SPAN, f"{when} %{{y}}")
-        return series("bands", BAND, column(rate), hovertemplate=tip, **_SCORES, **trace)
+        return series("bands", BAND, column(rate), **_tip(run, when), **trace)
 
-    faint = {"opacity": 0.45, "line": {"width": 1.5}, "showlegend": False}
+    faint = {"mode": "lines+markers", "opacity": 0.4, "line": {"width": 1.5}, "showlegend": False}
     return Chart(
         "Positive rate in each band",
-        "Pale lines are the reference. A flatter line now is a loss of ranking.",
+        "Pale lines are the reference. Where they part, a score means something else now.",
         [
             line("reference_positive_rate", "Reference", **faint),
             line("positive_rate", "This run", mode="lines+markers"),
@@ -99,6 +96,15 @@ def rates(run: Run) -> Chart | None:
         layout(BAND_AXIS, _share_axis(run, "Positive rate")),
         section="stability",
     )
+
+
+def _tip(run: Run, when: str) -> dict[str, Any]:
+    ends = column("score_to"), column("score_from")
+    span = "Scores %{text:.4~g} to %{customdata:.4~g}"
+    if ratings := [as_plotly_text(rating) for rating in run.options.ratings]:
+        ends = pick(ratings, column("first_rating")), pick(ratings, column("last_rating"))
+        span = "Ratings %{text} to %{customdata}"
+    return {"text": ends[0], "customdata": ends[1], "hovertemplate": hover(span, f"{when} %{{y}}")}
 
 
 def _share_axis(run: Run, title: str) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from auc_spark.diagnosis.run import Run
 from auc_spark.report.charts.formula import Formula, column
-from auc_spark.report.run import Run
 
 # As in static/base.css.
 INK = "#17202c"
@@ -69,6 +69,10 @@ class Chart:
     height: int = 330
     per_row: int = 0
     per_name_line: int = 0
+
+    def as_plain(self) -> dict[str, Any]:
+        """For the page."""
+        return vars(self) | {"layers": [vars(layer) for layer in self.layers]}
 
 
 def layout(x: dict[str, Any], y: dict[str, Any], **more: Any) -> dict[str, Any]:

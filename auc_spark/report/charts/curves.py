@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from auc_spark.diagnosis.run import Run
 from auc_spark.report.charts import rules
 from auc_spark.report.charts.chart import (
     Chart,
@@ -14,7 +15,6 @@ from auc_spark.report.charts.chart import (
     weighted,
 )
 from auc_spark.report.charts.formula import backfilled, column, pick
-from auc_spark.report.run import Run
 
 TP, FP, POSITIVES, NEGATIVES = map(column, ("tp", "fp", "positive_mass", "negative_mass"))
 TPR = TP / POSITIVES

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from auc_spark.diagnosis import Diagnosis
+from auc_spark.diagnosis.fetch import Rows
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
+from auc_spark.diagnosis.wording import fixed, listed
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.metrics.columns import length, take
-from auc_spark.report.attention import Attention
 from auc_spark.report.charts import KINDS, summaries
 from auc_spark.report.charts.chart import ALONE, ALONE_EXTRA_HEIGHT, LAYOUT, Chart, Layer, weighted
 from auc_spark.report.charts.formula import worked_out
 from auc_spark.report.charts.looks import as_plotly_text, looks_of
+from auc_spark.report.charts.over_time import trend_chart
 from auc_spark.report.charts.rows import read_rows
-from auc_spark.report.fetch import Rows
 from auc_spark.report.figures import figures_of
 from auc_spark.report.heat import crosses, heat_map
-from auc_spark.report.run import OVERALL_ROW, Run
 from auc_spark.report.tones import tones_of
-from auc_spark.report.trend import Trend
-from auc_spark.report.wording import fixed, listed
+from auc_spark.report.trends import by_date, remarks_on, trended_figures
 from auc_spark.schema import SLICE
 
 if TYPE_CHECKING:
@@ -32,7 +34,9 @@ _NEEDS = {
     "calibration_log": "`probabilities`",
     "stability": "a reference period",
     "band_rates": "a reference period",
-    "trend": "a result that was loaded with its date, from a folder that has earlier dates",
+    "trend": "`time` and `every`, or a result that was loaded with its date, from a folder that "
+    "has earlier dates",
+    "folds": "`fold`",
     "class_pairs": "more than two `classes`",
     "heat": "a cross of two columns in `segments`",
 }
@@ -49,37 +53,27 @@ class _View(NamedTuple):
 
 
 def figure(
-    run: Run,
-    attention: Attention,
-    trend: Trend,
+    diagnosis: Diagnosis,
+    flagged: list[int],
     kind: str,
     segment: str | None,
     models: str | Sequence[str] | None,
+    metric: str | None = None,
+    every: str | None = None,
 ) -> "Figure":
     from plotly.graph_objects import Figure
 
-    chart = KINDS[_one_of("chart", kind, list(KINDS))](run)
-    if chart is None:
-        raise OptionError(f"The chart {kind!r} needs {_NEEDS[kind]}.")
-    figures = figures_of(run, attention)
-    if kind == "segments":
-        shown = _named(run, models)
-        view = _View(segment or "", shown, {"segments": _segment_rows(run, attention, segment)})
-    elif kind == "heat":
-        model = _model_of_heat_map(run, models)
-        cells = _cell_rows(run, attention, segment, model)
-        about = weighted(run, f"{run.primary.label} of {run.models[model]}")
-        view = _View(about, [model], {"cells": cells})
-        lines = len(set(cells["down"]))
-        chart = replace(chart, height=chart.height + summaries.HEAT_ROW_HEIGHT * lines)
+    run = diagnosis.run
+    if _one_of("chart", kind, [*KINDS, "trend"]) == "trend":
+        chart, view = _over_time(diagnosis, _named(run, models), segment, metric, every)
+    elif metric or every:
+        raise OptionError("`metric` and `every` are for the chart 'trend' only.")
     else:
-        view = _of_segment(run, trend, chart, _named(run, models), segment)
-    if kind == "class_pairs":
-        view = _pairs_of_first_model(run, view)
+        chart, view = _view_of(diagnosis, flagged, kind, segment, models)
     if not all(np.isin(rows["slot"], view.models).any() for rows in view.rows.values()):
         raise OptionError(f"{view.about} has no {kind} chart: it lacks a class, or these figures.")
 
-    looks = looks_of(run.models)
+    figures, looks = figures_of(run), looks_of(run.models)
     scopes = {
         model: {name: grid[view.segment, model] for name, grid in figures.items()} | looks[model]
         for model in view.models
@@ -88,17 +82,63 @@ def figure(
     return Figure(traces, _layout(chart, view, looks))
 
 
-def _of_segment(
-    run: Run, trend: Trend, chart: Chart, models: list[int], segment: str | None
-) -> _View:
-    name = _one_of("segment", segment or run.segments[OVERALL_ROW], run.segments)
-    place = run.place_of[name]
-    needed = {layer.rows for layer in chart.layers if layer.rows}
+def _view_of(
+    diagnosis: Diagnosis,
+    flagged: list[int],
+    kind: str,
+    segment: str | None,
+    models: str | Sequence[str] | None,
+) -> tuple[Chart, _View]:
+    run = diagnosis.run
+    chart = KINDS[kind](run)
+    if chart is None:
+        raise OptionError(f"The chart {kind!r} needs {_NEEDS[kind]}.")
+    if kind == "segments":
+        rows = _segment_rows(run, flagged, segment)
+        return chart, _View(segment or "", _named(run, models), {"segments": rows})
+    if kind == "heat":
+        model = _model_of_heat_map(run, models)
+        cells = _cell_rows(diagnosis, flagged, segment, model)
+        height = chart.height + summaries.HEAT_ROW_HEIGHT * len(set(cells["down"]))
+        about = weighted(run, f"{run.primary.label} of {run.models[model]}")
+        return replace(chart, height=height), _View(about, [model], {"cells": cells})
+    place = _place_of(run, segment)
     found = {
-        rows: trend.of([place]) if rows == "trend" else read_rows(run, rows, [place])
-        for rows in needed
+        layer.rows: read_rows(run, layer.rows, [place]) for layer in chart.layers if layer.rows
     }
-    return _View(name, models, found, place)
+    view = _View(run.segments[place], _named(run, models), found, place)
+    return chart, _pairs_of_first_model(run, view) if kind == "class_pairs" else view
+
+
+def _over_time(
+    diagnosis: Diagnosis,
+    models: list[int],
+    segment: str | None,
+    metric: str | None,
+    every: str | None,
+) -> tuple[Chart, _View]:
+    run, trends = diagnosis.run, diagnosis.trends
+    if not trends:
+        raise OptionError(f"The chart 'trend' needs {_NEEDS['trend']}.")
+    trend = trends[_one_of("period", every or next(iter(trends)), list(trends))]
+    figures = trended_figures(run)
+    shown = figures[_one_of("metric", metric or run.primary.name, list(figures))]
+    place = _place_of(run, segment)
+    lines = by_date(trend, [place], [shown])
+    remarks = remarks_on(trend)
+    columns = {"value": shown.name, "low": shown.low, "high": shown.high}
+    rows = {role: lines[name] for role, name in columns.items() if name} | {
+        "slot": np.arange(len(run.models)).repeat(len(trend.dates)),
+        "period": np.array(trend.dates * len(run.models)),
+        "remark": np.array(remarks * len(run.models)),
+        "has_remark": np.array(remarks * len(run.models)) != "",
+    }
+    chart = trend_chart(trend, shown, any(remarks))
+    return chart, _View(run.segments[place], models, {"trend": rows}, place)
+
+
+def _place_of(run: Run, segment: str | None) -> int:
+    return run.place_of[_one_of("segment", segment, run.segments)] if segment else OVERALL_ROW
 
 
 def _pairs_of_first_model(run: Run, view: _View) -> _View:
@@ -154,20 +194,14 @@ def _heading(chart: Chart, about: str) -> dict[str, Any]:
     return {"title": ALONE["title"] | {"text": text}, "margin": margin}
 
 
-def _by_importance(run: Run, attention: Attention, segmentation: str | None) -> list[int]:
-    by_size = np.argsort(-run.sizes, kind="stable").tolist()
-    order = [at for at in dict.fromkeys(attention.ranked + by_size) if run.is_part[at, 0]]
-    if segmentation is None:
-        return order
-    known = [",".join(cross) for cross in run.options.segments]
-    if run.is_slice.any():
-        known.append(SLICE)
-    within = run.metrics.equals("segmentation", _one_of("segmentation", segmentation, known))
-    return [segment for segment in order if within[segment].any()]
-
-
-def _segment_rows(run: Run, attention: Attention, segmentation: str | None) -> Rows:
-    segments = [OVERALL_ROW, *_by_importance(run, attention, segmentation)[:MOST_SEGMENTS]]
+def _segment_rows(run: Run, flagged: list[int], segmentation: str | None) -> Rows:
+    known = [",".join(cross) for cross in run.options.crosses if cross]
+    known += [SLICE] if run.is_slice.any() else []
+    among = run.is_part & ~run.is_period
+    if segmentation is not None:
+        among = run.metrics.equals("segmentation", _one_of("segmentation", segmentation, known))
+    order = dict.fromkeys(flagged + np.argsort(-run.sizes, kind="stable").tolist())
+    segments = [OVERALL_ROW, *islice((at for at in order if among[at].any()), MOST_SEGMENTS)]
     labels = [as_plotly_text(run.segments[segment], 40) for segment in segments]
     return {
         "slot": np.tile(np.arange(len(run.models)), len(segments)),
@@ -177,11 +211,12 @@ def _segment_rows(run: Run, attention: Attention, segmentation: str | None) -> R
     }
 
 
-def _cell_rows(run: Run, attention: Attention, cross: str | None, model: int) -> Rows:
+def _cell_rows(diagnosis: Diagnosis, flagged: list[int], cross: str | None, model: int) -> Rows:
+    run = diagnosis.run
     known = list(crosses(run))
-    laid_out = heat_map(run, _one_of("cross", cross or known[0], known), attention.ranked)
+    laid_out = heat_map(run, _one_of("cross", cross or known[0], known), flagged)
     segments = laid_out.segments.ravel()
-    tones = np.where(segments < 0, np.nan, tones_of(run, attention)["level"][segments, model])
+    tones = np.where(segments < 0, np.nan, tones_of(diagnosis)["level"][segments, model])
 
     def label(segment: int, tone: float) -> str:
         value = run.primary.value[segment, model]

@@ -13,6 +13,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "/": np.divide,
     "**": np.power,
     "above_zero": lambda values: np.where(values > 0, values, np.nan),
+    "outline": lambda there, back: np.concatenate([there, back[::-1]]),
     "pick": lambda choices, places: np.array(choices)[np.asarray(places, int)],
     "backfill": lambda values: np.where(np.isnan(values), np.roll(values, -1), values),
 }
@@ -57,6 +58,11 @@ def backfilled(values: Formula) -> Formula:
 def above_zero(values: Formula) -> Formula:
     """Undefined at 0, which a log scale would draw as a line out to the edge of the chart."""
     return Formula(operation="above_zero", of=[values])
+
+
+def outline(there: Formula, back: Formula) -> Formula:
+    """Along one edge of a band, and back along the other."""
+    return Formula(operation="outline", of=[there, back])
 
 
 def worked_out(template: Any, scope: Mapping[str, Any]) -> Any:

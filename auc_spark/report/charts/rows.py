@@ -1,14 +1,15 @@
 """The rows behind each segment's charts, thinned to fit. A kept point is never altered."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from auc_spark.metrics.columns import take
+from auc_spark.diagnosis.fetch import Rows, fetch, in_order, keep
+from auc_spark.diagnosis.run import Run
+from auc_spark.metrics.columns import concat, take
 from auc_spark.report.charts import rules
-from auc_spark.report.fetch import Rows, fetch, in_order
-from auc_spark.report.run import Run
+from auc_spark.report.charts.folds import mean_curves
 from auc_spark.report.selection import Selection
 
 INTERVALS = [f"{rate}_{end}" for rate in ("tpr", "fpr", "precision") for end in ("low", "high")]
@@ -29,6 +30,7 @@ def _costs(read: Read, run: Run) -> Rows:
 
 def _points(read: Read, run: Run) -> Rows:
     figures = ["target", "threshold", "tp", "fp", "amount_caught", "amount_recall", *INTERVALS]
+    figures.append("flagged_unlabelled")
     rows = read(figures, ("rule", rules.NAMES))
     rows = in_order(rows, rows["rule"], np.nan_to_num(rows["target"]))
     return _for_drawing(rows, INTERVALS)
@@ -40,7 +42,7 @@ def _gains(read: Read, run: Run) -> Rows:
 
 
 def _calibration(read: Read, run: Run) -> Rows:
-    figures = ["rows", "predicted", "observed", "low", "high"]
+    figures = ["rows", "predicted", "observed", "low", "high", "p_value"]
     rows = read(figures)
     return _for_drawing(in_order(rows, rows["predicted"]), figures[1:])
 
@@ -55,7 +57,24 @@ def _bands(read: Read, run: Run) -> Rows:
         rows[edge] = np.where(np.isnan(rows[edge]), open_end, rows[edge])
     rows = in_order(rows, np.sign(best) * rows["score_to"])
     rows["band"] = 1 + np.arange(len(rows["slot"])) - np.searchsorted(rows["slot"], rows["slot"])
+    if ratings := run.options.ratings:
+        # A rating's score is its place in the list, and an edge lies between two of them.
+        ends = np.sort([rows["score_from"], rows["score_to"]], axis=0).clip(0, len(ratings) - 1)
+        rows |= {"first_rating": np.ceil(ends[0]), "last_rating": np.floor(ends[1])}
     return _for_drawing(rows, ["score_from", "score_to", *figures])
+
+
+def _swaps(read: Read, run: Run) -> Rows:
+    counts = ["both", "only_model", "only_baseline", "neither"]
+    figures = ["target", "threshold", "baseline_threshold", "difference", "p_value", *counts]
+    figures += [f"amount_{name}" for name in counts]
+    parts = []
+    for is_positive, outcome in enumerate(("negative", "positive")):
+        rows = read(figures, ("rule", rules.NAMES), outcome=outcome)
+        parts.append(rows | {"is_positive": np.full(len(rows["slot"]), is_positive)})
+    rows = concat(parts)
+    order = np.lexsort((-rows["is_positive"], rows["target"], rows["rule"], rows["slot"]))
+    return take(rows, order)
 
 
 def _pairs(read: Read, run: Run) -> Rows:
@@ -71,16 +90,26 @@ READERS: dict[str, tuple[str, Callable[[Read, Run], Rows]]] = {
     "gains": ("gains", _gains),
     "calibration": ("calibration", _calibration),
     "bands": ("stability_bands", _bands),
+    "swaps": ("swaps", _swaps),
     "pairs": ("class_pairs", _pairs),
 }
 
 
 def read_rows(run: Run, name: str, segments: Sequence[int] | np.ndarray) -> Rows:
+    if name == "mean_roc":
+        return mean_curves(run, segments)
     table, reader = READERS[name]
     if table not in run.tables:
         return {"slot": np.zeros(0)}
     names = [run.segments[segment] for segment in segments]
-    rows = reader(partial(fetch, run.table(table), names, run.models), run)
+
+    def read(numbers: Sequence[str], coded: Any = None, **only: str) -> Rows:
+        held = run.table(table)
+        for column, value in only.items():
+            held = keep(held, column, [value])
+        return fetch(held, names, run.models, numbers, coded)
+
+    rows = reader(read, run)
     return rows | _of_pairs(run, rows, np.asarray(segments)) if name == "pairs" else rows
 
 
@@ -89,15 +118,15 @@ def _of_pairs(run: Run, rows: Rows, segments: np.ndarray) -> Rows:
     place, series = np.divmod(rows["slot"], len(run.models))
     other = rows["other_class"] * models + series % models
     is_judged = run.judged[segments[place], series] & run.judged[segments[place], other]
-    # 1 has no colour.
-    tone = np.where(is_judged, rows["auc"], 1).round(2)
-    return {"class": series // models, "is_judged": is_judged, "tone": tone}
+    return {"class": series // models, "tone": np.where(is_judged, rows["auc"], np.nan).round(2)}
 
 
 def chart_rows(run: Run, selection: Selection) -> dict[str, Rows]:
     charted = selection.listed[: selection.charted]
     paired = charted[: max(1, MOST_PAIRS // len(run.models) // max(1, len(run.options.classes)))]
     rows = {name: read_rows(run, name, paired if name == "pairs" else charted) for name in READERS}
+    if "folds" in run.tables:
+        rows["mean_roc"] = mean_curves(run, charted)
     first_thinned = selection.full * len(run.models)
     for name, along in (("curves", along_roc), ("costs", _along_cost)):
         rows[name] = thin(rows[name], along(rows[name]), selection.thinned_to, first_thinned)

@@ -11,8 +11,7 @@ class Rule(NamedTuple):
     glyph: str = ""
 
 
-# `top_share` is absent because the gains table shows the same points.
-RULES = (
+_CHOSEN = (
     Rule("youden", "Best TPR \N{MINUS SIGN} FPR (Youden)", "diamond", "◆"),
     Rule("max_f1", "Best F1", "square", "■"),
     Rule("min_cost", "Least cost", "triangle-up", "▲"),
@@ -21,12 +20,15 @@ RULES = (
     Rule("tpr", "TPR at least {rate}", "circle-open", "○"),
     Rule("precision", "Precision at least {rate}", "square-open", "□"),
     Rule("top_count", "At most {count} flagged", "triangle-down", "▼"),
+    Rule("overall_top_count", "Overall threshold for {count} flagged"),
+)
+# This run's own `top_share` is absent, because the gains table shows the same points.
+RULES = (
+    *_CHOSEN,
     Rule("threshold", "Your threshold", "star", "★"),
+    *(
+        Rule(f"reference_{rule.name}", f"From the reference: {rule.label}")
+        for rule in (*_CHOSEN, Rule("top_share", "Top {rate} flagged"))
+    ),
 )
 NAMES = [rule.name for rule in RULES]
-
-
-def deployed(rule: int, target: float) -> str:
-    if NAMES[rule] == "threshold":
-        return f"at the threshold {target:g}"
-    return f"at an overall FPR of {100 * target:g}%"

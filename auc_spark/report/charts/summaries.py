@@ -1,8 +1,6 @@
-"""The charts of the primary metric: by date, by segment, and over a cross."""
+"""The charts of the primary metric: by segment, over a cross, and by pair of classes."""
 
-import math
-from datetime import date
-
+from auc_spark.diagnosis.run import Run
 from auc_spark.report.charts.chart import (
     INK,
     Chart,
@@ -16,44 +14,12 @@ from auc_spark.report.charts.chart import (
 )
 from auc_spark.report.charts.formula import column, pick
 from auc_spark.report.charts.looks import as_plotly_text
-from auc_spark.report.charts.scales import LOW_OR_HIGH
+from auc_spark.report.charts.scales import LEVEL
 from auc_spark.report.heat import crosses
-from auc_spark.report.run import Run
-from auc_spark.report.trend import Trend
 
 VALUE, LOW, HIGH = column("value"), column("low"), column("high")
 HEAT_ROW_HEIGHT = 24
 _MOST_CLASSES_WITH_FIGURES = 16
-_DAY_IN_MILLISECONDS = 86_400_000
-
-
-def trend(run: Run) -> Chart | None:
-    dates = Trend(run).dates
-    if not dates:
-        return None
-    x = axis("", type="category", nticks=8)
-    if run.date:
-        days = (date.fromisoformat(dates[-1]) - date.fromisoformat(dates[0])).days
-        every = math.ceil(days / 7) * _DAY_IN_MILLISECONDS
-        x = axis("", type="date", tickformat="%Y-%m-%d", dtick=every, tick0=run.date)
-    line = series(
-        "trend",
-        pick([as_plotly_text(day) for day in dates], column("date")),
-        VALUE,
-        mode="lines+markers",
-        error_y=interval(VALUE, LOW, HIGH),
-        hovertemplate=f"%{{y:.{run.digits}f}}",
-    )
-    return Chart(
-        weighted(run, f"{run.primary.label} by date"),
-        f"With its {100 * run.options.confidence:g}% interval.",
-        [line],
-        # One box lists every model, where separate ones would crowd each other out.
-        layout(x, axis(weighted(run, run.primary.label)), hovermode="x unified"),
-        section="trend",
-        height=220,
-        per_name_line=16,
-    )
 
 
 def segments(run: Run) -> Chart:
@@ -89,7 +55,7 @@ def heat(run: Run) -> Chart | None:
         "text": column("label"),
         "texttemplate": "%{text}",
         "hovertemplate": "%{y}, %{x}: %{text}<extra></extra>",
-        "colorscale": [[place / 2, f"rgb{rgb}"] for place, rgb in enumerate(LOW_OR_HIGH.colours)],
+        "colorscale": [[place / 2, f"rgb{rgb}"] for place, rgb in enumerate(LEVEL.colours)],
         "textfont": {"color": INK},
         "zmin": -1,
         "zmax": 1,
@@ -100,7 +66,7 @@ def heat(run: Run) -> Chart | None:
     names = axis("", type="category", showgrid=False, showline=False, dtick=1, ticks="")
     return Chart(
         "Heat map",
-        f"{LOW_OR_HIGH.caption} In brackets: cannot tell.",
+        f"{LEVEL.caption} In brackets: cannot tell.",
         [Layer("cells", cells)],
         layout(names, names | {"autorange": "reversed"}),
         height=40,
@@ -108,10 +74,10 @@ def heat(run: Run) -> Chart | None:
 
 
 def class_pairs(run: Run) -> Chart | None:
-    if not run.options.is_multiclass:
+    if "class_pairs" not in run.tables:
         return None
     names = [as_plotly_text(name) for name in run.options.classes]
-    red, grey, _ = (f"rgb{rgb}" for rgb in LOW_OR_HIGH.colours)
+    red, grey, _ = (f"rgb{rgb}" for rgb in LEVEL.colours)
     auc = f"%{{text:.{run.digits}f}}"
     cells = {
         "type": "heatmap",
@@ -133,7 +99,7 @@ def class_pairs(run: Run) -> Chart | None:
     look = {"type": "category", "categoryarray": names, "showgrid": False, "ticks": ""}
     return Chart(
         weighted(run, "Pairs of classes"),
-        "The AUC on two classes' rows. Redder is more confused; small samples have no colour.",
+        "The AUC on two classes' rows. Redder is more confused; small samples are white.",
         [Layer("pairs", cells)],
         layout(axis("Against", **look), axis("Class, by its score", autorange="reversed", **look)),
         section="classes",

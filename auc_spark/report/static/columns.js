@@ -4,7 +4,8 @@ const nameOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 function differenceCell(segment, model) {
   const { difference, change, difference_low, difference_high, p_adjusted } = comparisonOf(segment, model);
-  const [mark, tone] = change > 0 ? ["▲ ", "good"] : change < 0 ? ["▼ ", "problem"] : ["", "quiet"];
+  const holds = tables.tones.difference[slotOf(segment, model)] === 0;
+  const [mark, tone] = change > 0 ? ["▲ ", "good"] : change < 0 ? ["▼ ", "problem"] : ["", holds ? "quiet" : "unknown"];
   const title = `${span(difference_low, difference_high, signed)}, adjusted ${pValue(p_adjusted)}`;
   const { auc, baseline_auc } = rowAt(tables.shared, slotOf(segment, model));
   return [
@@ -15,7 +16,7 @@ function differenceCell(segment, model) {
 
 function standingCell(segment, model) {
   const { value, low, high, small } = standingOf(segment, model);
-  return withInterval(element(small ? "span.quiet" : "b", metric(value)), low, high, metric);
+  return withInterval(element(small ? "span.unknown" : "b", metric(value)), low, high, metric);
 }
 
 /** A mean over fewer classes is not like the others. */
@@ -32,7 +33,27 @@ function positiveRate(segment, among) {
   return positive_mass[slot] / total(slot);
 }
 
-const segmentColumns = [
+const shareCell = ({ share, reference_share }) => [percent(share), isKnown(reference_share) && element("small", `was ${percent(reference_share)}`)];
+const BACK_TEST = "Jeffreys test: too low";
+
+/** A figure of one model that a heat map can show too, marked by the same test. */
+function testedColumn(name, model, heading, format, rowAtSlot) {
+  const cell = (s) => {
+    const [tone, [value, low, high]] = [tables.tones[name][slotOf(s, model)], rowAtSlot(slotOf(s, model))];
+    const selector = !isKnown(tone) ? "span.unknown" : !tone ? "span" : name === "change" && tone > 0 ? "b.good" : "b.problem";
+    return withInterval(element(selector, (tone > 0 ? "▲ " : tone < 0 ? "▼ " : "") + format(value)), low, high, format);
+  };
+  return { ...modelColumn(name, model, heading, (slot) => rowAtSlot(slot)[0], format), cell };
+}
+
+const modelColumn = (name, model, heading, valueAt, format) => ({
+  key: `${name}${model}`,
+  heading: () => [modelName(model), element("small", ` ${heading}${settings.weighted ? ", weighted" : ""}`)],
+  value: (s) => valueAt(slotOf(s, model)),
+  cell: (s) => format(valueAt(slotOf(s, model))),
+});
+
+const leadingColumns = [
   {
     key: "name",
     heading: () => "Segment",
@@ -53,6 +74,9 @@ const segmentColumns = [
     cell: (s) => percent(positiveRate(s, among)),
     largestFirst: true,
   })),
+];
+
+const rankingColumns = [
   ...classModels.map((model) => ({
     key: `macro${model}`,
     heading: () => weighted(nameOf(`${settings.classModels[model]}, macro`)),
@@ -72,7 +96,42 @@ const segmentColumns = [
     cell: (s) => differenceCell(s, model),
   })),
 ];
-const PLOT_COLUMN = 2 + settings.targets.length + classModels.length;
+
+const calibrationColumns = models
+  .filter((model) => isKnown(metricsOf(OVERALL, model).mean_score))
+  .flatMap((model) => [
+    modelColumn("mean", model, "mean score", (slot) => tables.metrics.mean_score[slot], percent),
+    testedColumn("calibration", model, "ratio", times, (slot) => ["", "_low", "_high"].map((end) => tables.metrics[`calibration_ratio${end}`]?.[slot])),
+    modelColumn("jeffreys", model, BACK_TEST, (slot) => tables.metrics.calibration_p_value?.[slot] ?? NaN, pValue),
+  ]);
+
+const referenceColumns = !tables.stability ? [] : [
+  {
+    key: "share",
+    heading: () => weighted("Share of rows"),
+    value: (s) => tables.stability.share[slotOf(s, 0)],
+    cell: (s) => shareCell(rowAt(tables.stability, slotOf(s, 0))),
+    largestFirst: true,
+  },
+  ...models.flatMap((model) => [
+    testedColumn("change", model, "change in AUC", effect, (slot) => ["change", "low", "high"].map((name) => tables.stability[name][slot])),
+    { ...modelColumn("psi", model, "PSI", (slot) => tables.stability.psi[slot], metric), largestFirst: true },
+  ]),
+];
+
+const UNJUDGED = "Grey italics: the data cannot tell.";
+// What the table can show, by the value of its control.
+const COLUMN_SETS = new Map(
+  [
+    ["", PRIMARY, rankingColumns, `${settings.weighted ? "Weighted " : ""}${PRIMARY} with its ${settings.level} interval. A hollow dot marks a small sample. ${UNJUDGED}`],
+    ["calibration", "Calibration back-test", calibrationColumns, `The mean score over the positive rate: ▲ predicts too much, ▼ too little. ${UNJUDGED}`],
+    ["reference", "Against the reference", referenceColumns, `▲ and ▼ mark a clear change since the reference. ${UNJUDGED}`],
+  ]
+    .filter(([, , own]) => own.length)
+    .map(([key, label, own, caption]) => [key, { label, caption, columns: [...leadingColumns, ...own] }]),
+);
+// The interval plot stands before the models' own figures.
+const PLOT_COLUMN = leadingColumns.length + classModels.length;
 
 /** An axis in tenths over the rows shown. A small sample's wide interval may run off it. */
 function intervalAxis(segments) {

@@ -1,4 +1,4 @@
-// Unpacks what payload.py embeds. A segment is its place in the list; the overall one is 0.
+// Unpacks what packing.py packed. A segment is its place in the list; the overall one is 0.
 
 const OVERALL = 0;
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
@@ -46,6 +46,9 @@ const metricsOf = (segment, model) => rowAt(tables.metrics, slotOf(segment, mode
 const pluck = (rows, name) => rows.map((row) => row[name]);
 const isKnown = (value) => value !== undefined && !Number.isNaN(value);
 
+// A check's answers, as payload.py codes them. 0 is where it was not asked.
+const [CANNOT_TELL, HOLDS, FAILS] = [1, 2, 3];
+
 const { primary } = settings;
 const PRIMARY = primary.toUpperCase();
 
@@ -74,17 +77,16 @@ function rowsOf(table, segment, model) {
 
 const allRowsOf = (table) => Array.from(Object.values(table)[0], (_, index) => rowAt(table, index));
 
-const failuresBySegment = new Map();
-for (const failure of allRowsOf(tables.failures)) {
-  if (!failuresBySegment.has(failure.segment)) failuresBySegment.set(failure.segment, []);
-  failuresBySegment.get(failure.segment).push(failure);
+function groupedBy(rows, name) {
+  const groups = new Map(rows.map((row) => [row[name], []]));
+  for (const row of rows) groups.get(row[name]).push(row);
+  return groups;
 }
-const failuresOf = (segment) => failuresBySegment.get(segment) ?? [];
 
 /** Whether a flag is raised for one of the models. */
 function hasFlag(segment, name, among = models) {
-  const bit = 1 << settings.flags.findIndex((flag) => flag.name === name);
-  return among.some((model) => tables.metrics.flags[slotOf(segment, model)] & bit);
+  const bit = settings.flags.findIndex((flag) => flag.name === name);
+  return among.some((model) => Math.floor(tables.metrics.flags[slotOf(segment, model)] / 2 ** bit) % 2);
 }
 
 /** The tags of a segment, as [text, tone]. */
@@ -96,7 +98,7 @@ function flagsOf(segment) {
   return [
     ...settings.flags.filter(({ name }) => hasFlag(segment, name)).map(({ name, tone }) => [name, tone]),
     tables.segments.absent[segment] && ["not in this run", "note"],
-    slots.some((slot) => small_sample[slot] && isKnown(auc[slot])) && ["small sample", "note"],
-    ...[...reasons].map((reason) => reason && [reason + whose, "note"]),
+    slots.some((slot) => small_sample[slot] && isKnown(auc[slot])) && ["small sample", "unknown"],
+    ...[...reasons].map((reason) => reason && [reason + whose, "unknown"]),
   ].filter(Boolean);
 }

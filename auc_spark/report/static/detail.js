@@ -23,23 +23,27 @@ function drawNotice(segment, hasCurves) {
     detail.remark,
     !shownModels().length && "No model is ticked. Tick one in the table to see its charts.",
     isAbsent && "This segment has no rows in this run.",
-    !isAbsent && !defined.length && "There is no curve, because a curve needs both classes.",
+    !isAbsent && !defined.length && "There is no curve, because a curve needs labelled rows of both classes.",
     defined.length && segment >= settings.charted &&
       "The curves of this segment are not in this file. They are in the result's curves table.",
     defined.some((row) => row.small_sample) && "A small sample: the curve is jagged, and the interval too narrow to trust.",
     hasCurves && segment >= settings.full &&
       "To keep this file small, these curves may be drawn through fewer points than the result's curves table has. Every point shown is exact.",
-    settings.dates.length && !rowsOf(tables.trend, segment, 0).length &&
-      "This file has no trend of this segment; auc_spark.history reads all the dates that were saved.",
   ];
   byId("detail-notice").textContent = sentences.filter(Boolean).join(" ");
   byId("detail-notice").hidden = !byId("detail-notice").textContent;
 }
 
-const ON_POINT = {
-  curves: followPointer,
-  trend: (event, _, row) => event === "click" && showFalls(row.date),
-};
+/** The definition that a box of the page shows now. */
+function chartIn(id) {
+  if (id === "trend") return trendFigure().chart;
+  return settings.charts[id === "roc" && byId("log-fpr").checked ? "roc_log" : id];
+}
+
+function pointerHandlerOf(id) {
+  if (id === "trend") return (event, _, row) => event === "click" && chooseDate(row.date);
+  return settings.charts[id].section === "curves" ? followPointer : () => {};
+}
 
 function drawSegmentCharts() {
   const { segment } = detail;
@@ -49,6 +53,7 @@ function drawSegmentCharts() {
   const rowsFor = (name, model) => {
     const curve = curves.find((candidate) => candidate.model === model);
     const own = { curves: curve?.points ?? [], points: curve?.marked ?? [] };
+    if (name === "trend") return trendRows(segment, model);
     if (name === "pairs") return classesOf(model).flatMap((series) => rowsOf(tables.pairs, segment, series));
     return own[name] ?? rowsOf(tables[name], segment, model);
   };
@@ -56,11 +61,11 @@ function drawSegmentCharts() {
   byId("detail-charts").hidden = !curves.length;
   for (const figure of document.querySelectorAll("figure")) figure.hidden = false;
   for (const { id } of document.querySelectorAll(".chart")) {
-    const { section } = settings.charts[id];
-    const chart = settings.charts[id === "roc" && byId("log-fpr").checked ? "roc_log" : id];
-    const drawn = tracesOf(chart, segment, drawnIn[section] ?? shown, rowsFor);
-    plot(id, chart, drawn, ON_POINT[section] ?? (() => {}));
+    const chart = chartIn(id);
+    const drawn = tracesOf(chart, segment, drawnIn[settings.charts[id]?.section] ?? shown, rowsFor);
+    plot(id, chart, drawn, pointerHandlerOf(id));
   }
+  if (settings.trends.length) drawTrendNotice(segment, byId("trend").drawn.length > 0);
   for (const legend of document.querySelectorAll(".legend")) {
     const { drawn } = legend.parentElement.querySelector(".chart");
     legend.replaceChildren(...[...new Set(pluck(drawn, "model"))].map(modelName));
@@ -76,7 +81,7 @@ function showSegment(segment, linkedModel, ticked, remark) {
   Object.assign(detail, { segment, model, remark });
   readTicks(ticked);
   if (model >= 0) readout.model = model;
-  if (model >= 0 && classModels.length) byId("pairs-model").selectedIndex = model % classModels.length;
+  if (model >= 0 && byId("pairs-model")) byId("pairs-model").selectedIndex = model % classModels.length;
   for (const name of document.querySelectorAll("#detail-name, .chosen-segment")) name.textContent = segmentNames[segment];
   byId("detail-name").href = segmentLink(segment).getAttribute("href");
   byId("detail-tags").replaceChildren(...tagsOf(segment));

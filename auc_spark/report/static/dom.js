@@ -29,12 +29,14 @@ function segmentLink(segment, { selector = "a.name", content = segmentNames[segm
 const weighted = (heading) => [heading, settings.weighted && element("small", " weighted")];
 
 /** With all its digits, as a rounded threshold would flag other rows. A click selects it whole. */
-const score = (value) => (isKnown(value) ? element("span.score", String(value)) : UNDEFINED);
+const exact = (value) => (isKnown(value) ? element("span.score", String(value)) : UNDEFINED);
+/** A rating's score is its place in the list. */
+const score = (value) => exact(settings.ratings[value] ?? value);
 
 /** A figure, with its interval in small print below it. */
 const withInterval = (figure, low, high, format) => [
   figure,
-  isKnown(low) && element("small", `${format(low)}–${format(high)}`),
+  isKnown(low) && element("small", `${format(low)}${/^[+-]/.test(format(low)) ? " to " : "–"}${format(high)}`),
 ];
 
 // In pixels on A4: the room beside a table's names, a digit, and the padding of a cell.

@@ -14,6 +14,8 @@ const signed = known((value) => withSign(fixed(value, Math.abs(value) < 0.001 ? 
 const effect = known((value) => withSign(metric(value)));
 const money = known((value) => (Math.abs(value) < 1000 ? value.toFixed(2) : whole(value)));
 const loss = known((value) => value.toPrecision(4));
+const precise = known(grouping({ maximumSignificantDigits: 6 }));
+const points = known((gap) => withSign(fixed(100 * gap, Math.abs(gap) < 0.001 ? 3 : 2)));
 const times = known((value) => `${value.toFixed(2)}×`);
 const pValue = known((value) => (value < 0.001 ? "p < 0.001" : `p = ${value.toFixed(3)}`));
 const span = (low, high, format) =>
@@ -41,4 +43,5 @@ const rate = (share, digits = rateDigits(share)) => (isKnown(share) ? `${(100 * 
 /** A rate that the user chose, without added zeros. */
 const chosenRate = (share) => `${Number((100 * share).toPrecision(10))}%`;
 
-const flagsWhen = (model) => (settings.lowerIsPositive[model] ? "≤" : "≥");
+/** What stands before a threshold. */
+const flagsWhen = (model) => (settings.ratings.length ? "rating at or after" : `score ${settings.lowerIsPositive[model] ? "≤" : "≥"}`);

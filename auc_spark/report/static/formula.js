@@ -13,6 +13,7 @@ const OPERATIONS = {
   "/": itemWise((a, b) => a / b),
   "**": itemWise((a, b) => a ** b),
   above_zero: (values) => values.map((value) => (value > 0 ? value : NaN)),
+  outline: (there, back) => [...there, ...[...back].reverse()],
   pick: (choices, places) => places.map((place) => choices[place]),
   backfill: (values) => values.map((value, index) => (Number.isNaN(value) ? values[index + 1] : value)),
 };

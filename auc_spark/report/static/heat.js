@@ -53,8 +53,9 @@ function drawHeatMap() {
   byId("heat-table").classList.toggle("margin-row", down.labels.length > down.values.length);
   byId("heat-table").classList.toggle("margin-column", across.labels.length > across.values.length);
   byId("heat-caption").textContent = `${measure.scale.caption} Hatched: cannot tell. ${remark}`;
-  const swatches = [-1, -0.6, -0.2, 0, 0.2, 0.6, 1].map((tone) => element("i", { style: heatColour(tone, measure.scale) }));
-  byId("heat-scale").replaceChildren(`${measure.scale.words[0]} `, ...swatches, ` ${measure.scale.words[2]}`);
+  const tones = [-1, -0.6, -0.25, 0, 0.25, 0.6, 1].filter((tone) => tone <= 0 || measure.scale.words[2]);
+  const swatches = tones.map((tone) => element("i", { style: heatColour(tone, measure.scale) }));
+  byId("heat-scale").replaceChildren(`${measure.scale.words[0]} `, ...swatches, ` ${measure.scale.words.findLast(Boolean)}`);
 }
 
 function startHeatMap() {

@@ -22,7 +22,8 @@ function shownChart(kind) {
   if (kind === "segments") return segmentsPicture(settings.charts.segments);
   if (kind === "heat") return heatPicture(settings.charts.heat);
   const whose = kind === "class_pairs" ? `${byId("pairs-model").value}, ` : "";
-  return { chart: byId(kind).chart, drawn: byId(kind).drawn, about: whose + segmentNames[detail.segment] };
+  const where = kind === "trend" ? byId("trend-name").textContent : segmentNames[detail.segment];
+  return { chart: byId(kind).chart, drawn: byId(kind).drawn, about: whose + where };
 }
 
 async function downloadPicture(button) {

@@ -49,6 +49,7 @@ function plot(id, chart, drawn, onPoint) {
   const isNew = !box.data;
   box.closest("figure").hidden = !drawn.some(({ rows }) => rows.length);
   Object.assign(box, { chart, drawn });
+  byId(`${id}-title`).textContent = chart.title;
   byId(`${id}-caption`).textContent = chart.caption;
   const onPaper = box.closest(".charts") ? PAPER_CHART : { width: 2 * PAPER_CHART.width, height };
   const size = paper.isOn ? onPaper : { width: box.clientWidth || PAPER_CHART.width, height };

@@ -30,7 +30,7 @@ function drawRates(point, neighbours) {
   byId("readout-rates").replaceChildren(
     ...rates.map(([name, value]) => element("div", element("dt", name), element("dd", value))),
   );
-  byId("readout-slider").setAttribute("aria-valuetext", `${point.threshold}: TPR ${told("tpr")}, FPR ${told("fpr")}`);
+  byId("readout-slider").setAttribute("aria-valuetext", `${settings.ratings[point.threshold] ?? point.threshold}: TPR ${told("tpr")}, FPR ${told("fpr")}`);
 }
 
 function drawReadout() {
@@ -55,7 +55,7 @@ function drawReadout() {
   byId("release").hidden = !readout.isHeld;
   byId("readout-rule").replaceChildren(
     ...(isKnown(point.threshold)
-      ? [`Flag when score ${flagsWhen(model)}`, element("b", { id: "threshold" }, score(point.threshold))]
+      ? [`Flag when ${flagsWhen(model)}`, element("b", { id: "threshold" }, score(point.threshold))]
       : ["Flag nothing"]),
   );
   Object.assign(byId("readout-slider"), { max: points.length - 1, value: stop });

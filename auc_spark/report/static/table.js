@@ -1,30 +1,34 @@
 // The table of segments: what it shows, in which order, and which page.
 
 const PAGE_SIZE = 12;
-const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / segmentColumns.length)));
+const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / COLUMN_SETS.get("").columns.length)));
+// Periods make the trend. The table has them only when they are asked for, or need attention.
+const ownSegments = parts.filter((segment) => !tables.segments.is_period[segment] || segment <= settings.flagged);
 // `sort` is a column's key, after a minus sign if it descends.
-const tableState = { sort: "", page: 0, matches: parts, shown: [] };
+const tableState = { sort: "", page: 0, matches: ownSegments, shown: [] };
 
 const SHOWN = new Map([
   ["", ["All segments", () => true]],
   ["flagged", ["Those that need attention", (segment) => segment <= settings.flagged]],
   ...settings.flags.map(({ name }) => [name, [`Tagged ${name}`, (segment) => hasFlag(segment, name)]]),
-  ...settings.gates.map((name, gate) => [
+  ...settings.gates.map(({ name }, gate) => [
     `gate-${gate}`,
     [`Failed: ${name}`, (segment) => failuresOf(segment).some((failure) => failure.gate === gate)],
   ]),
 ]);
 
-const sortColumn = () => segmentColumns.find(({ key }) => key === tableState.sort.replace("-", ""));
+const segmentColumns = () => COLUMN_SETS.get(byId("figures").value).columns;
+const hasPlot = () => !byId("figures").value;
+const sortColumn = () => segmentColumns().find(({ key }) => key === tableState.sort.replace("-", ""));
 const isDescending = () => tableState.sort.startsWith("-");
 const direction = () => (isDescending() ? "descending" : "ascending");
 
 function segmentRow(segment, axis) {
-  const cells = segmentColumns.map(({ cell }) => cell(segment));
+  const cells = segmentColumns().map(({ cell }) => cell(segment));
   const told = failuresOf(segment).filter(({ gate }) => `gate-${gate}` === byId("show").value);
   cells[0].push(...told.map(({ model, cause }) => element("small.name", `${model}: ${cause}`)));
-  const row = tableRow(cells, segmentColumns.map(({ header }) => header.textContent));
-  row.cells[PLOT_COLUMN].before(intervalPlot(segment, axis));
+  const row = tableRow(cells, segmentColumns().map(({ header }) => header.textContent));
+  if (hasPlot()) row.cells[PLOT_COLUMN].before(intervalPlot(segment, axis));
   row.classList.toggle("overall", segment === OVERALL);
   return row;
 }
@@ -43,11 +47,11 @@ function drawSegmentTable() {
   tableState.shown = [OVERALL, ...shown];
   const axis = intervalAxis(tableState.shown);
   byId("segment-table").tBodies[0].replaceChildren(...tableState.shown.map((s) => segmentRow(s, axis)));
-  byId("interval-axis").replaceChildren(
+  byId("interval-axis")?.replaceChildren(
     ...axis.tenths.map((tenth) => element("span", { style: `left:${axis.position(tenth)}` }, tenth.toFixed(1))),
   );
   const sorted = sortColumn();
-  for (const column of segmentColumns) {
+  for (const column of segmentColumns()) {
     column.header.setAttribute("aria-sort", column === sorted ? direction() : "none");
   }
   byId("page-status").textContent = shown.length
@@ -69,8 +73,8 @@ const filtersInWords = () =>
 function drawFilterNotice(count) {
   const filters = filtersInWords();
   const how = filters.length ? ` It is filtered: ${filters.join("; ")}.` : "";
-  byId("filtered").textContent = `This table shows ${whole(count)} of ${counted(parts.length, "segment")}.${how}`;
-  byId("filtered").hidden = !how && count === parts.length;
+  byId("filtered").textContent = `This table shows ${whole(count)} of ${counted(Math.max(ownSegments.length, tableState.matches.length), "segment")}.${how}`;
+  byId("filtered").hidden = !how && count === ownSegments.length;
 }
 
 /** Undefined figures go last in either direction. */
@@ -85,7 +89,8 @@ function sortedBy(segments, { value, compare }, descending) {
 function refreshSegmentTable(page = 0) {
   const segmentation = byId("segmentation").value;
   const [, isShown] = SHOWN.get(byId("show").value);
-  const among = parts.filter(
+  const asksForPeriods = segmentation || byId("search").value.includes("=");
+  const among = (asksForPeriods ? parts : ownSegments).filter(
     (segment) => isShown(segment) && (!segmentation || tables.segments.segmentation[segment] === segmentation),
   );
   const matches = searched(among, byId("search").value);
@@ -102,15 +107,26 @@ function cycleSort({ key, largestFirst }) {
   keepAddress("segments");
 }
 
-function startSegmentTable() {
-  const headers = segmentColumns.map((column) => {
+function drawSegmentHeadings() {
+  const headers = segmentColumns().map((column) => {
     const button = element("button", { type: "button" }, column.heading());
     button.addEventListener("click", () => cycleSort(column));
     return (column.header = element("th", { scope: "col" }, button));
   });
   const axis = element("div", { id: "interval-axis" });
-  headers.splice(PLOT_COLUMN, 0, element("th.plot", { scope: "col", "aria-label": "Interval plot" }, axis));
-  byId("segment-table").tHead.append(element("tr", headers));
+  if (hasPlot()) headers.splice(PLOT_COLUMN, 0, element("th.plot", { scope: "col", "aria-label": "Interval plot" }, axis));
+  byId("segment-table").tHead.replaceChildren(element("tr", headers));
+  byId("segments-caption").textContent = COLUMN_SETS.get(byId("figures").value).caption;
+}
+
+function startSegmentTable() {
+  byId("figures").append(...[...COLUMN_SETS].map(([key, { label }]) => new Option(label, key)));
+  byId("figures").hidden = COLUMN_SETS.size === 1;
+  drawSegmentHeadings();
+  keepControl("figures", "segments", () => {
+    drawSegmentHeadings();
+    refreshSegmentTable(tableState.page);
+  });
   for (const name of [...new Set(tables.segments.segmentation.slice(1))].filter(Boolean).sort(nameOrder)) {
     byId("segmentation").append(new Option(name, name));
   }

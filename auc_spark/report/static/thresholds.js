@@ -26,16 +26,17 @@ function curveOf(segment, model) {
 
 function drawOperatingPoints({ segment, model, marked }) {
   // In the overall segment, the overall threshold is the row above it once more.
-  const repeats = (point) => segment === OVERALL && ruleOf(point).name === "overall_fpr";
+  const repeats = (point) => segment === OVERALL && ruleOf(point).name.includes("overall_");
   const rateWithInterval = (name) => (p) => withInterval(rate(p[name]), p[`${name}_low`], p[`${name}_high`], rate);
   const caught = (p) => [money(p.amount_caught), element("small", `${rate(p.amount_recall)} recall`)];
   fillTable(byId("operating-points"), marked.filter((point) => !repeats(point)), [
     ["Rule", (p) => [element(`span.glyph.${colourClass(model)}`, ruleOf(p).glyph), ruleLabel(p)]],
-    [`Flag score ${flagsWhen(model)}`, (p) => (isKnown(p.threshold) ? score(p.threshold) : "nothing")],
+    [`Flag ${flagsWhen(model)}`, (p) => (isKnown(p.threshold) ? score(p.threshold) : "nothing")],
     ["TPR", rateWithInterval("tpr")],
     ["FPR", rateWithInterval("fpr")],
     ["Precision", rateWithInterval("precision")],
     [settings.weighted ? "Weight flagged" : "Flagged", (p) => rate(p.share)],
+    marked.some((p) => p.flagged_unlabelled) && ["Unlabelled flagged", (p) => mass(p.flagged_unlabelled)],
     tables.points.amount_caught ? ["Amount caught", caught] : false,
     ["Lift", (p) => times(p.lift)],
     ...["tp", "fp", "fn", "tn"].map((kind) => [
