@@ -20,7 +20,7 @@ from auc_spark.session import memory_bytes
 # The rows of a score bucket, and of the chunk that a core reads at a time.
 _BUCKET_ROWS, _CHUNK_ROWS = 2**19, 2**20
 _LEAST_BYTES = 2**25
-_SERIES_BYTES = 4_000
+_SERIES_BYTES = 5_000
 _POINT_BYTES = 20
 
 
@@ -57,7 +57,7 @@ def needed_bytes(rows: int, options: Options, segments: Sequence[int], explored:
     # A long table has a row for each score, and its models are not known yet.
     rankings = len(options.scores) * options.rankings_of_a_model
     amounts = sum(bool(getattr(options, role)) for role in (*AMOUNTS, "unit"))
-    score_bytes = 16 + 8 * amounts + 2 * len(options.segment_columns)
+    score_bytes = 16 + 8 * amounts + 3 * len(options.segment_columns)
     if options.swaps or options.mistakes:
         # These read the rows again, so the rows stay.
         score_bytes *= 2
