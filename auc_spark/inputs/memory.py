@@ -32,11 +32,6 @@ def shortage(
     `segment_columns` gives the checked `segment_N` of all rows. They are read only if the most
     segments that there could be would not fit.
     """
-    free = _free_bytes()
-
-    def fits(needed: int) -> bool:
-        return needed <= 0.8 * free or needed < 2 * _LEAST_BYTES
-
     most = [min(rows, limits.MAX_SEGMENTS) if cross else 1 for cross in options.crosses]
     if fits(needed_bytes(rows, options, most, explored)):
         return None
@@ -45,8 +40,12 @@ def shortage(
         needed = needed_bytes(rows, options, _segments_in(segment_columns(), options), explored)
     if fits(needed):
         return None
-    sizes = f"{needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free"
+    sizes = f"{needed / 1e9:.1f} GB of memory, and {_free_bytes() / 1e9:.1f} GB are free"
     return f"About {rows:,} rows need some {sizes}."
+
+
+def fits(needed: int) -> bool:
+    return needed < 2 * _LEAST_BYTES or needed <= 0.8 * _free_bytes()
 
 
 def needed_bytes(rows: int, options: Options, segments: Sequence[int], explored: int = 0) -> int:
