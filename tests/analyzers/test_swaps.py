@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from scipy import stats
 
 from auc_spark import OptionError
+from auc_spark.ranking import reread
 from tests.analyzers.samples import cases, records, table_of
 from tests.engines import in_process, in_spark, row_of, rows_of
 
@@ -82,6 +83,12 @@ def test_swaps_and_mistakes_on_spark(spark):
     tables = in_spark(spark, table, **options | OPTIONS, bucket_rows=20, partitions=3)
     assert tables["mistakes"] == in_process(table, **options | OPTIONS)["mistakes"]
     check(tables, table, options)
+
+
+def test_states_merge_in_several_rounds(monkeypatch):
+    monkeypatch.setattr(reread, "_MERGED_AT_ONCE", 2)
+    table, options = with_challenger(table_of(1, 120)), {"label": "y", "segments": "g", "unit": "u"}
+    check(in_process(table, **options | OPTIONS, bucket_rows=6, partitions=4), table, options)
 
 
 def test_mcnemars_test_is_exact():

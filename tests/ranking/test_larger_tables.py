@@ -89,6 +89,30 @@ def test_metrics_and_points_agree_with_scikit_learn(seed, digits, rate, weighted
         assert chosen["overall_fpr", 0.1]["threshold"] == deployed["threshold"]
 
 
+@pytest.mark.parametrize("digits", [1, 15])
+def test_unlabelled_rows_are_counted_exactly_and_change_no_other_figure(digits):
+    random = np.random.default_rng(digits)
+    y, g = random.random(20_000) < 0.1, random.integers(3, size=20_000)
+    s = np.maximum(random.standard_normal(len(y)) + y, 0).round(digits)
+    waits = (random.random(len(y)) < np.where(s < 1, 0.8, 0.1)) | (g == 2)
+    table = pa.table({"y": pa.array(y, mask=waits), "s": s, "g": g})
+    options = {"label": "y", "scores": "s", "segments": "g", "thresholds": [0.05, 1.234]}
+    options |= {"bins": 20, "bucket_rows": 3000, "partitions": 3}
+    tables = in_process(table, **options, top_counts=[100, 5000])
+    for point in tables["operating_points"].to_pylist():
+        inside = (g == int(point["segment"][-1])) if "=" in point["segment"] else g >= 0
+        least = np.inf if point["threshold"] is None else point["threshold"]
+        flagged = inside & (s >= least)
+        counts = [(flagged & rows).sum() for rows in (y & ~waits, ~y & ~waits, waits)]
+        assert [point["tp"], point["fp"], point["flagged_unlabelled"]] == counts
+        if point["rule"] == "top_count":
+            with_the_next = (s[inside] >= s[inside & ~flagged].max()).sum()
+            assert flagged.sum() <= point["target"] < with_the_next
+    labelled = in_process(table.filter(~waits), **options)
+    for name in ("curves", "gains", "cost_curves"):
+        assert tables[name] == labelled[name]
+
+
 def test_the_paired_test_agrees_with_delong_by_midranks():
     random = np.random.default_rng(0)
     y = random.random(30_000) < 0.2
