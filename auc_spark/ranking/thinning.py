@@ -42,7 +42,9 @@ def add_points(
     if scored:
         also_needed = _needed(scored, Need.SCORED, ranking, context)
         if labelled:
-            _keep_on_both(needed, also_needed, scored)
+            # A threshold that is kept on either curve must give exact counts on the other.
+            _also_keep(labelled, needed, scored, also_needed)
+            _also_keep(scored, also_needed, labelled, needed)
         _add(SCORED_POINTS, scored, also_needed, {}, states)
     if labelled:
         running = context.running(labelled.rows, ranking, context.analyzers)
@@ -65,13 +67,16 @@ def _needed(traced: Traced, need: Need, ranking: int, context: Context) -> Array
     return needed
 
 
-def _keep_on_both(on_labelled: Array, on_scored: Array, scored: Traced) -> None:
-    """A threshold that is kept on either curve must give exact counts on the other."""
-    points = np.arange(len(on_scored))
-    has_labelled = scored.sums_through(points, ~scored.rows["unlabelled"]) > 0
-    last_labelled = np.cumsum(has_labelled) - 1
-    on_labelled[last_labelled[on_scored]] = True
-    on_scored[has_labelled] |= on_labelled
+def _also_keep(target: Traced, needed: Array, source: Traced, kept: Array) -> None:
+    """Marks as `needed` the last point of one curve that each `kept` point of the other flags."""
+    points = target.curve.points
+    own = np.minimum(target.series.searchsorted(source.series), len(points) - 1)
+    has_gaps = ~points.reduce(np.logical_and, needed)
+    is_searched = (target.series[own] == source.series) & has_gaps[own]
+    at = np.flatnonzero(kept)
+    series = source.curve.points.among(at).numbers()
+    at, series = at[is_searched[series]], series[is_searched[series]]
+    needed[target.curve.only(own[series]).last_flagged_by(source.curve.key[at, None])] = True
 
 
 def _add(name: str, traced: Traced, needed: Array, running: Columns, states: States) -> None:
