@@ -53,8 +53,11 @@ class Calibration(Analyzer):
         return {"predicted": p * rows["mass"] if "mass" in rows else p}
 
     def totals(self, rows: Columns, model: str) -> Columns:
-        """`pp`, `py` and `yy` sum the products of each unit's predicted positives p and observed
-        positives y. Here they cover the rows that have no unit, and `of_units` adds the others."""
+        """The losses, and the sums of products that the errors need.
+
+        With p and y a unit's predicted and observed positives, those are `pp`, `py` and `yy`. Here
+        they cover the rows that have no unit, and `of_units` adds the others.
+        """
         if model not in self.options.probabilities:
             return {}
         p, y = probability(rows, model, self.options), rows["positive"]
@@ -69,7 +72,7 @@ class Calibration(Analyzer):
             values["py"] = p * y
         if "mass" in rows:
             values = {name: column * rows["mass"] for name, column in values.items()}
-        if "py" in values:
+        if self._is_plain:
             return values
         squares = rows.get("mass", 1.0) * rows.get("weight", 1.0)
         squares = squares * (rows["unit"] == NO_UNIT) if "unit" in rows else squares

@@ -67,10 +67,8 @@ class ScoreBands(Banded):
         counts = (curve.pooled.tp + curve.pooled.fp, curve.tp, curve.fp)
         masses = [found.sum(running) / self._weight_scale for running in counts]
         if self.options.weight:
-            masses = [
-                _rounded(values, found.series.spread(found.series.sum(masses[0])))
-                for values in masses
-            ]
+            total = found.series.spread(found.series.sum(masses[0]))
+            masses = [_rounded(values, total) for values in masses]
         figures = [*self.scores_at(found, curve, curves.series), *masses]
         return {"score_bands": ragged.by_series(found.series.sizes, figures)}
 

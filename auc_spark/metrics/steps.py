@@ -101,14 +101,14 @@ class Steps(NamedTuple):
             plain = total(masses * gradient**2)[:, 0]
             mass = figures[f"{name}_mass"].astype(float)
             measured = ratio(figures[f"{name}_variance"], np.where(plain > 0, plain, np.nan))
-            found = np.where(
-                np.isnan(measured), ratio(mass, figures[f"effective_{name}s"]), measured
-            )
+            as_copies = ratio(mass, figures[f"effective_{name}s"])
+            found = np.where(np.isnan(measured), as_copies, measured)
             return np.fmax(found, ratio(mass, figures[f"{name}s"]))[:, None]
 
         of_positive, of_negative = self.auc_gradients()
-        return size("positive", self.positives, of_positive), size(
-            "negative", self.negatives, of_negative
+        return (
+            size("positive", self.positives, of_positive),
+            size("negative", self.negatives, of_negative),
         )
 
     def variance(self, gradients: ByClass, sizes: ByClass) -> Array:
