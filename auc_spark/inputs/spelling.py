@@ -127,7 +127,7 @@ def numbers(texts: pa.Array, decimal: str | None) -> tuple[pa.Array, pa.Array | 
     is_whole = matches(texts, "[+-]?[0-9]+")
     is_past = pc.greater_equal(pc.abs(values), float(limit))
     faults = {}
-    if decimal in PRESUMED.values():
+    if decimal and decimal in PRESUMED.values():
         faults[f"so values above it such as 1{decimal[0]}299 can be read {_EITHER_WAY}"] = is_whole
     elif doubtful := {UNSETTLED: ".,", None: ","}.get(decimal):
         either = matches(texts, f"{_LEAD}[{doubtful}][0-9]{{3}}")

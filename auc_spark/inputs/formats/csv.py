@@ -80,7 +80,7 @@ class _Reader:
                 raise self._bad_quote(share, block)
             if quoting is Quoting.LAST_IS_OPEN:
                 waiting = block
-            elif block.strip():
+            elif block and not block.isspace():
                 yield self._rows(share, block, positions, quoting)
             if len(waiting) > _LONGEST_QUOTED_BYTES:
                 break

@@ -5,10 +5,13 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.arrow import in_one_piece
 from auc_spark.inputs import spelling
+from auc_spark.metrics.columns import Array
 
 
 class Quoting(Enum):
@@ -50,7 +53,7 @@ class Quotes:
 
     def without_padding(self, block: bytes) -> bytes:
         """To Arrow, a quote after a space opens no field."""
-        signs = (" ", f"{self.delimiter} ", f" {self.quote}")
+        signs = (self.quote, " ", f" {self.quote}", f"{self.delimiter} ")
         if not self.quote or not all(sign.encode() in block for sign in signs):
             return block
         delimiter, quote = re.escape(self.delimiter), re.escape(self.quote)
@@ -65,9 +68,9 @@ class Quotes:
         `"Big sale` in one row and `TV 55"` in a later one make a valid field of all between them.
         Its first two lines then complete two rows, with numbers in the `numeric` columns.
         """
-        values = values.filter(pc.match_substring(values, "\n"))
-        has_room = pc.greater_equal(pc.count_substring(values, self.delimiter), width - 1)
-        for value in values.filter(has_room).to_pylist():
+        texts = in_one_piece(values)
+        texts = texts.filter(_counts(texts, self.delimiter) >= width - 1)
+        for value in texts.filter(pc.match_substring(texts, "\n")).to_pylist():
             lines = [line.split(self.delimiter) for line in value.split("\n") if line.strip()]
             lengths = [width - position, width if len(lines) > 2 else position + 1]
             if list(map(len, lines[:2])) == lengths and _has_numbers(
@@ -86,6 +89,14 @@ class Quotes:
         pad = {" ": "", "\t": " *"}.get(self.delimiter, r"[ \t]*")
         opened = f"{pad}{quote}(?:[^{quote}{forbidden}]|{quote}{quote})*"
         return f"(?:{opened}{quote}{pad}|{pad}(?:[^ {quote}{end}][^{end}]*)?)", opened
+
+
+def _counts(texts: pa.Array, character: str) -> Array:
+    """How often each text holds it. Arrow's own count takes as long as parsing the file."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[texts.offset :][: len(texts) + 1]
+    places = np.flatnonzero(np.frombuffer(data or b"", np.uint8) == ord(character))
+    return np.diff(places.searchsorted(bounds))
 
 
 def _has_numbers(cells: Sequence[tuple[int, str]], numeric: Set[int]) -> bool:

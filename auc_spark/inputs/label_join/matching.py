@@ -71,7 +71,7 @@ def matches(scores: pa.ChunkedArray, labels: pa.ChunkedArray) -> Matches:
     pairs = pa.table({"id": scores, "score_row": _numbers(scores)}).join(
         distinct.select(["id", "label_row_min"]), "id", join_type="inner"
     )
-    rows = np.full(len(scores), len(labels), _index_type(labels))
+    rows: Array = np.full(len(scores), len(labels), _index_type(labels))
     rows[pairs["score_row"].to_numpy()] = pairs["label_row_min"].to_numpy()
     return Matches(rows, copies)
 
@@ -86,7 +86,7 @@ def _by_position(scores: pa.ChunkedArray, labels: pa.ChunkedArray, low: int, hig
         return np.concatenate([row_at[:0], *(row_at[places(part)] for part in ids.chunks)])
 
     count, start = len(labels), 0
-    row_at = np.full(high - low + 3, count, _index_type(labels))
+    row_at: Array = np.full(high - low + 3, count, _index_type(labels))
     for part in labels.chunks:
         row_at[places(part)] = np.arange(start, start := start + len(part), dtype=row_at.dtype)
     row_at[0] = count

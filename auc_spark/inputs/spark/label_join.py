@@ -142,11 +142,12 @@ def _named(
     frame: DataFrame, values: Sequence["F.Column"], forms: Sequence[tuple[Column, bool]]
 ) -> tuple[DataFrame, list[Column]]:
     """As a reader gives them: the user's columns, and then the texts that their notes name."""
-    columns, texts, notes = [], [], []
+    columns, texts = [], []
+    notes: list[Column] = []
     for value, (column, is_text) in zip(values, forms, strict=True):
         if is_text:
-            notes[-1] = replace(column, spelt=f"{OURS}text_{len(notes)}")
-            texts.append(value.alias(notes[-1].spelt))
+            notes[-1] = replace(column, spelt=(name := f"{OURS}text_{len(notes)}"))
+            texts.append(value.alias(name))
         else:
             columns.append(value.alias(column.name))
             notes.append(column)
