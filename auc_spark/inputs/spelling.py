@@ -48,7 +48,9 @@ _WITH_MARK = {
 NUMBER = "|".join(_WITH_MARK.values())
 is_number = re.compile(NUMBER).fullmatch
 is_doubtful = re.compile(f"{_LEAD}[.,][0-9]{{3}}").fullmatch
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪])"
+_CURRENCY_SIGNS = "$€£¥₹₩₽₺₪"
+# With any letters before it, as in `R$` and `US$`.
+_CURRENCY = f"(?:[A-Z]{{0,2}}[{_CURRENCY_SIGNS}])"
 # Each takes the currency off an amount. Accountants write a negative one in brackets.
 _WITHOUT_CURRENCY = (
     (rf"^(?:\({_CURRENCY}|{_CURRENCY}[{SPACES}]*\()[{SPACES}]*([0-9.,]+)\)$", r"-\1"),
@@ -81,7 +83,7 @@ def kind_of(texts: set[str]) -> str:
 
 def decimal_mark_of(texts: set[str]) -> str:
     """The mark that some value leaves no doubt about: `0,75` does, and `1,020` does not."""
-    if re.search(_CURRENCY, "".join(texts)):
+    if any(map("".join(texts).count, _CURRENCY_SIGNS)):
         texts = set(map(_amount_in, texts))
     for mark, other in (".,", ",."):
         fits, fits_other = (re.compile(_WITH_MARK[m]).fullmatch for m in (mark, other))

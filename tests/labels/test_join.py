@@ -103,10 +103,9 @@ def test_no_match_at_all_shows_the_ids_of_both_sides(engine):
 @both_engines
 def test_events_may_repeat_and_a_row_with_none_is_negative(engine):
     clicks = pd.DataFrame({"id": [2, 1, 2, 8, 8], "at": range(5)})
-    assert joined(SCORES, clicks, engine=engine) == (
-        [(False, 0.1), (False, 0.5), (True, 0.4), (True, 0.9)],
-        (2, 2, 2),
-    )
+    rows = [(False, 0.1), (False, 0.5), (True, 0.4), (True, 0.9)]
+    for far in (8, 10**12) if engine == "local" else (8,):
+        assert joined(SCORES, clicks.replace(8, far), engine=engine) == (rows, (2, 2, 2))
 
 
 def test_events_take_the_name_of_the_positive_class():

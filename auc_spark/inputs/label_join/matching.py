@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import spelling, values
+from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.label_join import plan
 from auc_spark.inputs.names import Column
 from auc_spark.metrics.columns import Array
@@ -21,7 +22,7 @@ _DENSE_SPAN = 4
 class Matches(NamedTuple):
     # For each score, the number of a label row with its id, or else the count of label rows.
     rows: Array
-    # For the label row that stands for an id, how many rows have that id. For the others, 0.
+    # For the label row that stands for an id, how many rows have that id.
     copies: Array
 
 
@@ -64,16 +65,27 @@ def matches(scores: pa.ChunkedArray, labels: pa.ChunkedArray) -> Matches:
         if high - low < _DENSE_SPAN * (len(scores) + len(labels)) and max(-low, high) < 2**62:
             return _by_position(scores, labels, low, high)
     numbered = pa.table({"id": labels, "label_row": _numbers(labels)})
-    present = numbered.drop_null() if labels.null_count else numbered
-    distinct = present.group_by("id").aggregate([("label_row", "min"), ("label_row", "count")])
-    copies = np.zeros(len(labels), np.int32)
-    copies[distinct["label_row_min"].to_numpy()] = distinct["label_row_count"].to_numpy()
-    pairs = pa.table({"id": scores, "score_row": _numbers(scores)}).join(
-        distinct.select(["id", "label_row_min"]), "id", join_type="inner"
+    distinct = numbered.drop_null() if labels.null_count else numbered
+    copies = np.ones(len(labels), np.int32)
+    if _may_repeat(distinct["id"]):
+        groups = distinct.group_by("id").aggregate([("label_row", "min"), ("label_row", "count")])
+        distinct = pa.table({"id": groups["id"], "label_row": groups["label_row_min"]})
+        copies[:] = 0
+        copies[distinct["label_row"].to_numpy()] = groups["label_row_count"].to_numpy()
+    pairs = pa.table({"id": scores, "row": _numbers(scores)}).join(
+        distinct, "id", join_type="inner"
     )
     rows: Array = np.full(len(scores), len(labels), _index_type(labels))
-    rows[pairs["score_row"].to_numpy()] = pairs["label_row_min"].to_numpy()
+    rows[pairs["row"].to_numpy()] = pairs["label_row"].to_numpy()
     return Matches(rows, copies)
+
+
+def _may_repeat(ids: pa.ChunkedArray) -> bool:
+    """Sorting their hashes takes a fraction of the time that grouping them does."""
+    parts = (xxhash64(part) if part.type == pa.string() else part.to_numpy() for part in ids.chunks)
+    hashes = np.concatenate([np.empty(0, np.int64), *parts])
+    hashes.sort()
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _by_position(scores: pa.ChunkedArray, labels: pa.ChunkedArray, low: int, high: int) -> Matches:
