@@ -89,7 +89,8 @@ def test_pieces_whose_profiles_merge_in_a_tree(opened, taken, monkeypatch):
 
 def test_pieces_that_a_task_cannot_open_are_left_to_spark(opened, taken, tmp_path):
     *found, last = opened.pieces
-    pieces = [*found, replace(last, file=str(tmp_path / "only-on-the-driver.parquet"))]
+    elsewhere = replace(last.share, file=str(tmp_path / "only-on-the-driver.parquet"))
+    pieces = [*found, replace(last, share=elsewhere)]
     assert taken(replace(opened, pieces=pieces), IN_SPARK) == {"frame", "finished in Spark"}
 
 
