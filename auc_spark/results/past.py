@@ -48,8 +48,6 @@ def each_date(
 
 def trend(storage: Storage, date: str, result: Tables) -> pa.Table | None:
     """This job's metrics and PSI on the dates before this one, with a text column `date`."""
-    if not hasattr(result, "held"):
-        result = Tables(None, {"metrics": pa.table({"model": [""], "segment": [""]})}, result)
     job = JobIdentity.of_run(result.info, date)
     today = cache(lambda: result.to_arrow("metrics"))
 

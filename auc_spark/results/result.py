@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from auc_spark.analyzers import ANALYZERS
+from auc_spark.diagnosis import Finding
 from auc_spark.errors import OptionError, run_failures_explained
 from auc_spark.gates import Gate, Verdict
-from auc_spark.report import Finding, Report, flat_metrics, notebook_html
+from auc_spark.report import Report, flat_metrics, notebook_html
 from auc_spark.results import saving
 from auc_spark.results.exports.files import write_file
 from auc_spark.results.exports.markdown import to_markdown
@@ -87,13 +88,20 @@ class Result(Tables):
 
     @run_failures_explained()
     def plot(
-        self, kind: str, segment: str | None = None, models: str | Sequence[str] | None = None
+        self,
+        kind: str,
+        segment: str | None = None,
+        models: str | Sequence[str] | None = None,
+        *,
+        metric: str | None = None,
+        every: str | None = None,
     ) -> "Figure":
         """One chart of the report, such as "roc", as a Plotly figure. docs/report.md lists them.
 
         `segment` is a name such as "country=BR"; for "segments" and "heat" it is a segmentation.
+        For "trend", `metric` chooses the figure and `every` the length of the periods.
         """
-        return self.report.plot(kind, segment, models)
+        return self.report.plot(kind, segment, models, metric=metric, every=every)
 
     def flat_metrics(self, segments: bool = True) -> dict[str, float]:
         """Every figure by a key that MLflow accepts, such as "gbm/auc" or "gbm/country/BR/auc"."""

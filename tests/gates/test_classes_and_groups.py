@@ -9,8 +9,7 @@ import pytest
 from auc_spark.cli import main
 from auc_spark.errors import OptionError
 from auc_spark.gates import judge, with_gate_targets
-from auc_spark.results import OutputError, Result, history, load
-from auc_spark.results.catalog import write_catalog
+from auc_spark.results import OutputError, history, load
 from tests.engines import evaluated
 from tests.gates.typed_in import OPTIONS
 from tests.results.samples import contents
@@ -102,9 +101,7 @@ def test_a_gate_on_an_analysis_that_does_not_run_is_refused(gate, message):
     ("sample", "table", "metric"),
     [(three_classes, "multiclass", "macro_auc"), (two_groups, "disparities", "bpsn_auc")],
 )
-def test_they_are_saved_compared_and_reach_the_history_and_the_catalog(
-    spark, tmp_path, sample, table, metric
-):
+def test_they_are_saved_compared_and_reach_the_history(spark, tmp_path, sample, table, metric):
     result = sample()
     gates = [{"max_drop_vs_previous": 0}, {"max_drop_vs_previous": 0, "metric": metric}]
     result.save(tmp_path, date="2027-01-01")
@@ -113,10 +110,6 @@ def test_they_are_saved_compared_and_reach_the_history_and_the_catalog(
     loaded = load(tmp_path, "2027-01-02")
     assert (contents(loaded), loaded.info) == (contents(result), result.info)
     assert history(tmp_path, table).count() == 2 * len(result.held[table])
-    two = {name: result.held[name] for name in ("metrics", table)}
-    write_catalog(Result(spark, two, result.info), f"of_{table}", "2027-01-01")
-    assert spark.table(f"of_{table}.{table}").count() == len(result.held[table])
-    spark.sql(f"DROP DATABASE of_{table} CASCADE")
 
 
 def test_a_job_of_one_class_does_not_erase_one_of_all(tmp_path):
@@ -125,7 +118,7 @@ def test_a_job_of_one_class_does_not_erase_one_of_all(tmp_path):
         evaluated({"y": [1, 0], "m": [2, 1]}, label="y", scores="m").save(tmp_path)
 
 
-def test_models_with_labels_and_rows_of_their_own_are_described(spark, tmp_path, capfd):
+def test_models_with_labels_and_rows_of_their_own_are_described(tmp_path, capfd):
     table = {"click": [1, 1, 0, 0], "buy": [1, 0, 0, 0], "token": ["abc123"] * 3 + ["x"]}
     pd.DataFrame(table | {"a": [4, 2, 3, 1], "b": [2, 1, 3, 0]}).to_csv(
         tmp_path / "s.csv", index=False

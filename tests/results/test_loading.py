@@ -6,7 +6,9 @@ import pyarrow as pa
 import pytest
 
 from auc_spark.results import NoResultError, OutputError, Result, history, load, loading, page
-from tests.results.samples import contents, files_in, sample
+from auc_spark.results.past import trend
+from auc_spark.results.storage import open_storage
+from tests.results.samples import contents, files_in, sample, with_every_analysis
 
 
 def test_a_newer_format_is_neither_loaded_nor_replaced(tmp_path):
@@ -123,3 +125,11 @@ def test_a_loaded_report_has_the_saved_gates_and_the_earlier_dates(tmp_path, mon
     assert loaded._repr_html_().startswith("<iframe")
     monkeypatch.setattr(page.Report, "html", lambda report: report.run.history)
     assert loaded.to_html()["date"].unique().to_pylist() == ["2027-01-01", "2027-01-02"]
+
+
+def test_earlier_dates_bring_their_psi_to_the_trend(tmp_path):
+    result = with_every_analysis()
+    result.save(tmp_path, date="2027-01-01")
+
+    earlier = trend(open_storage(tmp_path), "2027-01-02", result)
+    assert earlier["psi"].to_pylist() == [0, 0]
