@@ -17,7 +17,7 @@ from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.curve import trace
 from auc_spark.metrics.groups import Groups
 
-# The best comes first. The last stays empty, so that all positives beat it.
+# Score bands run from the highest down. The last stays empty, so that all positives beat it.
 _BANDS = 16
 _REFINEMENTS = 6
 
@@ -29,7 +29,7 @@ class Part(NamedTuple):
 
 
 class Found(NamedTuple):
-    # The evidence, less the price of having searched for it. Chance seldom takes it over 0.
+    # The evidence of weakness, less a penalty for the search. By chance it is seldom over 0.
     merit: float
     parts: tuple[Part, ...]
 
@@ -39,7 +39,7 @@ class Rows:
     """Some of a model's rows in the sample."""
 
     at: Array
-    # Twice the band, and 1 more for a positive.
+    # The row's band and class in one number: twice the band, and 1 more for a positive.
     cell: Array
     mass: Array
     # The mass of positives that the row's score leads one to expect.

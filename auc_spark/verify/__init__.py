@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from auc_spark.inputs import memory
 from auc_spark.inputs.scores import open_scores
 from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.options import OURS, Options
@@ -33,6 +34,8 @@ def verify(table: Any, result: Result) -> list[Audit]:
         for row in result.to_arrow(name).to_pylist()
     }
     scores = open_scores(table, options.on_evaluated_rows())
+    if not scores.spark and not memory.fits(local.needed_bytes(scores, options)):
+        scores = open_scores(table, replace(options.on_evaluated_rows(), engine="spark"))
     recomputed = local.recomputed
     if scores.spark:
         from auc_spark.verify.spark_sums import recomputed

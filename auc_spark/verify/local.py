@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from auc_spark.inputs import pairing
@@ -12,7 +13,7 @@ from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import label_column
 from auc_spark.inputs.scores import Scores
 from auc_spark.inputs.values import plain
-from auc_spark.metrics.columns import Array, Columns, take
+from auc_spark.metrics.columns import Array, Columns, narrow, take
 from auc_spark.options import Options
 from auc_spark.plan import segments
 from auc_spark.schema import OVERALL
@@ -20,6 +21,18 @@ from auc_spark.verify.audit import PAIR_BUDGET, WORKING_ROWS, Recomputed, has_pa
 
 # So many pairs are compared at once.
 _BLOCK = 2**22
+# What a row takes in one ranking, and what its count takes in Python's integers.
+_RANKED_BYTES, _COUNT_BYTES = 50, 250
+
+
+def needed_bytes(scores: Scores, options: Options) -> int:
+    """All checked rows are held, and one ranking of them is sorted and cut at a time."""
+    rankings = len(options.scores) * options.rankings_of_a_model
+    columns = rankings + len(options.segment_columns) + len(options.crosses) + 3
+    # Each row also stands in a pair of classes for each other class.
+    copies = 3 + (len(options.classes) if has_pairs(options) else 0)
+    row_bytes = 8 * columns + _RANKED_BYTES * copies + _COUNT_BYTES * bool(options.count)
+    return sum(piece.rows for piece in scores.pieces) * row_bytes
 
 
 def recomputed(scores: Scores, options: Options, models: tuple[str, ...]) -> Iterator[Recomputed]:
@@ -51,9 +64,15 @@ def _with_mass(table: pa.Table, options: Options) -> tuple[pa.Table, Array]:
 
 def _segment_names(table: pa.Table, cross: tuple[str, ...], options: Options) -> pa.Array:
     """Each row's, as a dictionary."""
-    values = [plain(table[name]) for name in segments.table_columns(cross, options)]
-    names = segments.names(cross, values) if cross else pa.repeat(OVERALL, len(table))
-    return names.dictionary_encode()
+    columns = [table[name] for name in segments.table_columns(cross, options)]
+    codes = np.zeros(len(table), np.int64)
+    for column in columns:
+        encoded = plain(column).dictionary_encode("encode")
+        codes, _ = pd.factorize(codes * len(encoded.dictionary) + encoded.indices.to_numpy())
+    _, firsts = np.unique(codes, return_index=True)
+    values = [plain(column.take(firsts)) for column in columns]
+    names = segments.names(cross, values) if cross else pa.array([OVERALL])
+    return pa.DictionaryArray.from_arrays(narrow(codes), names)
 
 
 def _rankings(
