@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 import pytest
 
 import auc_spark
-from auc_spark.verify import verify
+from auc_spark.verify import local, verify
 from tests.engines import spark_settings
 from tests.inputs.support import both_engines
 
@@ -129,3 +129,11 @@ def test_counts_whose_products_pass_64_bits_stay_exact():
         2**49 * (2**49 + 1) + 5 * (2**49 + 5),
     )
     assert check.agrees
+
+
+def test_rows_that_the_audit_cannot_hold_go_to_spark(spark, monkeypatch):
+    table = pa.table({"y": [1, 1, 0, 0], "s": [0.9, 0.4, 0.5, 0.1]})
+    result = auc_spark.evaluate(table, label="y", scores="s", engine="local")
+    monkeypatch.setattr(local, "needed_bytes", lambda *_: 2**60)
+    monkeypatch.setattr(local, "recomputed", None)
+    assert [audit.from_ranks for audit in verify(table, result)] == [0.75]

@@ -131,6 +131,3 @@ class RowCheck:
                 f"The column {self.options.positive_count!r} holds {over[0]}, where it needs a "
                 f"whole number up to {self.options.count!r}."
             )
-
-
-Check = RowCheck

@@ -132,7 +132,9 @@ class Wanted:
     def needed(self, known: Sequence[str]) -> list[int]:
         """The positions of the columns that the job may read; at least one, which has the rows."""
         whole = self.completed(known, nested=known)
-        mentioned = {i for i, name in enumerate(known) if folded(name) in whole.in_sql}
+        holders = {folded(name.partition(".")[0]) for name in whole.derive.keys() - self.derive}
+        used = self.in_sql | holders
+        mentioned = {i for i, name in enumerate(known) if folded(name) in used}
         names = {known[at] for at in {*whole.selection(known).values(), *mentioned}}
         # Columns of one name stay together, so that `score#2` still finds the second.
         return [at for at, name in enumerate(known) if name in names] or [0]
