@@ -176,6 +176,13 @@ def test_a_long_table_gives_each_model_the_label_of_its_id():
     assert result.info.label_joins[0]["left_over"] == 1
 
 
+def test_counts_of_positives_may_come_separately_too():
+    given = {"label": None, "count": "shown", "positive_count": "clicks", "label_if_absent": "0"}
+    clicks = pd.DataFrame({"id": [1, 3], "clicks": [4, 2]})
+    rows, _ = joined(SCORES.assign(shown=9), clicks, engine="local", **given)
+    assert rows == [(0.1, 9, 0), (0.4, 9, 0), (0.5, 9, 2), (0.9, 9, 4)]
+
+
 def test_a_slice_of_a_table_of_text_is_joined_as_a_copy_is():
     ids = [f"u{i}" for i in range(600)]
     scores = pa.table({"id": ids, "score": [f"{i}%" for i in range(600)]})[500:]

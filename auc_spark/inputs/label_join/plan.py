@@ -142,11 +142,12 @@ class Join:
         near = difflib.get_close_matches(folded(label), names, 1, cutoff=0.8)
         if self.options.label_if_absent is None:
             near += [name for name in names if name in _USUAL_LABELS]
-        if near or len(self.source.labels) > 1 or self.options.is_multiclass:
+        is_binary = len(self.source.labels) == 1 and not self.options.is_multiclass
+        if near or not is_binary or self.options.positive_count:
             hint = f" Did you mean {names[near[0]]!r}?" if near else ""
             raise InputError(
                 f"It has no column {label!r}, but {self._listed}.{hint} If each of its rows is a "
-                "positive event, give one `label` with a name unlike those, and `label_if_absent`."
+                "positive event, give one two-class `label` unlike those, and `label_if_absent`."
             )
 
     def _if_absent(self, kind: pa.DataType) -> Any:

@@ -52,9 +52,13 @@ def label_tables(options: Options, scores: Source | None) -> list[LabelTable]:
     option = "label_table" if options.label_table else "label_input"
     given = getattr(options, option)
     if isinstance(given, Mapping):
-        pairs = [(table, options.label_of(model)) for model, table in given.items()]
+        pairs = [
+            (table, options.label_of(m) or options.positive_count) for m, table in given.items()
+        ]
     else:
-        pairs = [(given, label) for label in options.labels] if given is not None else []
+        # In a table of counts, the positives' count stands for the label.
+        labels = options.labels or (options.positive_count,)
+        pairs = [(given, label) for label in labels] if given is not None else []
     # Hadoop's dotted settings hold the keys to a store.
     settings = {n: v for n, v in scores.reader_options.items() if "." in n} if scores else {}
     text_options = {name: getattr(scores, name, None) for name in ("encoding", "decimal")}
