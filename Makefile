@@ -1,6 +1,6 @@
 # Every target sets up what it needs. `make help` lists them.
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-all test-core test-slow test-spark35 test-connect test-connect35 lint dist bench chromium firefox
+.PHONY: help demo test test-all test-core test-slow test-spark35 test-connect test-connect35 test-old-arrow lint dist bench chromium firefox
 
 BIN := .venv/bin
 JAVA := scripts/with-java.sh
@@ -27,7 +27,7 @@ test: .venv/.dev chromium ## Run the tests, less the slow ones; ARGS go to pytes
 test-all: test test-core test-slow ## Run every test
 
 test-core: .venv/.dev .venv-spark35/.ready
-	$(MAKE) --jobs=2 test-spark35 test-connect test-connect35
+	$(MAKE) --jobs=2 test-spark35 test-connect test-connect35 test-old-arrow
 
 test-spark35: .venv-spark35/.ready ## Run the core tests on Spark 3.5
 	$(JAVA) .venv-spark35/bin/python -m pytest -m "core and not slow" $(CORE) $(ARGS)
@@ -38,6 +38,9 @@ test-connect: .venv/.dev ## Run the core tests through Spark Connect
 test-connect35: .venv/.dev .venv-spark35/.ready ## The same with PySpark 3.5 as the client
 	AUC_SPARK_TEST_CONNECT=1 $(JAVA) .venv-spark35/bin/python -m pytest -m "core and not slow" \
 		$(CORE) $(ARGS)
+
+test-old-arrow: .venv-spark35/.ready ## Run the local runtime's tests on pyarrow 14 and NumPy 1
+	$(JAVA) .venv-spark35/bin/python -m pytest -m "not jvm and not slow" $(LOCAL) $(ARGS)
 
 test-slow: .venv/.dev .venv-spark35/.ready .venv-airflow2/.ready .venv-airflow3/.ready .venv-s3/.ready chromium firefox ## Run the tests that start a cluster, Airflow or a JVM
 	$(PYTEST) $(TWO_AT_ONCE) -m slow $(ARGS)
@@ -58,6 +61,7 @@ bench: .venv/.dev ## Time auc-spark beside its peers; ARGS go to benchmarks/run.
 
 # Only the files that have core tests: the others may import what Spark 3.5's environment lacks.
 CORE = $(shell grep -rlE --include='test_*.py' 'mark\.core' tests | sort)
+LOCAL = $(addprefix tests/,analyzers bands inputs labels ranking sql time)
 
 .venv/.run: requirements/run.txt pyproject.toml
 	@scripts/venv.sh .venv -r $< -e .

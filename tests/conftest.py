@@ -23,6 +23,13 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker("jvm")
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """One session for all tests; through Spark Connect when AUC_SPARK_TEST_CONNECT is set."""
