@@ -73,9 +73,9 @@ def timestamps(values: pa.Array, name: str, day_first: bool) -> pa.Array:
     is_unix = spelling.matches(texts, _UNIX_TIME).fill_null(False).to_numpy(False)
     is_written = texts.is_valid().to_numpy(False) & ~is_unix
     micros = np.zeros(len(texts), np.int64)
-    unix = _numbers(texts.filter(is_unix))
+    unix = _numbers(texts.filter(pa.array(is_unix)))
     micros[is_unix] = unix * np.where(unix < 1e11, 1e6, 1e3)
-    micros[is_written] = _written(texts.filter(is_written), name, day_first)
+    micros[is_written] = _written(texts.filter(pa.array(is_written)), name, day_first)
     return pa.array(micros, _MICROSECONDS, mask=~(is_unix | is_written))
 
 
