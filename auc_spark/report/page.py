@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from auc_spark.diagnosis import Diagnosis, Run, wording
+from auc_spark.diagnosis import Diagnosis, Finding, Run, wording
 from auc_spark.report import cards, overview, packing, payload
 from auc_spark.report.about import About
 from auc_spark.report.charts.rows import chart_rows
@@ -19,7 +19,7 @@ from auc_spark.report.gates import Gates
 from auc_spark.report.groups import group_rows
 from auc_spark.report.heat import crosses, heat_map
 from auc_spark.report.mistakes import mistakes_of
-from auc_spark.report.selection import Budget, select
+from auc_spark.report.selection import Budget, is_repeat, select
 from auc_spark.report.settings import settings_of
 from auc_spark.report.tags import Tags
 from auc_spark.report.tones import level_answers
@@ -40,7 +40,8 @@ def render(
     trends = [PageTrend(name, trend) for name, trend in diagnosis.trends.items()]
     maps = [heat_map(run, name, tags.flagged) for name in crosses(run)]
     cells = [cell for heat in maps for cell in heat.segments[heat.segments >= 0].tolist()]
-    selection = select(run, tags.flagged, _linked(diagnosis, trends), budget, cells)
+    mentioned = _examples(run, diagnosis.findings) + cells
+    selection = select(run, tags.flagged, _linked(diagnosis, trends), budget, mentioned)
     mistakes = mistakes_of(run)
 
     tables = {
@@ -66,7 +67,7 @@ def render(
         diagnosis=diagnosis,
         findings=diagnosis.findings,
         about=About(run, run_id),
-        is_own_segment=(run.is_part & ~run.is_period)[:, 0],
+        is_own_segment=run.is_part[:, 0] & ~is_repeat(run),
         sections=_sections(run, bool(trends)),
         gates=gates.cards(),
         failures=len(gates.failures),
@@ -106,12 +107,16 @@ def _sections(run: Run, has_trend: bool) -> dict[str, str]:
     return {section: name for section, (name, is_there) in sections.items() if is_there}
 
 
+def _examples(run: Run, findings: Sequence[Finding]) -> list[int]:
+    named = (example.segment for finding in findings for example in finding.examples)
+    return [run.place_of[name] for name in named if name in run.place_of]
+
+
 def _linked(diagnosis: Diagnosis, trends: Sequence[PageTrend]) -> list[int]:
-    """The segments that the page links to, beside the flagged ones."""
+    """The segments whose curves a reader is led to, beside the flagged ones."""
     run = diagnosis.run
-    named = (example.segment for finding in diagnosis.findings for example in finding.examples)
     return [
-        *(run.place_of[name] for name in named if name in run.place_of),
+        *_examples(run, [each for each in diagnosis.findings if each.severity != "note"]),
         *np.flatnonzero(run.is_slice).tolist(),
         *(segment for trend in trends for segment in trend.falls["segment"][::-1].tolist()),
     ]

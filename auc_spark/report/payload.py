@@ -12,7 +12,7 @@ from auc_spark.report.cards import FOLDS, MEANS
 from auc_spark.report.figures import figures_of
 from auc_spark.report.gates import Gates
 from auc_spark.report.packing import Columns
-from auc_spark.report.selection import Selection
+from auc_spark.report.selection import Selection, is_repeat
 from auc_spark.report.tags import Tags
 from auc_spark.report.tones import tones_of, versus_baseline
 
@@ -52,7 +52,7 @@ def segment_tables(diagnosis: Diagnosis, tags: Tags, selection: Selection) -> di
             "values": run.metrics.of_segment("segment_values", listed),
             "rows": run.sizes[listed],
             "absent": listed >= run.present,
-            "is_period": run.is_period[listed, 0],
+            "is_repeat": is_repeat(run)[listed],
         },
         "metrics": {
             **numbers(figures_of(run) | {"flags": tags.bits}),

@@ -36,23 +36,28 @@ class Selection:
     thinned_to: int
 
 
+def is_repeat(run: Run) -> np.ndarray:
+    """The periods and the folds. They have charts of their own, and would crowd the table."""
+    return (run.is_period | run.is_fold)[:, 0]
+
+
 def select(
     run: Run,
     flagged: Sequence[int],
-    named: Sequence[int],
+    linked: Sequence[int],
     budget: Budget,
-    cells: Sequence[int] = (),
+    mentioned: Sequence[int] = (),
 ) -> Selection:
-    """`named` are the other segments that the page links to. Heat maps' `cells` need no curves."""
+    """The `flagged` and the `linked` get curves first. The `mentioned` need only be listed."""
     models = len(run.models)
     options = run.options
     wanted = dict.fromkeys([OVERALL_ROW, *flagged])
-    # The rest by size, since a coarse segmentation has the large ones. Periods come last.
-    by_size = np.lexsort((-run.sizes, run.is_period[:, 0])).tolist()
-    order = [*dict.fromkeys([*wanted, *named, *by_size])]
+    # The rest by size, since a coarse segmentation has the large ones.
+    by_size = np.lexsort((-run.sizes, is_repeat(run))).tolist()
+    order = [*dict.fromkeys([*wanted, *linked, *by_size])]
     most = max(1, budget.listed_rows // models)
-    before_cells = max(most - most // 4, most - len(cells))
-    listed = np.array([*dict.fromkeys([*order[:before_cells], *cells, *order])][:most])
+    ahead = max(most - most // 4, most - len(mentioned))
+    listed = np.array([*dict.fromkeys([*order[:ahead], *mentioned, *order])][:most])
     places = np.full(len(run.segments), -1)
     places[listed] = np.arange(len(listed))
 

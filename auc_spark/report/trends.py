@@ -12,7 +12,7 @@ from auc_spark.diagnosis.trend import Trend
 from auc_spark.metrics.columns import concat, take
 from auc_spark.report.charts.over_time import trend_chart
 from auc_spark.report.packing import Columns
-from auc_spark.report.selection import Selection
+from auc_spark.report.selection import Selection, is_repeat
 from auc_spark.schema import Column, declared_tables
 
 MOST_FALLEN_SEGMENTS = 10
@@ -110,7 +110,7 @@ class PageTrend:
         wholes = np.arange(len(run.segments))
         whole, own, _ = self.trend.cells
         wholes[own] = whole
-        trended = listed[~run.is_period[listed, 0]]
+        trended = listed[~is_repeat(run)[listed]]
         lines = np.full(len(run.segments), -1)
         lines[trended] = np.arange(len(trended))
         falls = take(self.falls, places[self.falls["segment"]] >= 0)

@@ -55,8 +55,11 @@ def test_a_segment_shows_its_reliability_bands_and_operating_points(open_html, d
 
     page.select_option("#readout-model", label="gbm_v1")
     table = columns(page, "operating-points")
-    for rule, label in [("top_count", "At most 2,000 flagged"), ("precision", "at least 50%")]:
-        [at] = [at for at, name in enumerate(table["Rule"]) if label in name]
+    for rule, label in [
+        ("top_count", "▼At most 2,000 flagged"),
+        ("reference_precision", "From the reference: Precision at least 50%"),
+    ]:
+        at = table["Rule"].index(label)
         point = row_of(demo.held["operating_points"], rule=rule, **keys)
         low, high = table["TPR"][at].replace("%", "").split("\n")[1].split("\N{EN DASH}")
         expected = 100 * np.array([point["tpr_low"], point["tpr_high"]])

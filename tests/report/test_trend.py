@@ -103,7 +103,7 @@ def test_periods_make_the_trend_and_stay_out_of_the_table(open_html):
     page.select_option("#trend-by", "month")
     page.select_option("#trend-figure", "psi")
     [line] = traces(reloaded(page), "trend")
-    [plotted] = result.report.plot("trend", "shop=a", metric="psi", every="month").data
+    [plotted] = result.plot("trend", "shop=a", metric="psi", every="month").data
     psi = row_of(result.held["stability"], segment="month=2026-12, shop=a")["psi"]
     assert (line["x"], line["y"][0]) == (["2026-12", "2027-01"], pytest.approx(psi))
     assert plotted.y == pytest.approx(line["y"])

@@ -21,6 +21,7 @@ from auc_spark.report.charts.over_time import trend_chart
 from auc_spark.report.charts.rows import read_rows
 from auc_spark.report.figures import figures_of
 from auc_spark.report.heat import crosses, heat_map
+from auc_spark.report.selection import is_repeat
 from auc_spark.report.tones import tones_of
 from auc_spark.report.trends import by_date, remarks_on, trended_figures
 from auc_spark.schema import SLICE
@@ -197,7 +198,7 @@ def _heading(chart: Chart, about: str) -> dict[str, Any]:
 def _segment_rows(run: Run, flagged: list[int], segmentation: str | None) -> Rows:
     known = [",".join(cross) for cross in run.options.crosses if cross]
     known += [SLICE] if run.is_slice.any() else []
-    among = run.is_part & ~run.is_period
+    among = run.is_part & ~is_repeat(run)[:, None]
     if segmentation is not None:
         among = run.metrics.equals("segmentation", _one_of("segmentation", segmentation, known))
     order = dict.fromkeys(flagged + np.argsort(-run.sizes, kind="stable").tolist())

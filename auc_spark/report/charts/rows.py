@@ -8,6 +8,7 @@ import numpy as np
 from auc_spark.diagnosis.fetch import Rows, fetch, in_order, keep
 from auc_spark.diagnosis.run import Run
 from auc_spark.metrics.columns import concat, take
+from auc_spark.options import Options
 from auc_spark.report.charts import rules
 from auc_spark.report.charts.folds import mean_curves
 from auc_spark.report.selection import Selection
@@ -32,6 +33,9 @@ def _points(read: Read, run: Run) -> Rows:
     figures = ["target", "threshold", "tp", "fp", "amount_caught", "amount_recall", *INTERVALS]
     figures.append("flagged_unlabelled")
     rows = read(figures, ("rule", rules.NAMES))
+    if run.options.top_shares == Options().top_shares:
+        # Nobody asked for these dozen shares, and they would bury the other rules.
+        rows = take(rows, rows["rule"] != rules.NAMES.index("reference_top_share"))
     rows = in_order(rows, rows["rule"], np.nan_to_num(rows["target"]))
     return _for_drawing(rows, INTERVALS)
 

@@ -40,14 +40,15 @@ const withInterval = (figure, low, high, format) => [
 ];
 
 // In pixels on A4: the room beside a table's names, a digit, and the padding of a cell.
-const ON_PAPER = { room: 585, digit: 5.7, padding: 8 };
+const ON_PAPER = { room: 575, digit: 5.7, padding: 8 };
 
 /** A table that is too wide is printed as a block for each row. It cannot be measured in time. */
 function fitToPaper(table) {
-  const lines = (cell) => [...cell.childNodes].filter((line) => !line.matches?.(".shared, .model"));
-  const digits = (cell) => (cell.matches(".plot") ? 17 : Math.max(6, ...lines(cell).map((line) => line.textContent.length)));
+  const texts = (node) => (node.nodeType === Node.TEXT_NODE ? [node.data] : [...node.childNodes].flatMap(texts));
+  const longestWord = (cell) => Math.max(4, ...texts(cell).flatMap((text) => text.split(/[\s–]/)).map((word) => word.length));
+  const digits = (cell) => (cell.matches(".plot") ? 17 : longestWord(cell) + (cell.querySelector(".model") ? 3 : 1));
   const widest = [];
-  for (const cell of table.querySelectorAll("td")) {
+  for (const cell of table.querySelectorAll("tr > :not(:first-child)")) {
     widest[cell.cellIndex] = Math.max(widest[cell.cellIndex] ?? 0, digits(cell));
   }
   const width = widest.reduce((sum, count) => sum + ON_PAPER.padding + ON_PAPER.digit * count, 0);

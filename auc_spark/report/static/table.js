@@ -2,8 +2,9 @@
 
 const PAGE_SIZE = 12;
 const MOST_ROWS_ON_PAPER = Math.max(PAGE_SIZE, Math.min(300, Math.floor(8000 / COLUMN_SETS.get("").columns.length)));
-// Periods make the trend. The table has them only when they are asked for, or need attention.
-const ownSegments = parts.filter((segment) => !tables.segments.is_period[segment] || segment <= settings.flagged);
+// Periods and folds are listed only if they are asked for, need attention, or are all that there is.
+const isOwn = (segment) => !tables.segments.is_repeat[segment];
+const ownSegments = parts.some(isOwn) ? parts.filter((segment) => isOwn(segment) || segment <= settings.flagged) : parts;
 // `sort` is a column's key, after a minus sign if it descends.
 const tableState = { sort: "", page: 0, matches: ownSegments, shown: [] };
 
@@ -89,8 +90,8 @@ function sortedBy(segments, { value, compare }, descending) {
 function refreshSegmentTable(page = 0) {
   const segmentation = byId("segmentation").value;
   const [, isShown] = SHOWN.get(byId("show").value);
-  const asksForPeriods = segmentation || byId("search").value.includes("=");
-  const among = (asksForPeriods ? parts : ownSegments).filter(
+  const asksForRepeats = segmentation || byId("search").value.includes("=");
+  const among = (asksForRepeats ? parts : ownSegments).filter(
     (segment) => isShown(segment) && (!segmentation || tables.segments.segmentation[segment] === segmentation),
   );
   const matches = searched(among, byId("search").value);
