@@ -8,14 +8,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from sklearn.metrics import roc_auc_score
 
-import auc_spark
 from auc_spark.arrow import from_arrow
 from auc_spark.diagnosis import fetch
 from auc_spark.diagnosis.series import by_series, name_of
 from auc_spark.report import render_html
-from tests.report.support import lay_out_for_paper, sticks_out, traces
 
 
 @pytest.mark.core
@@ -40,27 +37,6 @@ def test_a_spark_table_of_classes_is_read_like_an_arrow_one(spark):
     for held in (table, from_arrow(spark, table)):
         rows = fetch.fetch(by_series(held), ["x"], [name_of("a", "1")], ["fp"])
         assert rows["fp"].tolist() == [4]
-
-
-@pytest.mark.slow
-def test_a_dated_weighted_report_from_spark_shows_its_trend_also_on_paper(
-    spark, scores, open_html, tmp_path
-):
-    model, days = scores.models[0], {"2027-01-01": scores.table[:6_000], "2027-01-02": scores.table}
-    given = {"label": "label", "scores": [model], "weight": "weight", "segments": ["device"]}
-    aucs = []
-    for day, rows in days.items():
-        with spark_settings(spark, {"spark.auc.bucketRows": 2_000}):
-            result = auc_spark.evaluate(from_arrow(spark, rows), **given, engine="spark")
-        result.save(tmp_path / "out", date=day, run_id=f"run {day}")
-        aucs.append(roc_auc_score(rows["label"], rows[model], sample_weight=rows["weight"]))
-    page = open_html((tmp_path / "out/date=2027-01-02/report.html").read_text(encoding="utf-8"))
-    [line] = traces(page, "trend")
-    assert (line["x"], line["y"]) == (list(days), pytest.approx(aucs))
-    lay_out_for_paper(page)
-    assert page.inner_text("#trend-title") == "AUC by date, weighted"
-    assert "run 2027-01-02" in page.inner_text("#about")
-    assert sticks_out(page, ".scroll td, .chart") == []
 
 
 @pytest.mark.slow

@@ -4,8 +4,19 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
-from tests.engines import evaluated, row_of
-from tests.report.support import html_of, link, names_shown, point_at, reloaded, traces
+import auc_spark
+from auc_spark.arrow import from_arrow
+from tests.engines import evaluated, row_of, spark_settings
+from tests.report.support import (
+    html_of,
+    lay_out_for_paper,
+    link,
+    names_shown,
+    point_at,
+    reloaded,
+    sticks_out,
+    traces,
+)
 
 DATES = [f"2027-01-0{day}" for day in (1, 2, 3, 4, 9)]
 TODAY = DATES[3]
@@ -109,3 +120,24 @@ def test_periods_make_the_trend_and_stay_out_of_the_table(open_html):
     assert plotted.y == pytest.approx(line["y"])
     page.select_option("#segmentation", "week")
     assert len(names_shown(page)) == 5
+
+
+@pytest.mark.slow
+def test_a_dated_weighted_report_from_spark_shows_its_trend_also_on_paper(
+    spark, scores, open_html, tmp_path
+):
+    model, days = scores.models[0], {"2027-01-01": scores.table[:6_000], "2027-01-02": scores.table}
+    given = {"label": "label", "scores": [model], "weight": "weight", "segments": ["device"]}
+    aucs = []
+    for day, rows in days.items():
+        with spark_settings(spark, {"spark.auc.bucketRows": 2_000}):
+            result = auc_spark.evaluate(from_arrow(spark, rows), **given, engine="spark")
+        result.save(tmp_path / "out", date=day, run_id=f"run {day}")
+        aucs.append(roc_auc_score(rows["label"], rows[model], sample_weight=rows["weight"]))
+    page = open_html((tmp_path / "out/date=2027-01-02/report.html").read_text(encoding="utf-8"))
+    [line] = traces(page, "trend")
+    assert (line["x"], line["y"]) == (list(days), pytest.approx(aucs))
+    lay_out_for_paper(page)
+    assert page.inner_text("#trend-title") == "AUC by date, weighted"
+    assert "run 2027-01-02" in page.inner_text("#about")
+    assert sticks_out(page, ".scroll td, .chart") == []
