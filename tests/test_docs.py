@@ -14,6 +14,9 @@ from auc_spark.options import Options
 from auc_spark.schema import table_schemas
 from tests.manual import GUIDES, PAGES, ROOT, blocks, commands
 
+GUIDE_DATA = "python -m benchmarks.guide_data out/guides"
+NO_JAVA = {"PATH": os.path.dirname(sys.executable), "PYTHONPATH": str(ROOT)}
+
 
 @pytest.mark.slow
 def test_the_examples_run(tmp_path):
@@ -33,17 +36,27 @@ def test_the_examples_run(tmp_path):
     assert (tmp_path / "out/mine/latest/report.html").is_file()
 
 
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A folder with the job files and the guides' tables."""
+    folder = tmp_path_factory.mktemp("clone")
+    shutil.copytree(ROOT / "conf", folder / "conf")
+    subprocess.run([sys.executable, *GUIDE_DATA.split()[1:]], cwd=folder, env=NO_JAVA, check=True)
+    return folder
+
+
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.name)
-def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, tmp_path):
-    shutil.copytree(ROOT / "conf", tmp_path / "conf")
-    variables = {"PATH": os.path.dirname(sys.executable), "PYTHONPATH": str(ROOT)}
-    printed = []
-    for line in "".join(blocks(guide, "sh")).replace("\\\n", " ").splitlines():
-        done = subprocess.run(
-            line, shell=True, cwd=tmp_path, env=variables, capture_output=True, text=True
-        )
-        assert done.returncode == int(line.partition("# exits with")[2] or 0), done.stderr
-        printed += (done.stdout + done.stderr).splitlines()
+def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, clone):
+    first, *lines = "".join(blocks(guide, "sh")).replace("\\\n", " ").splitlines()
+    assert first == GUIDE_DATA
+    script = ["from auc_spark.cli import main"]
+    for line in lines:
+        (call,) = commands(line, "auc-spark")
+        script.append(f"assert main({call!r}) == {line.partition('# exits with')[2] or 0}")
+    run = [sys.executable, "-c", "\n".join(script)]
+    done = subprocess.run(run, cwd=clone, env=NO_JAVA, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    printed = (done.stdout + done.stderr).splitlines()
 
     def is_among(quoted, line):
         """A guide may leave columns out. A score's last digits depend on the processor."""

@@ -15,7 +15,6 @@ from auc_spark.results import Result
 from auc_spark.results.exports import wording
 from auc_spark.schema import LEFT_OUT, OVERALL
 
-_MOST_FINDINGS = 6
 _MOST_FAILURES = 5
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}
 _NUMBER = re.compile(r"-?[\d.,]+(e[-+]?\d+)?")
@@ -48,6 +47,8 @@ def _facts_of_model(overall: dict[str, Any], options: Options) -> Iterator[str]:
     ]
     if counts:
         yield f"left out {', '.join(counts)}"
+    if overall.get("immature"):
+        yield f"{overall['immature']:,} rows are too recent for a final label"
 
 
 def _facts_of_join(join: Mapping[str, Any]) -> str:
@@ -61,7 +62,7 @@ def _facts_of_join(join: Mapping[str, Any]) -> str:
 
 def say_conclusions(result: Result) -> None:
     findings = result.findings
-    shown = findings[:_MOST_FINDINGS]
+    shown = result.report.diagnosis.leading
     if findings:
         say("")
     for finding in shown:

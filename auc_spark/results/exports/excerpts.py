@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from auc_spark.arrow import collect
 from auc_spark.diagnosis.fetch import Table, keep
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 # The summary has a table whole up to this many rows, and otherwise cuts it to about as many.
 ROWS_AT_A_GLANCE = 24
-_ROWS_OF_PERIODS = 14
+_ROWS_OF_PERIODS = 12
 # Each option that asks for operating points, with the rule of their rows.
 _TARGETS = {
     "fpr_targets": "fpr",
@@ -43,17 +44,15 @@ def beginning(result: Result, table: str, most: int, columns: Sequence[str] = ()
 
 def summary(result: Result) -> list[Excerpt]:
     """The main figures, and the answers to what the run asked for."""
-    run = result.report.run
-    notable, note = _notable_segments(result)
-    segments = notable
-    if run.present == 1 or run.present * len(run.models) <= ROWS_AT_A_GLANCE:
-        segments, note = list(dict.fromkeys(run.metrics.table["segment"].to_pylist())), ""
+    segments, note = _segments_to_show(result)
+    notable = {OVERALL, *result.report.flagged_segments}
+    changed = [name for name in segments if name in notable or _is_period(result, name)]
     swaps = _rows_of(result, "swaps", [OVERALL])
     rows = {
         "multiclass": _rows_of(result, "multiclass", [OVERALL]),
         "metrics": _rows_of(result, "metrics", segments),
         "folds": _rows_of(result, "folds", segments),
-        "stability": _rows_of(result, "stability", notable),
+        "stability": _rows_of(result, "stability", changed),
         "operating_points": _points_to_show(result, segments),
         "swaps": _asked_for(swaps, result.info.options) or swaps,
     }
@@ -72,39 +71,56 @@ def _rows_of(result: Result, table: str, segments: Sequence[str]) -> list[Row]:
     return sorted(found, key=lambda row: segments.index(row["segment"]))
 
 
-def _notable_segments(result: Result) -> tuple[list[str], str]:
-    """The overall one, those that need attention and the latest periods, and how many there are."""
+def _segments_to_show(result: Result) -> tuple[list[str], str]:
+    """All of a few segments, or else those that need attention, and then the latest periods."""
     run = result.report.run
     rankings = len(run.models)
-    flagged = result.report.flagged_segments
-    shown = flagged[: max(1, ROWS_AT_A_GLANCE // rankings - 1)]
-    count = counted(np.count_nonzero(run.is_part), "segment")
-    if not flagged:
-        note = f"Of {count}, none is flagged."
-    elif len(flagged) == len(shown):
-        note = f"Of {count}, {len(flagged)} {'needs' if len(flagged) == 1 else 'need'} attention."
-    else:
-        note = f"Of {count}, {len(flagged):,} need attention; the gravest are shown."
+    room = max(1, ROWS_AT_A_GLANCE // rankings - 1)
     periods = _latest_periods(result, max(2, _ROWS_OF_PERIODS // rankings))
-    return list(dict.fromkeys([OVERALL, *shown, *periods])), note
+    flagged = result.report.flagged_segments
+    count = np.count_nonzero(run.is_part & ~run.is_period)
+    if count <= room:
+        in_order = pc.unique(run.metrics.table["segment"]).to_pylist()
+        shown = [name for name in in_order if not _is_period(result, name)]
+        shown += [name for name in flagged if _is_period(result, name)][: room - count]
+        note = ""
+    else:
+        shown = flagged[:room]
+        note = f"Of {counted(count, 'segment')}, {_how_many(len(flagged), len(shown))}."
+    earlier = [name for name in shown if name not in periods]
+    return list(dict.fromkeys([OVERALL, *earlier, *periods])), note
+
+
+def _how_many(flagged: int, shown: int) -> str:
+    if not flagged:
+        return "none is flagged"
+    needs = "1 needs attention" if flagged == 1 else f"{flagged:,} need attention"
+    return needs if flagged == shown else f"{needs}; the gravest are shown"
+
+
+def _is_period(result: Result, segment: str) -> bool:
+    run = result.report.run
+    return bool(run.is_period[run.place_of[segment], 0])
 
 
 def _latest_periods(result: Result, most: int) -> list[str]:
+    """Those whose labels are final, and the very latest."""
     if "periods" not in result.held:
         return []
     shortest = result.info.options.every[:1]
-    return keep(result.to_arrow("periods"), "segmentation", shortest)["segment"].to_pylist()[-most:]
+    periods = keep(result.to_arrow("periods"), "segmentation", shortest).to_pylist()
+    kept = [period for period in periods if period["mature"] or period is periods[-1]]
+    return [period["segment"] for period in kept[-most:]]
 
 
 def _points_to_show(result: Result, segments: Sequence[str]) -> list[Row]:
     """The overall points that were asked for and, if they fit, the same thresholds by segment."""
-    rows = _asked_for(_rows_of(result, "operating_points", segments), result.info.options)
-    overall = [r for r in rows if r["segment"] == OVERALL and "overall_" not in r["rule"]]
-    shared = [
-        row
-        for row in rows
-        if row["segment"] != OVERALL and (row["rule"] == "threshold" or "overall_" in row["rule"])
-    ]
+    options = result.info.options
+    rows = _asked_for(_rows_of(result, "operating_points", segments), options)
+    overall = [row for row in rows if row["segment"] == OVERALL and "overall_" not in row["rule"]]
+    # With a reference, the thresholds that it chose are the ones in use.
+    in_use = ("threshold", "reference_overall_" if options.has_reference else "overall_")
+    shared = [row for row in rows if row["segment"] != OVERALL and row["rule"].startswith(in_use)]
     return overall + shared if len(overall) + len(shared) <= ROWS_AT_A_GLANCE else overall
 
 
