@@ -41,6 +41,10 @@ class Options(Declared):
             found["classes"] = found["label"]
         return found
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Tasks get the options, but need no table of labels, which may be a DataFrame."""
+        return vars(self) | {"label_input": None}
+
     @property
     def is_multilabel(self) -> bool:
         return isinstance(self.label, tuple)
