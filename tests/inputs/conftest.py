@@ -4,6 +4,13 @@ from auc_spark.inputs import storage
 from auc_spark.inputs.formats import text
 
 
+def pytest_collection_modifyitems(items):
+    """The fixture `engine` asks for Spark too late for the usual marking."""
+    for item in (item for item in items if hasattr(item, "callspec")):
+        if item.callspec.params.get("engine") in ("spark", "remote"):
+            item.add_marker("jvm")
+
+
 @pytest.fixture(params=["true", "false"], ids=["ansi", "not ansi"])
 def either_ansi_mode(request, spark):
     before = spark.conf.get("spark.sql.ansi.enabled")

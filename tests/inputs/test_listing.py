@@ -6,7 +6,7 @@ import pytest
 from pyarrow import parquet
 
 from auc_spark.errors import InputError
-from tests.inputs.support import every_reader, opened, pairs_of, rows_of, write
+from tests.inputs.support import both_engines, every_reader, opened, pairs_of, rows_of, write
 
 local_and_remote = pytest.mark.parametrize("engine", ["local", "remote"], indirect=True)
 ROW = "label,score\n1,0.5\n"
@@ -122,7 +122,7 @@ def test_a_sound_file_under_another_name_is_not_called_damaged(engine, tmp_path)
 
 
 @pytest.mark.core
-@every_reader
+@both_engines
 def test_folders_that_pandas_escaped_keep_their_letters(engine, tmp_path):
     cities = pa.table({"label": [1, 0], "score": [0.5, 0.25], "city": ["São Paulo", "東京"]})
     parquet.write_to_dataset(cities, tmp_path, partition_cols=["city"])
@@ -156,7 +156,7 @@ def written_by(folder, write_id, score, commit):
     return name
 
 
-@every_reader
+@local_and_remote
 def test_only_the_files_that_databricks_committed_are_read(engine, tmp_path):
     replaced = written_by(tmp_path / "day=1", 11, 0.1, commit=[])
     written_by(tmp_path / "day=1", 22, 0.2, commit=[replaced])

@@ -16,7 +16,9 @@ from tests.inputs.support import checked_rows, opened, ordered, write
 
 SCORES = pd.DataFrame({"id": [1, 2, 3, 4], "score": [0.9, 0.4, 0.5, 0.1]})
 LABELS = pd.DataFrame({"id": [4, 9, 2, 1, 3], "label": [0, 1, 1, 1, 0]})
-both_engines = pytest.mark.parametrize("engine", ["local", "spark"], indirect=True)
+both_engines = pytest.mark.parametrize(
+    "engine", ["local", pytest.param("spark", marks=pytest.mark.jvm)], indirect=True
+)
 KEYS = {
     "whole": lambda ids: pa.array(ids),
     "narrow": lambda ids: pa.array(ids, pa.uint32()),
@@ -51,11 +53,13 @@ def seeded(step):
     return scores, pd.DataFrame({"id": ids, "label": random.integers(0, 2, 350)})
 
 
-def check_against_pandas(ours, theirs, step, engine):
+def check_against_pandas(ours, theirs, step, spark=None):
     scores, labels = seeded(step)
     merged = scores.merge(labels, on="id")
     score_table = pa.table(scores).set_column(0, "id", KEYS[ours](scores["id"].to_numpy()))
     label_table = pa.table(labels).set_column(0, "id", KEYS[theirs](labels["id"].to_numpy()))
+    label_table = from_arrow(spark, label_table) if spark else label_table
+    engine = "spark" if spark else "local"
     result = auc_spark.evaluate(
         score_table, label="label", scores="score", id="id", label_input=label_table, engine=engine
     )
@@ -69,13 +73,13 @@ def check_against_pandas(ours, theirs, step, engine):
 @pytest.mark.parametrize("step", [1, 1_000_003], ids=["dense", "sparse"])
 @pytest.mark.parametrize("kind", KEYS)
 def test_keys_of_any_type_match_as_in_pandas(kind, step):
-    check_against_pandas(kind, "text", step, "local")
-    check_against_pandas("whole", kind, step, "local")
+    check_against_pandas(kind, "text", step)
+    check_against_pandas("whole", kind, step)
 
 
 @pytest.mark.core
 def test_spark_matches_them_alike(spark):
-    check_against_pandas("float", "text of floats", 1_000_003, "spark")
+    check_against_pandas("float", "text of floats", 1_000_003, spark)
 
 
 @both_engines

@@ -69,7 +69,7 @@ class Quotes:
         Its first two lines then complete two rows, with numbers in the `numeric` columns.
         """
         texts = in_one_piece(values)
-        texts = texts.filter(_counts(texts, self.delimiter) >= width - 1)
+        texts = texts.filter(pa.array(_counts(texts, self.delimiter) >= width - 1))
         for value in texts.filter(pc.match_substring(texts, "\n")).to_pylist():
             lines = [line.split(self.delimiter) for line in value.split("\n") if line.strip()]
             lengths = [width - position, width if len(lines) > 2 else position + 1]

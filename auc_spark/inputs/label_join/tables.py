@@ -40,7 +40,7 @@ class LabelTable:
             with explained_failures(f"`{self.option}`"):
                 yield
         except InputError as error:
-            raise type(error)(f"`{self.option}`: {error}") from None
+            raise type(error)(f"`{self.option}`: {str(error).removeprefix('The input ')}") from None
 
 
 def has_label_tables(options: Options) -> bool:
@@ -72,7 +72,7 @@ def label_tables(options: Options, scores: Source | None) -> list[LabelTable]:
                 f"`{option}` gives two tables for the label {label!r}. Give each model its own "
                 "name in `label`."
             )
-        name = ", ".join([table] if isinstance(table, str) else table) if is_named else "the table"
+        name = _name_of(table)
         if is_named:
             place = "table" if options.label_table else "input"
             table = Source.of({place: table, "reader_options": settings})
@@ -125,6 +125,12 @@ def around_join(wanted: Wanted, joined: Set[str]) -> tuple[Wanted, Wanted]:
 def words_of(text: str) -> set[str]:
     """The columns, folded, that this SQL may name."""
     return Wanted(where=text).in_sql
+
+
+def _name_of(table: Any) -> str:
+    if isinstance(table, tuple):
+        return f"{table[0]} to {table[-1]} ({len(table)} paths)"
+    return table if isinstance(table, str) else "the table passed in"
 
 
 def _requiring(wanted: Wanted, roles: Set[str]) -> Wanted:
