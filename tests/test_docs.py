@@ -18,6 +18,14 @@ GUIDE_DATA = "python -m benchmarks.guide_data out/guides"
 NO_JAVA = {"PATH": os.path.dirname(sys.executable), "PYTHONPATH": str(ROOT)}
 
 
+def checked_calls(page):
+    """Each `auc-spark` command of the page, as Python that checks its exit code."""
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        code = line.partition("# exits with")[2] or 0
+        for call in commands(line, "auc-spark"):
+            yield f"assert main({call!r}) == {code}, {page.name!r}"
+
+
 @pytest.mark.slow
 def test_the_examples_run(tmp_path):
     shutil.copytree(ROOT / "conf", tmp_path / "conf")
@@ -26,8 +34,7 @@ def test_the_examples_run(tmp_path):
     script = ["from auc_spark.cli import main"]
     # The examples of that page run in platforms/test_cluster.py.
     for page in (page for page in PAGES if page.name != "clusters.md"):
-        calls = commands("".join(blocks(page, "sh")), "auc-spark")
-        script += [f"assert main({call!r}) == 0, {page.name!r}" for call in calls]
+        script += checked_calls(page)
         script += [f"exec({''.join(blocks(page, 'python'))!r}, {{}})"]
     # A process of its own, since Spark resolves a relative path against the folder it started in.
     run = [sys.executable, "-c", "\n".join(script)]
@@ -47,12 +54,8 @@ def clone(tmp_path_factory):
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.name)
 def test_a_guide_runs_without_java_and_prints_what_it_quotes(guide, clone):
-    first, *lines = "".join(blocks(guide, "sh")).replace("\\\n", " ").splitlines()
-    assert first == GUIDE_DATA
-    script = ["from auc_spark.cli import main"]
-    for line in lines:
-        (call,) = commands(line, "auc-spark")
-        script.append(f"assert main({call!r}) == {line.partition('# exits with')[2] or 0}")
+    assert blocks(guide, "sh")[0].startswith(GUIDE_DATA)
+    script = ["from auc_spark.cli import main", *checked_calls(guide)]
     run = [sys.executable, "-c", "\n".join(script)]
     done = subprocess.run(run, cwd=clone, env=NO_JAVA, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -19,7 +19,7 @@ from auc_spark.secrets import HIDDEN, redacted_options, without_named_secrets
 from auc_spark.session import get_session
 
 # These belong to one run. In a job file, `date` would save every later run under the same day.
-_OF_ONE_RUN = ("date", "from", "to", "run_id", "replace")
+_OF_ONE_RUN = {"date", "from", "to", "run_id", "replace"}
 # Stands where a secret was, since job files get shared and committed.
 _SECRET = "{secret}"
 
@@ -38,11 +38,11 @@ def content_for(path: str, given: Mapping[str, Any]) -> bytes:
     """The job as a job file. Refused if `path` holds another, with comments or gates to lose."""
     import tomli_w
 
-    job = {
-        name: _plain(name, value)
-        for name, value in with_class_columns(given).items()
-        if name not in _OF_ONE_RUN
-    }
+    spelt = with_class_columns(given)
+    names = sorted(spelt.keys() - _OF_ONE_RUN, key=[*Source.names(), *spelt].index)
+    # Read alone, a threshold such as "AA" is no score, so it stays as it was typed.
+    as_typed = ("thresholds", "score_edges") if given.get("ratings") else ()
+    job = {name: spelt[name] if name in as_typed else _plain(name, spelt[name]) for name in names}
     safe = without_named_secrets(job) | redacted_options(
         {name: job[name] for name in Source.names() if name in job}
     )

@@ -46,7 +46,9 @@ def summary(result: Result) -> list[Excerpt]:
     """The main figures, and the answers to what the run asked for."""
     segments, note = _segments_to_show(result)
     notable = {OVERALL, *result.report.flagged_segments}
-    changed = [name for name in segments if name in notable or _is_period(result, name)]
+    changed = [name for name in segments if name in notable or _is_repeat(result, name)]
+    if result.report.run.awaits_labels and "stability" in result.held:
+        return [readable(result, "stability", _rows_of(result, "stability", segments), note)]
     swaps = _rows_of(result, "swaps", [OVERALL])
     rows = {
         "multiclass": _rows_of(result, "multiclass", [OVERALL]),
@@ -78,11 +80,11 @@ def _segments_to_show(result: Result) -> tuple[list[str], str]:
     room = max(1, ROWS_AT_A_GLANCE // rankings - 1)
     periods = _latest_periods(result, max(2, _ROWS_OF_PERIODS // rankings))
     flagged = result.report.flagged_segments
-    count = np.count_nonzero(run.is_part & ~run.is_period)
+    count = np.count_nonzero(run.is_part & ~run.is_period & ~run.is_fold)
     if count <= room:
         in_order = pc.unique(run.metrics.table["segment"]).to_pylist()
-        shown = [name for name in in_order if not _is_period(result, name)]
-        shown += [name for name in flagged if _is_period(result, name)][: room - count]
+        shown = [name for name in in_order if not _is_repeat(result, name)]
+        shown += [name for name in flagged if _is_repeat(result, name)][: room - count]
         note = ""
     else:
         shown = flagged[:room]
@@ -98,9 +100,11 @@ def _how_many(flagged: int, shown: int) -> str:
     return needs if flagged == shown else f"{needs}; the gravest are shown"
 
 
-def _is_period(result: Result, segment: str) -> bool:
+def _is_repeat(result: Result, segment: str) -> bool:
+    """Whether this is one period, or one fold, of the table or of a segment."""
     run = result.report.run
-    return bool(run.is_period[run.place_of[segment], 0])
+    at = run.place_of[segment], 0
+    return bool(run.is_period[at] or run.is_fold[at])
 
 
 def _latest_periods(result: Result, most: int) -> list[str]:

@@ -8,9 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from auc_spark.results.exports.readable import without_internals
+
 
 def to_json(table: pa.Table) -> Iterator[str]:
     """The text in pieces, so that a long table is never held as Python objects all at once."""
+    table = without_internals(table)
     keys = {name: json.dumps(name) for name in table.column_names}
     maps = {field.name for field in table.schema if pa.types.is_map(field.type)}
     rows = (row for batch in table.to_batches(10_000) for row in batch.to_pylist())

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 if TYPE_CHECKING:
     from auc_spark.results.result import Result
 
@@ -42,6 +44,11 @@ class Excerpt:
     note: str = ""
 
 
+def without_internals(table: pa.Table) -> pa.Table:
+    """`metrics` keeps `score_bands` only so that a later run can take it as its reference."""
+    return table.select([name for name in table.column_names if name != "score_bands"])
+
+
 def readable(
     result: Result, table: str, rows: list[Row], note: str = "", columns: Sequence[str] = ()
 ) -> Excerpt:
@@ -64,6 +71,7 @@ def _header(table: str, rows: list[Row]) -> list[str]:
         if name in present
         if name != "segmentation" or "segment" not in present
         if name not in _ONLY_IF_SET or any(row[name] for row in rows)
+        if table != "stability" or any(row[name] is not None for row in rows)
     ]
 
 

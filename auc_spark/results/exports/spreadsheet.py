@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from auc_spark.results.exports.readable import without_internals
+
 # A spreadsheet runs a cell that starts so as a formula, quoted or not.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-# `metrics` keeps these counts only so that a later run can take the result as its reference.
-_FOR_LATER_RUNS = "score_bands"
 
 
 def to_csv(table: pa.Table) -> bytes:
@@ -23,7 +23,7 @@ def to_csv(table: pa.Table) -> bytes:
 
 def as_cells(table: pa.Table) -> pa.Table:
     """The columns that people read, with one value in each cell: a map or a list becomes JSON."""
-    table = table.select([name for name in table.column_names if name != _FOR_LATER_RUNS])
+    table = without_internals(table)
     return pa.table(list(map(_nested_as_json, table.columns)), table.column_names)
 
 

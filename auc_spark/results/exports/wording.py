@@ -16,6 +16,8 @@ def what_was_read(info: RunInfo) -> str:
         return f"{rows} Each class is held against the rest."
     if has_rates_by_model(options):
         return rows
+    if info.positive_rate is None:
+        return f"{rows} None has a label."
     which = f"{options.labels[0]} = {info.positive}" if options.labels else info.positive
     return f"{rows} Positive: {which} ({positive_share(info.positive_rate, options)})."
 
