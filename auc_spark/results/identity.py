@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
+from auc_spark.options.spellings import seconds_in
 from auc_spark.results.errors import OutputError
 from auc_spark.results.moving_dates import RunDates
 from auc_spark.results.storage import resolve
@@ -144,14 +145,15 @@ def _input_of(source: Mapping[str, Any]) -> list[str]:
 
 def _label_of(info: RunInfo, model: str) -> dict[str, str]:
     options = info.options
+    delay = options.label_delay
     columns = options.labels if options.is_multilabel else [options.label_of(model)]
     facts = {
         "label": ", ".join(sorted(column for column in columns if column)),
         "positive_count": options.positive_count,
         "label_input": _own(options.label_input, model) and "a second table",
         "label_table": _own(options.label_table, model),
-        "label_if_absent": options.label_if_absent,
-        "label_delay": options.label_delay and f"{options.label_delay} after {options.time}",
+        "label_if_absent": options.label_if_absent and _label_value(options.label_if_absent),
+        "label_delay": delay and f"{seconds_in(delay) / 86_400:g}d after {options.time}",
     }
     return {name: str(fact).lower() for name, fact in facts.items() if fact}
 
@@ -159,7 +161,11 @@ def _label_of(info: RunInfo, model: str) -> dict[str, str]:
 def _positive_of(info: RunInfo) -> str:
     if info.options.is_multiclass:
         return "each class in turn"
-    word = str(info.positive).lower() if info.options.label else ""
+    return _label_value(info.positive) if info.options.label else ""
+
+
+def _label_value(value: Any) -> str:
+    word = str(value).lower()
     return _SAME_AS.get(word, word)
 
 

@@ -136,6 +136,8 @@ def test_a_rerun_may_add_a_model_or_spell_its_options_otherwise():
     saved = {"models": ("v1",), "where": "a AND token = 'abc'", "source": {"input": "in"}}
     rerun = {"label": "Y", "positive": "true", "where": "`A` and token='abc' -- why"}
     rerun |= {"only": {"v2": "new"}, "derive": {"new": "age < 7", "v1": "1 - p"}}
+    saved |= {"label_delay": "7d", "label_if_absent": "0"}
+    rerun |= {"label_delay": "1w", "label_if_absent": "False"}
     for source in ({"input": ("in/",)}, {}):
         assert is_one_job(saved, rerun | {"source": source}, (MONDAY, MONDAY))
 
