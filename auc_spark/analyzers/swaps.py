@@ -124,6 +124,8 @@ class Swaps(Rereading):
             p_value = mcnemar.normal(ours - theirs, sums["squares"].sum(axis=1))
         else:
             p_value = mcnemar.exact(ours, theirs)
+        # A threshold that was chosen on these very rows makes the test reject too often.
+        is_given = thresholds.rules[number] == "threshold"
         return rows | {
             "series": series,
             "baseline": rankings.keys_of(baseline, summary.names)["model"],
@@ -133,9 +135,14 @@ class Swaps(Rereading):
             "threshold": thresholds.keys[ranking, number],
             "baseline_threshold": rankings.scores(thresholds.keys[baseline, number], baseline),
             "difference": ratio(ours - theirs, sums["mass"].sum(axis=1)),
-            # A threshold that was chosen on these very rows makes the test reject too often.
-            "p_value": np.where(thresholds.rules[number] == "threshold", p_value, np.nan),
+            "p_value": np.where(is_given & ~self._pools_folds(series, summary), p_value, np.nan),
         }
+
+    def _pools_folds(self, series: Array, summary: Summary) -> Array:
+        """Stacked seeds hold each row several times, which the test would take for more rows."""
+        fold = self.options.fold
+        pools = np.array([fold is not None and fold not in cross for cross in self.options.crosses])
+        return summary.segmentations.spread(pools)[summary.rankings.segment_of(series)]
 
     def _thresholds(self, rankings: Rankings, overall: Columns) -> _Thresholds:
         shared = self._rules.shared(rankings, overall)

@@ -22,8 +22,8 @@ class TooManySegments(LimitError):
         """`fractions` are the segment columns that hold fractions."""
         for column in (column for column in self.columns if column in fractions):
             return LimitError(
-                f"{self} Cut it into bins with `derive`, such as band=floor(`{column}` * 10), and "
-                "segment by those."
+                f"{self} Cut it into bands in place of segmenting by it: `bands` "
+                f"(--band {column}=5)."
             )
         return LimitError(
             f"{self} For an AUC per user, request or query, pass that column as `unit` (--unit)."

@@ -101,6 +101,12 @@ def test_mcnemars_test_is_exact():
     assert found["difference"] == pytest.approx(42 / 234)
 
 
+def test_folds_are_not_pooled_in_the_test():
+    swaps = in_process(with_challenger(table_of(3, 80)), label="y", fold="g", **OPTIONS)["swaps"]
+    found = rows_of(swaps, rule="threshold", outcome="positive")
+    assert [row["segment"] for row in found if row["p_value"] is not None] == ["g=a", "g=b"]
+
+
 def test_a_long_table_swaps_as_a_wide_one_does():
     wide = with_challenger(table_of(3, 80)).to_pandas().dropna(subset="t").reset_index()
     long = wide.melt(["index", "y", "g", "cash"], ["s", "t"], "name", "score")

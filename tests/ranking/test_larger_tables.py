@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm, rankdata
 from sklearn import metrics as sk
 
-from auc_spark import LimitError, evaluate
+from auc_spark import LimitError
 from auc_spark.metrics.columns import length
 from auc_spark.ranking import exchange, rank, units
 from tests.engines import in_process, row_of, rows_of
@@ -216,11 +216,10 @@ def test_segmenting_by_a_request_id_is_refused():
             )
 
 
-def test_a_column_of_fractions_is_told_to_use_bins_and_they_work(spark):
+def test_a_column_of_fractions_is_told_to_use_bands_and_they_work():
     i = np.arange(300_000)
     table = pa.table({"y": i % 2, "s": i, "ltv": i / len(i)})
-    with pytest.raises(LimitError, match="into bins") as refusal:
+    with pytest.raises(LimitError, match="into bands") as refusal:
         in_process(table, label="y", scores="s", segments="ltv")
-    derive = re.search(r"band=.*\)", str(refusal.value))[0]
-    result = evaluate(table[::100], label="y", scores="s", derive=[derive], segments="band")
-    assert len(result.to_arrow("metrics")) == 11
+    bands = re.search(r"--band (.*)\)", str(refusal.value))[1]
+    assert len(in_process(table[::100], label="y", scores="s", bands=[bands])["metrics"]) == 6
