@@ -41,7 +41,7 @@ def mistakes_of(run: Run) -> Mistakes | None:
 
 def _cells(table: pa.Table) -> dict[str, pa.ChunkedArray]:
     """A long table has its models' scores in one map, which becomes a column for each."""
-    cells = {}
+    cells: dict[str, pa.ChunkedArray] = {}
     for name in (name for name in table.column_names if name not in _KEYS):
         if pa.types.is_map(table[name].type):
             models = dict.fromkeys(key for row in table[name].to_pylist() for key, _ in row or ())

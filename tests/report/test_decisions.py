@@ -105,7 +105,7 @@ def test_a_threshold_is_told_as_its_rating(open_html):
     rows = {"y": [0] * 60 + [1] * 40, "r": np.repeat(ratings, [50, 15, 35])}
     page = open_html(html_of(evaluated(rows, label="y", scores=["r"], ratings=ratings)))
     assert page.inner_text("#threshold") == "C"
-    assert set(columns(page, "operating-points")["Flag rating at or after"]) == {"<b>BB", "C"}
+    assert set(columns(page, "operating-points")["Flag when rating is"]) == {"<b>BB to C", "C"}
 
 
 def test_the_table_of_segments_gives_a_back_test_by_grade(open_html):

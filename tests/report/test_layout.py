@@ -108,6 +108,8 @@ def test_a_printout_is_legible_whole_and_says_that_it_is_filtered(open_report, r
         .filter((node) => node.checkVisibility() && node.textContent.trim())
         .map((node) => parseFloat(getComputedStyle(node).fontSize) * node.currentCSSZoom)""")
     assert min(sizes) == pytest.approx(10)
+    page.set_viewport_size({"width": 600, "height": 1000})
+    assert sticks_out(page, ".chart .xtick") == []
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert len(names_shown(page)) == 12
 

@@ -33,6 +33,12 @@ const exact = (value) => (isKnown(value) ? element("span.score", String(value)) 
 /** A rating's score is its place in the list. */
 const score = (value) => exact(settings.ratings[value] ?? value);
 
+/** Ratings are spelled out, since "BB or more" could be read either way. */
+function flaggedScores(threshold, model) {
+  const last = settings.lowerIsPositive[model] ? settings.ratings[0] : settings.ratings.at(-1);
+  return [score(threshold), last !== undefined && last !== settings.ratings[threshold] && ` to ${last}`];
+}
+
 /** A figure, with its interval in small print below it. */
 const withInterval = (figure, low, high, format) => [
   figure,

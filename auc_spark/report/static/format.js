@@ -44,4 +44,4 @@ const rate = (share, digits = rateDigits(share)) => (isKnown(share) ? `${(100 * 
 const chosenRate = (share) => `${Number((100 * share).toPrecision(10))}%`;
 
 /** What stands before a threshold. */
-const flagsWhen = (model) => (settings.ratings.length ? "rating at or after" : `score ${settings.lowerIsPositive[model] ? "≤" : "≥"}`);
+const flagsWhen = (model) => (settings.ratings.length ? "rating is" : `score ${settings.lowerIsPositive[model] ? "≤" : "≥"}`);

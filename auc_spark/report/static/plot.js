@@ -56,6 +56,8 @@ function plot(id, chart, drawn, onPoint) {
   const layout = layoutOf(chart, drawn, { ...size, dragmode: false });
   layout.xaxis.fixedrange = layout.yaxis.fixedrange = true;
   plotly().react(box, pluck(drawn, "trace"), layout, { displayModeBar: false });
+  // On paper with wide margins, a chart then shrinks to fit and is not cut off.
+  for (const svg of box.querySelectorAll(".main-svg")) svg.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
   if (!isNew) return;
   for (const name of ["hover", "click"]) {
     box.on(`plotly_${name}`, ({ points: [{ curveNumber, pointIndex }] }) => {

@@ -55,7 +55,7 @@ function drawReadout() {
   byId("release").hidden = !readout.isHeld;
   byId("readout-rule").replaceChildren(
     ...(isKnown(point.threshold)
-      ? [`Flag when ${flagsWhen(model)}`, element("b", { id: "threshold" }, score(point.threshold))]
+      ? [`Flag when ${flagsWhen(model)}`, element("b", { id: "threshold" }, flaggedScores(point.threshold, model))]
       : ["Flag nothing"]),
   );
   Object.assign(byId("readout-slider"), { max: points.length - 1, value: stop });

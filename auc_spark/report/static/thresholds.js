@@ -31,7 +31,7 @@ function drawOperatingPoints({ segment, model, marked }) {
   const caught = (p) => [money(p.amount_caught), element("small", `${rate(p.amount_recall)} recall`)];
   fillTable(byId("operating-points"), marked.filter((point) => !repeats(point)), [
     ["Rule", (p) => [element(`span.glyph.${colourClass(model)}`, ruleOf(p).glyph), ruleLabel(p)]],
-    [`Flag ${flagsWhen(model)}`, (p) => (isKnown(p.threshold) ? score(p.threshold) : "nothing")],
+    [`Flag when ${flagsWhen(model)}`, (p) => (isKnown(p.threshold) ? flaggedScores(p.threshold, model) : "nothing")],
     ["TPR", rateWithInterval("tpr")],
     ["FPR", rateWithInterval("fpr")],
     ["Precision", rateWithInterval("precision")],
