@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auc_spark.diagnosis.run import OVERALL_ROW, Run
+from auc_spark.plan.segments import segmentation_name
 from auc_spark.report.charts.looks import as_plotly_text
 
 MOST_ROWS, MOST_COLUMNS = 30, 20
@@ -26,6 +27,7 @@ class Axis:
 @dataclass(frozen=True)
 class HeatMap:
     name: str
+    title: str
     down: Axis
     across: Axis
     # The segment in each cell, or -1. A margin holds each value's own segment.
@@ -34,14 +36,15 @@ class HeatMap:
 
 
 def crosses(run: Run) -> dict[str, tuple[str, ...]]:
-    return {",".join(cross): cross for cross in run.options.segments if len(set(cross)) == 2}
+    pairs = (cross for cross in run.options.segments if len(set(cross)) == 2)
+    return {segmentation_name(cross): cross for cross in pairs}
 
 
 def heat_map(run: Run, name: str, flagged: Sequence[int]) -> HeatMap:
     """`flagged` are the segments that need attention, the gravest first."""
     columns = list(dict.fromkeys(crosses(run)[name]))
     cells = _segments_by_values(run, name, columns)
-    own = {column: _segments_by_values(run, column, [column]) for column in columns}
+    own = {each: _segments_by_values(run, segmentation_name([each]), [each]) for each in columns}
     urgency = dict(zip(flagged, range(len(flagged)), strict=True))
     ranked = {
         column: _ranked_values(
@@ -67,7 +70,7 @@ def heat_map(run: Run, name: str, flagged: Sequence[int]) -> HeatMap:
         if len(axis.values) < len(ranked[axis.column])
     ]
     remark = f"Showing {' and '.join(cut)}: the flagged first, then the largest." if cut else ""
-    return HeatMap(name, *axes, segments, remark)
+    return HeatMap(name, " \N{MULTIPLICATION SIGN} ".join(columns), *axes, segments, remark)
 
 
 def natural_order(value: Value) -> tuple:

@@ -13,6 +13,7 @@ from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.diagnosis.wording import fixed, listed
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.metrics.columns import length, take
+from auc_spark.plan.segments import segmentation_name
 from auc_spark.report.charts import KINDS, summaries
 from auc_spark.report.charts.chart import ALONE, ALONE_EXTRA_HEIGHT, LAYOUT, Chart, Layer, weighted
 from auc_spark.report.charts.formula import worked_out
@@ -196,7 +197,7 @@ def _heading(chart: Chart, about: str) -> dict[str, Any]:
 
 
 def _segment_rows(run: Run, flagged: list[int], segmentation: str | None) -> Rows:
-    known = [",".join(cross) for cross in run.options.crosses if cross]
+    known = [segmentation_name(cross) for cross in run.options.crosses if cross]
     known += [SLICE] if run.is_slice.any() else []
     among = run.is_part & ~is_repeat(run)[:, None]
     if segmentation is not None:

@@ -60,7 +60,7 @@ function drawHeatMap() {
 
 function startHeatMap() {
   if (!settings.heatMaps.length) return;
-  byId("heat-cross").append(...settings.heatMaps.map(({ name }) => new Option(name.replace(",", " × "), name)));
+  byId("heat-cross").append(...settings.heatMaps.map(({ name, title }) => new Option(title, name)));
   byId("heat-measure").append(...heatMeasures.map(({ label, key }) => new Option(label, key)));
   byId("heat-measure").selectedIndex = challengers[0] ?? 0;
   for (const id of ["heat-cross", "heat-measure"]) keepControl(id, "heat", drawHeatMap);
