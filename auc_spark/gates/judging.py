@@ -18,7 +18,7 @@ from auc_spark.gates.past import Past
 from auc_spark.gates.previous import Earlier, earlier_figures
 from auc_spark.gates.reading import Gates, checked_gates
 from auc_spark.gates.rules import Against
-from auc_spark.gates.shortfalls import shortfalls
+from auc_spark.gates.shortfalls import Shortfalls, shortfalls
 from auc_spark.gates.verdicts import MOST_LISTED, Verdict, by_segment
 from auc_spark.run_info import RunInfo
 from auc_spark.schema import Kind
@@ -47,12 +47,12 @@ def judge(
 @dataclass(frozen=True)
 class _Judge:
     tables: Mapping[str, Table]
-    shortfalls: pd.DataFrame
+    shortfalls: Shortfalls
     date: str | None
     past: Past | None
 
     def verdict(self, fitted: FittedGate) -> Verdict:
-        everyone = figures(fitted, self.tables, self.shortfalls)
+        everyone = figures(fitted, self.tables, self.shortfalls.today)
         rows, earlier = self._measured(fitted, everyone)
         rows = rows.assign(fault=_faults(fitted, rows))
         is_faulty = rows["fault"].notna()
@@ -123,6 +123,11 @@ class _Judge:
                 may_be_new = earlier.date is None or fitted.gate.allow_first_date
                 rows["is_excused"] = rows["value"].notna() & may_be_new
                 rows = comparing.from_earlier(fitted, rows, earlier.rows)
+        is_of_reference = rule.against is Against.REFERENCE or fitted.table.name == "stability"
+        if is_of_reference and len(self.shortfalls.gone):
+            gone = scope.chosen(fitted, self.shortfalls.gone, tables)
+            gone = gone.assign(gap="has no rows", is_excused=False)
+            rows = pd.concat([rows, gone], ignore_index=True)
         if rule.against and rule.is_floor:
             # The gain. Unlike a minus sign, this gives no -0.0.
             rows = rows.assign(value=0 - rows["value"])

@@ -45,7 +45,8 @@ class RunDates:
 
     def _moved(self, ours: str, theirs: str, before: str) -> bool:
         if self.ours is None or self.theirs is None:
-            return True
+            # Nothing shows it to be a date, so a number such as 202701 may as well be a store's.
+            return not (ours.isdigit() and len(ours) in (6, 10))
         start, end = map(datetime.date.fromisoformat, (self.ours, self.theirs))
         first, second = (re.sub(r"\D", "", text) for text in (ours, theirs))
         if len(first) == 10:

@@ -175,7 +175,10 @@ def _why_not(storage: Storage, date_folder: DateFolder, listing: Mapping[str, En
             f"{', '.join(faulty[:5])}. {RERUN}"
         )
     if dates := dates_among(listing):
-        hint = f" Give one of the saved dates; the latest are {', '.join(dates[-5:])}."
+        hint = (
+            " Give a saved date, for a reference as `reference_date`; the latest are "
+            f"{', '.join(dates[-5:])}."
+        )
     elif DateFolder(None).name in listing:
         hint = " One was saved without a date."
     elif MANIFEST in listing:

@@ -84,6 +84,40 @@ def test_a_small_country_is_unjudged_and_counted_unless_it_is_listed():
     assert failures(result, listed) == {("a", "country=VA"): "has no positives"}
 
 
+def long_table(is_kept, **options):
+    y = np.arange(2 * ROWS) // 5 % 2
+    table = {"y": y, "s": y, "m": np.repeat(["a", "b"], ROWS), "country": np.tile(COUNTRY, 2)}
+    rows = {name: column[is_kept(table["m"], table["country"])] for name, column in table.items()}
+    return evaluated(rows, label="y", scores="s", model="m", segments=["country"], **options)
+
+
+def test_a_long_tables_model_fails_where_only_it_has_no_rows_unless_each_has_its_own():
+    lacking = long_table(lambda model, country: (model == "a") | (country != "BR"))
+    assert failures(lacking, {"min": 0.7}) == {
+        ("b", "country=BR"): "has no rows, where the other models lead one to expect 3,200"
+    }
+    assert not failures(
+        long_table(lambda m, country: (m == "a") == (country == "BR")), {"min": 0.7}
+    )
+
+
+def test_a_country_with_no_weight_fails():
+    y = np.arange(ROWS) % 2
+    table = {"y": y, "s": y, "country": COUNTRY, "w": (COUNTRY != "BR") * 1.0}
+    result = evaluated(table, label="y", scores="s", weight="w", segments=["country"])
+    assert failures(result, {"min": 0.7}) == {("s", "country=BR"): "has weight 0 in 4,000 rows"}
+
+
+def test_a_country_that_only_the_reference_has_fails_the_gates_against_it():
+    result = launch(country=np.where(COUNTRY == "BR", "US", COUNTRY), reference=launch())
+    for gate in ({"max_psi": 0.25}, {"max_drop_vs_reference": 0.05, "significant": True}):
+        assert failures(result, gate).keys() == {("a", "country=BR"), ("b", "country=BR")}
+    assert not failures(result, {"max_psi": 0.25, "segments": "overall"})
+    assert not failures(result, {"min": 0.7})
+    all_new = launch(country=np.char.lower(COUNTRY), reference=launch())
+    assert not failures(all_new, {"max_psi": 0.25})
+
+
 def graded(*grades, **options):
     """Each grade is a probability, its rows, and how many of them are positive."""
     p, n, k = zip(*grades, strict=True)

@@ -60,6 +60,7 @@ def test_replace_lets_another_job_take_the_place(tmp_path):
     ("first", "second"),
     [
         ({"where": "region = 1"}, {"where": "region = 2"}),
+        ({"where": "store = 202607"}, {"where": "store = 202608"}),
         ({"where": "city = 'a b'"}, {"where": "city = 'ab'"}),
         ({"where": "city = 'rome'"}, {"where": "city = 'Rome'"}),
         ({"where": "a = 'b'"}, {"where": "a = b"}),
@@ -99,7 +100,6 @@ def test_whatever_picks_other_rows_or_labels_is_another_job(first, second, dates
         ("region = 1 AND dt = 20270131", "region = 1 AND dt = 20270201"),
         ("year = 2027 AND month = 1 AND day = 31", "year = 2027 AND month = 2 AND day = 1"),
         ("month = '2027-01'", "month = '2027-02'"),
-        ("at >= 1801440000000", "at >= 1801526400000"),
     ],
 )
 def test_a_filter_that_moves_with_the_date_is_one_job_but_not_on_one_date(monday, tuesday):
@@ -110,6 +110,7 @@ def test_a_filter_that_moves_with_the_date_is_one_job_but_not_on_one_date(monday
 
 
 def test_a_date_at_another_offset_is_another_job_unless_it_moves_by_months():
+    assert is_one_job({"where": "at >= 1801440000000"}, {"where": "at >= 1801526400000"})
     week, fortnight = ({"where": f"day > '2027-01-{day}'"} for day in (25, 19))
     assert not is_one_job(week, fortnight)
     january = {"where": "day BETWEEN '2027-01-01' AND '2027-01-31'"}
