@@ -15,6 +15,7 @@ class Counts(Analyzer):
             *declare("rows positives negatives", Kind.WHOLE),
             Column("missing_label", Kind.WHOLE, "No label", Better.LOWER),
             Column("missing_score", Kind.WHOLE, "No score", Better.LOWER),
+            Column("unscored_positives", Kind.WHOLE, "Positives with no score", Better.LOWER),
             Column("immature", Kind.WHOLE, "Label not due yet", option="label_delay"),
             Column("scored_rows", Kind.WHOLE),
             Column("positive_rate", basis=Basis.ROWS),

@@ -19,10 +19,11 @@ from auc_spark.plan.sizes import Sizes
 
 # What becomes of a row in a ranking. If several of these apply, the last one counts.
 OUTCOMES = (
-    *("negatives", "positives", "zero_weight", "missing_score", "missing_label", "immature"),
-    "absent",
+    *("negatives", "positives", "zero_weight", "missing_score", "unscored_positives"),
+    *("missing_label", "immature", "absent"),
 )
-NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, MISSING_LABEL, IMMATURE, ABSENT = range(7)
+NEGATIVE, POSITIVE, ZERO_WEIGHT, MISSING_SCORE, UNSCORED_POSITIVE = range(5)
+MISSING_LABEL, IMMATURE, ABSENT = range(5, 8)
 # Stands for a missing unit. It is an arbitrary number that no real key is likely to equal.
 NO_UNIT = 0x7A6B_5C4D_3E2F_1A0B
 _CHUNK_BYTES = 2**27
@@ -183,10 +184,11 @@ class Reader:
             truth, unlabelled = truths[options.label_of(ranking.model, ranking.positive_class)]
             if has_classes:
                 rows["class"], truth = truth, truth == ranking.positive_class
-            outcome = truth.view(np.uint8)
+            outcome, is_unscored = truth.view(np.uint8), key == NO_SCORE
             for reason, rows_with_it in (
                 (ZERO_WEIGHT, "weight" in rows and rows["weight"] == 0),
-                (MISSING_SCORE, key == NO_SCORE),
+                (MISSING_SCORE, is_unscored),
+                (UNSCORED_POSITIVE, is_unscored.any() and is_unscored & truth),
                 (MISSING_LABEL, unlabelled),
                 (IMMATURE, is_immature),
                 (ABSENT, self.null_is_absent and scores.is_null().to_numpy()),

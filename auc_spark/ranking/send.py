@@ -124,6 +124,8 @@ def _rows_by_ranking(
         # Models nearly always score the same rows, and then one tally serves them all.
         if earlier is None or not np.array_equal(outcome, earlier):
             earlier, counts = outcome, tally(common, outcome, plan)
+            if "unscored_positives" in counts:
+                counts["missing_score"] = counts["missing_score"] + counts["unscored_positives"]
         add(counts, number)
         rows = common | {"key": chunk.keys[ranking.own]}
         follows = rankings.follows(number)

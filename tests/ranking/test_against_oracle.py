@@ -166,6 +166,7 @@ def check_metrics(found, source, rows, options):
         "positives": sum(row.positive for row in rows),
         "missing_label": len(source) - len(labelled),
         "missing_score": sum(not has_score(row, model) for row in labelled),
+        "unscored_positives": sum(row["y"] for row in labelled if not has_score(row, model)),
         "positive_rate": close(oracle.mass(rows, True) / oracle.total(rows) if rows else None),
         "auc": close(oracle.auc(rows)),
         "auc_se": close(math.sqrt(variance) if variance else None),
