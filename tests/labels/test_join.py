@@ -112,6 +112,13 @@ def test_events_may_repeat_and_a_row_with_none_is_negative(engine):
         assert joined(SCORES, clicks.replace(8, far), engine=engine) == (rows, (2, 2, 2))
 
 
+@both_engines
+def test_ids_with_other_padding_do_not_pass_for_absent(engine):
+    clicks = pd.DataFrame({"id": ["01", "10"]})
+    with pytest.raises(InputError, match="such as '01' where the scores have '1'"):
+        joined(SCORES.replace(4, 10), clicks, engine=engine)
+
+
 def test_events_take_the_name_of_the_positive_class():
     rows, _ = joined(SCORES, SCORES[["id"]][:1], positive="fraud", engine="local")
     assert {label for label, _ in rows} == {"fraud", "not fraud"}

@@ -110,6 +110,8 @@ class JoinedTable:
                 )
                 raise join.no_match(*shown)
             left_over = len(label_ids) - int(copies.sum(where=is_used[:-1]))
+            if left_over and join.labels_the_absent and ids.type == pa.string():
+                join.refuse_near_misses(*matching.alike_but_for_padding(ids, label_ids))
             counts = join.counts(len(rows) - unmatched, unmatched, left_over)
         if join.event:
             is_last = np.arange(len(label_ids) + 1) == len(label_ids)

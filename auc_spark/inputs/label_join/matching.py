@@ -80,6 +80,17 @@ def matches(scores: pa.ChunkedArray, labels: pa.ChunkedArray) -> Matches:
     return Matches(rows, copies)
 
 
+def alike_but_for_padding(
+    scores: pa.ChunkedArray, labels: pa.ChunkedArray
+) -> tuple[list[str], list[str]]:
+    """A sample of the labels' ids, and the scores' ids that equal one of them once unpadded."""
+    places = np.arange(0, len(labels), 1 + len(labels) // plan.SAMPLED_IDS)
+    sample = labels.take(places).drop_null().to_pylist()
+    cores = pc.ascii_rtrim(pc.ascii_ltrim(scores, plan.PADDING), " ")
+    is_alike = pc.is_in(cores, pa.array(map(plan.unpadded, sample), pa.string()))
+    return sample, pc.unique(scores.filter(is_alike)).to_pylist()
+
+
 def _may_repeat(ids: pa.ChunkedArray) -> bool:
     """Sorting their hashes takes a fraction of the time that grouping them does."""
     parts = (xxhash64(part) if part.type == pa.string() else part.to_numpy() for part in ids.chunks)

@@ -19,6 +19,9 @@ from auc_spark.sql.text import FILE_COLUMN
 # pandas writes a whole number so once its column has had a missing value.
 WHOLE_WITH_POINT = r"^(-?[0-9]+)\.0+$"
 SHOWN_IDS = 3
+# So many of the table's ids are searched for among the scores with other padding.
+SAMPLED_IDS = 1_000
+PADDING = "0 "
 _USUAL_LABELS = ("label", "target", "y", "y_true", "truth", "actual", "outcome", "class")
 # Gives `Join.counts` of each table.
 Counts = Callable[[], Sequence[Mapping[str, Any]]]
@@ -95,6 +98,24 @@ class Join:
             "each id, such as its latest."
         )
 
+    @property
+    def labels_the_absent(self) -> bool:
+        return bool(self.event) or self.options.label_if_absent is not None
+
+    def refuse_near_misses(self, sample: Sequence[str], alike: Sequence[str]) -> None:
+        """With 00012 for 12, only the longer ids would match, and the others get a wrong label.
+
+        `alike` are the scores' ids that equal one of the table's `sample`, but for `PADDING`.
+        """
+        by_core = {unpadded(key): key for key in alike}
+        misses = sorted(key for key in set(sample) - set(alike) if unpadded(key) in by_core)
+        if len(misses) > len(sample) / 100:
+            raise InputError(
+                f"It has ids such as '{misses[0]}' where the scores have "
+                f"'{by_core[unpadded(misses[0])]}', so those rows would count as absent. Spell "
+                "them alike: `derive` can pad the scores' id with lpad, or trim it."
+            )
+
     def counts(self, matched: int, unmatched: int, left_over: int) -> dict[str, Any]:
         """For the terminal and `run.json`. The first two count scores, and the last labels."""
         if self.event and not unmatched:
@@ -162,6 +183,10 @@ class Join:
             if value.cast(pa.float64())[0].as_py() == number:
                 return value[0].as_py()
         raise OptionError(f"`label_if_absent` is {given!r}, but the labels are of type {kind}.")
+
+
+def unpadded(key: str) -> str:
+    return key.lstrip(PADDING).rstrip(" ")
 
 
 def unfit_key(column: Column, kind: object) -> InputError:

@@ -111,6 +111,8 @@ def _joined(
         with join.source.blamed():
             if not matched:
                 raise join.no_match(_some(joined, _KEY), _some(right, _LABEL_KEY))
+            if label_rows > used and join.labels_the_absent and not are_whole:
+                join.refuse_near_misses(*_alike_but_for_padding(joined, right))
             counts = join.counts(matched, rows - matched, label_rows - used)
 
     has_match = F.col(_COPIES).isNotNull()
@@ -216,8 +218,15 @@ def _counted(joined: DataFrame, join: Join) -> tuple[int, int, int]:
     return rows, matched, used
 
 
-def _some(frame: DataFrame, key: str) -> list[Any]:
-    return [row[0] for row in frame.select(key).dropna().take(plan.SHOWN_IDS)]
+def _alike_but_for_padding(joined: DataFrame, labels: DataFrame) -> tuple[list[str], list[str]]:
+    sample = _some(labels, _LABEL_KEY, plan.SAMPLED_IDS)
+    core = f"rtrim(trim(LEADING {literal(plan.PADDING)} FROM {_KEY}))"
+    alike = joined.where(one_of(core, map(plan.unpadded, sample))).select(_KEY).distinct()
+    return sample, [row[0] for row in alike.collect()]
+
+
+def _some(frame: DataFrame, key: str, most: int = plan.SHOWN_IDS) -> list[Any]:
+    return [row[0] for row in frame.select(key).dropna().take(most)]
 
 
 def _arrow_type(field: T.StructField) -> pa.DataType:
