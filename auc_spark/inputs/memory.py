@@ -32,7 +32,8 @@ def shortage(
     `segment_columns` gives the checked `segment_N` of all rows. They are read only if the most
     segments that there could be would not fit.
     """
-    most = [min(rows, limits.MAX_SEGMENTS) if cross else 1 for cross in options.crosses]
+    each = min(rows, limits.MAX_SEGMENTS // max(len(options.crosses) - 1, 1))
+    most = [each if cross else 1 for cross in options.crosses]
     if fits(needed_bytes(rows, options, most, explored)):
         return None
     needed = needed_bytes(rows, options, [1] * len(most), explored)
@@ -67,7 +68,9 @@ def needed_bytes(rows: int, options: Options, segments: Sequence[int], explored:
     row_bytes = rankings * score_bytes + 8 * explored + 60 * len(options.keep) + 100 * joined
 
     is_wide = options.weight or options.unit or options.pairs_rows or options.probabilities
-    working = min(rows, _CHUNK_ROWS * pa.cpu_count()) * (2 * score_bytes + (250 if is_wide else 80))
+    # Thousands of segments get larger buckets.
+    in_hand = min(rows, _CHUNK_ROWS * pa.cpu_count() * (2 if sum(segments) > 3_000 else 1))
+    working = in_hand * (2 * score_bytes + (250 if is_wide else 80))
     # A bucket keeps every point of a segment that has few rows in it.
     kept_whole = 2 * options.bins * (1 + rows // _BUCKET_ROWS)
     points = sum(min(rows, count * kept_whole) for count in segments)
@@ -82,7 +85,7 @@ def _segments_in(tables: Iterable[pa.Table], options: Options) -> list[int]:
         for number, cross in enumerate(options.crosses):
             if cross and len(seen[number]) < limits.MAX_SEGMENTS:
                 names = [f"segment_{options.segment_columns.index(column)}" for column in cross]
-                values = pa.table({name: plain(table[name]) for name in names})
+                values = pa.table({n: plain(table[n], keep_dictionary=True) for n in names})
                 distinct = values.group_by(names).aggregate([]).to_pandas()
                 hashes = pd.util.hash_pandas_object(distinct, index=False)
                 seen[number] = np.union1d(seen[number], hashes)

@@ -66,9 +66,9 @@ def make_plan(
     options = profile.options
     rankings = Rankings.of(models, profile.with_gaps, options)
     per_bucket = sizes.bucket_rows / sizes.sample_stride
-    # Each bucket sends a state for every segment that it holds. With very many segments, fewer
+    # Each bucket sends a state for every segment that it holds. With thousands of segments, fewer
     # and larger buckets send fewer states.
-    widening: float = min(4, 1 + len(segments.names) // 25_000)
+    widening: float = min(4, 1 + len(segments.names) // 1_500)
     # But a bucket also sends every point of its small segments. Shrink it until those points, over
     # all segmentations, fit in a task's memory.
     while widening * per_bucket >= 8:

@@ -105,7 +105,8 @@ class SparkFlow(Flow):
             return _from_rows(to_arrow(query))
 
     def kept(self, destinations: int) -> Flow:
-        rows = self.frame(self.tasks.keys(destinations))
+        # Cached in this order, the records are grouped for each reader with no further shuffle.
+        rows = self._shuffled(destinations).sortWithinPartitions("key")
         with guest.not_adaptive(rows.sparkSession) if self.is_above_a_cache else nullcontext():
             # With a second replica, a lost executor does not cost another run over the source.
             cached = cached_on_disk(rows, 1 if is_on_one_machine(rows.sparkSession) else 2)
@@ -133,7 +134,9 @@ class SparkFlow(Flow):
     def _kept_groups(self, name: str) -> Any:
         """As groups, because Spark 3.5 bounds any other batch for Python by rows and not bytes."""
         rows = self.frame(None).where(f"name = '{name}'").select("key", "bytes")
-        return rows.repartition(self.tasks.count(self.destinations), "key").groupBy("key")
+        if not self.cached:
+            rows = rows.repartition(self.tasks.count(self.destinations), "key")
+        return rows.groupBy("key")
 
     def _then(self, groups: Any, step: Step) -> Flow:
         def frame(keys: Array | None) -> DataFrame:
