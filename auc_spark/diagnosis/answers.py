@@ -50,8 +50,7 @@ class Answers:
     def trends(self) -> dict[str, Trend]:
         """By the length of their periods, the shortest first, and then "date" for saved dates."""
         critical = self.critical("fell")
-        periods = [Trend(self.run, critical, every) for every in self.run.options.every]
-        trends = [*sorted(periods, key=lambda each: -len(each.dates)), Trend(self.run, critical)]
+        trends = [Trend(self.run, critical, each) for each in (*self.run.lengths_of_period, None)]
         return {trend.every or "date": trend for trend in trends if trend.dates}
 
     @cached_property

@@ -14,6 +14,8 @@ from auc_spark.metrics.columns import Array
 
 # From this z a fault that is already proven elsewhere is taken to show in a place too.
 SHOWS = 2.0
+# From this z it shows even without the parts that are to blame, and so is the whole's as well.
+REMAINS = 3.0
 
 
 def locate(run: Run, check: Check, answer: Answer, suspects: Array) -> Array:
@@ -26,7 +28,18 @@ def locate(run: Run, check: Check, answer: Answer, suspects: Array) -> Array:
             places |= _Search(
                 run, estimate, check.weight(run), answer.least, fails, suspected
             ).places
-    return places
+    return places & ~_in_longer_periods(run, places | suspects)
+
+
+def _in_longer_periods(run: Run, places: Array) -> Array:
+    """A fault that is found on some days shows in their weeks too, and is told by the days."""
+    echoes = np.zeros(run.shape, bool)
+    is_told = np.zeros(len(run.models), bool)
+    for every in run.lengths_of_period:
+        is_of_length = run.starts_with([every])
+        echoes |= is_of_length & is_told
+        is_told |= (places & is_of_length).any(axis=0)
+    return echoes
 
 
 class _Search:
@@ -49,7 +62,8 @@ class _Search:
         confined = np.zeros(self.run.shape, bool)
         for nesting, stands_out in zip(nestings, standing_out, strict=True):
             confined |= self._confined(nesting, stands_out | self.suspects[nesting.parts])
-        shows = self.fails | (confined & (self.estimate.z > SHOWS))
+        has_a_place = np.any([each.any(axis=0) for each in (self.suspects, *standing_out)], axis=0)
+        shows = self.fails | (has_a_place & (self.estimate.z > SHOWS))
         places = self.fails & ~confined
         for nesting, stands_out in zip(nestings, standing_out, strict=True):
             places[nesting.parts] &= stands_out | ~shows[nesting.wholes]
@@ -70,7 +84,7 @@ class _Search:
 
         def beyond(rest: Estimate) -> Array:
             # Beside a rest that has the fault too, only a much larger one is news.
-            least = self.least[parts] * np.where(self._shows(rest, self.least[wholes]), 2, 0.5)
+            least = self.least[parts] * np.where(_remains(rest, self.least[wholes]), 2, 0.5)
             gap = own - rest
             return fails & (gap.z > critical) & (gap.size >= least)
 
@@ -84,7 +98,7 @@ class _Search:
             return np.zeros(self.run.shape, bool)
         parts, wholes = nesting.parts, nesting.wholes
         rest = pooled(self.estimate[parts], self.weight[parts] * ~apart, wholes, len(self.fails))
-        return self._any_in(wholes, apart) & ~self._shows(rest, self.least)
+        return self._any_in(wholes, apart) & ~_remains(rest, self.least)
 
     def _any_in(self, wholes: Array, marked: Array) -> Array:
         found = np.zeros(self.run.shape, bool)
@@ -92,6 +106,6 @@ class _Search:
         found[wholes[part], model] = True
         return found
 
-    @staticmethod
-    def _shows(estimate: Estimate, least: Array) -> Array:
-        return (estimate.z > SHOWS) & (estimate.size >= least)
+
+def _remains(rest: Estimate, least: Array) -> Array:
+    return (rest.z > REMAINS) & (rest.size >= least)

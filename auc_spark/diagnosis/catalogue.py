@@ -5,7 +5,7 @@ import pkgutil
 from dataclasses import dataclass
 from typing import TypeVar
 
-from auc_spark.diagnosis.check import Check, Remark
+from auc_spark.diagnosis.check import Check, Fault, Remark
 from auc_spark.diagnosis.finding import SEVERITIES, Severity
 
 T = TypeVar("T", Check, Remark)
@@ -33,11 +33,17 @@ def _found_in(folder: str, base: type[T]) -> tuple[T, ...]:
 
 
 def _flags(checks: tuple[Check, ...]) -> tuple[Flag, ...]:
-    flags: dict[str, Flag] = {}
-    for check in checks:
-        for fault in (fault for fault in check.faults if fault.flag):
-            flags.setdefault(fault.flag, Flag(fault.flag, fault.severity, check.question))
-    return tuple(sorted(flags.values(), key=lambda flag: SEVERITIES.index(flag.severity)))
+    """Of the faults that share a flag, the one with the plainest headline speaks for it."""
+    faults: dict[str, list[Fault]] = {}
+    for fault in (fault for check in checks for fault in check.faults if fault.flag):
+        faults.setdefault(fault.flag, []).append(fault)
+    flags = []
+    for name, sharing in faults.items():
+        plainest = min(sharing, key=lambda fault: len(fault.headline))
+        words = {"models": "the model", "metric": "AUC or GAUC", "baseline": "its baseline"}
+        meaning = plainest.headline.format(**words, where="").strip(" ,")
+        flags.append(Flag(name, plainest.severity, f"{meaning}."))
+    return tuple(sorted(flags, key=lambda flag: SEVERITIES.index(flag.severity)))
 
 
 CHECKS = _found_in("checks", Check)

@@ -52,7 +52,7 @@ def _check_after_check(answers: Answers) -> Iterator[Located]:
             continue
         places = locate(run, check, answer, suspects & (not check.stands_alone))
         places &= check.tells_overall | ~run.is_overall
-        causes = places if check.stands_alone else places & ~covered
+        causes = places if check.stands_alone else places & ~check.accounted_for(answers, covered)
         for number, fault in enumerate(check.faults):
             is_this = answer.fault == number
             found = Located(check, answer, fault, places & is_this, causes & is_this)

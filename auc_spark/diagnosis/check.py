@@ -143,6 +143,10 @@ class Check:
         """Where milder failures are symptoms of its failures in these places."""
         return places | inside(places, run.nestings)
 
+    def accounted_for(self, answers: Answers, covered: Array) -> Array:
+        """Where its own failures are symptoms of graver ones that cover these places."""
+        return covered
+
 
 class Remark:
     """A finding on the run as a whole, with no answer for each segment. Each is in remarks/."""

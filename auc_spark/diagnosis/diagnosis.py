@@ -95,7 +95,14 @@ class Diagnosis:
 
     @property
     def leading(self) -> list[Finding]:
-        return self.findings[:MOST_LEADING]
+        """The first few, each in a place of its own."""
+        leading: list[Finding] = []
+        named: set[str] = set()
+        for finding in self.findings:
+            if len(leading) < MOST_LEADING and not (finding.segments and named.issuperset(finding.segments)):
+                leading.append(finding)
+                named.update(finding.segments)
+        return leading
 
     @cached_property
     def flags(self) -> dict[str, Array]:
@@ -146,7 +153,8 @@ class Diagnosis:
     def _told(self, cause: Located, segment: int) -> Flagged:
         models = np.flatnonzero(cause.causes[segment])
         model = int(models[cause.answer.proven[segment, models].argmax()])
-        raised = [flag for flag in FLAGS if self.flags[flag.name][segment, model]]
-        raised.sort(key=lambda flag: flag.name != cause.fault.flag)
+        names = [each.fault.flag for each in (cause, *self._located) if each.causes[segment, model]]
+        flags = {flag.name: flag for flag in FLAGS}
+        raised = [flags[name] for name in dict.fromkeys(names) if name in flags]
         reason = cause.check.tell(self.answers, segment, model)
         return Flagged(segment, model, tuple(raised), reason, len(models) - 1)

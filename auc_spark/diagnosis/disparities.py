@@ -44,8 +44,14 @@ class Disparities:
 
     @cached_property
     def is_told(self) -> Array:
-        """The second of two values is the same comparison again."""
-        return self["judged"] != 0
+        """Two values are one comparison, which is told for the smaller group."""
+        run = self.run
+        family = run.segmentation[self.segment]
+        is_told = np.ones(len(family), bool)
+        for pair in np.unique(family[self["judged"] == 0]):
+            segments = self.segment[family == pair]
+            is_told[family == pair] = segments == segments[run.sizes[segments].argmin()]
+        return is_told
 
     @cached_property
     def at_a_given_threshold(self) -> Array:

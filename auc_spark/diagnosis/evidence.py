@@ -54,7 +54,7 @@ class Estimate:
         z = np.sqrt(freedom * np.log1p(self.z**2 / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
         return self.with_z(z)
 
-    def best_of(self, looks: Array) -> "Estimate":
+    def best_of(self, looks: Array | int) -> "Estimate":
         """Allows for its being the clearest of so many looks (Bonferroni, on the scale of z)."""
         return self.with_z(np.sqrt(np.maximum(self.z**2 - 2 * np.log(np.maximum(looks, 1)), 0)))
 

@@ -21,6 +21,7 @@ from auc_spark.plan.segments import segmentation_name
 from auc_spark.run_info import RunInfo
 from auc_spark.schema import LEFT_OUT, OVERALL, SLICE
 
+LENGTHS = ("hour", "day", "week", "month", "quarter", "year")
 MOST_EARLIER_SEGMENTS = 500
 # With fewer effective rows of a class, a few heavy rows or units decide the AUC and its error.
 LEAST_EFFECTIVE_ROWS = 8
@@ -117,7 +118,13 @@ class Run:
         segmentation = np.where(self.is_fold[:, 0], -1, self.segmentation)
         return nestings(self.segments, segmentation, self.options.crosses)
 
-    def _starts_with(self, columns: Sequence[str | None]) -> np.ndarray:
+    @cached_property
+    def lengths_of_period(self) -> list[str]:
+        """The shortest first."""
+        return sorted(self.options.every, key=LENGTHS.index)
+
+    def starts_with(self, columns: Sequence[str | None]) -> np.ndarray:
+        """Marks the segments whose first column is one of these."""
         marks = [bool(cross) and cross[0] in columns for cross in self.options.crosses]
         return np.array([*marks, False])[self.segmentation][:, None]
 
@@ -134,11 +141,11 @@ class Run:
 
     @cached_property
     def is_period(self) -> np.ndarray:
-        return self._starts_with(self.options.every)
+        return self.starts_with(self.options.every)
 
     @cached_property
     def is_fold(self) -> np.ndarray:
-        return self._starts_with([self.options.fold])
+        return self.starts_with([self.options.fold])
 
     @cached_property
     def is_slice(self) -> np.ndarray:

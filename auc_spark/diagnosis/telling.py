@@ -24,7 +24,11 @@ def findings_of(
     for places in (cause.causes & run.is_overall, cause.causes & ~run.is_overall):
         if places.any():
             covered = cause.check.covers(run, places)
-            symptoms = [each for each in others if (each.places & ~each.causes & covered).any()]
+            symptoms = [
+                each
+                for each in others
+                if (each.places & ~each.causes & each.check.accounted_for(answers, covered)).any()
+            ]
             yield _finding(answers, cause, places, symptoms)
 
 

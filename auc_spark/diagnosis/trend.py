@@ -16,7 +16,6 @@ from auc_spark.metrics.columns import Array, concat, only, take
 MOST_DATES = 90
 # A smaller fall is not worth a reader's time.
 LEAST_FALL = 0.01
-_ENDS = {"value": "", "low": "_low", "high": "_high"}
 _COUNTS = ("positives", "negatives", "effective_positives", "effective_negatives")
 
 
@@ -80,22 +79,6 @@ class Trend:
                 whole_of[nesting.parts] = nesting.wholes
         own = np.flatnonzero((date_of >= 0) & (whole_of >= 0))
         return whole_of[own], own, date_of[own]
-
-    def of(self, segments: Sequence[int] | Array, metric: str | None = None) -> Rows:
-        """Every date of some segments, with NaN where one has none, which breaks its line."""
-        models, dates = len(self.run.models), len(self.dates)
-        if not dates:
-            return {"slot": np.zeros(0)}
-        metric = metric or self.run.primary.name
-        rows = self.points([metric + end for end in _ENDS.values()], segments)
-        places = np.full(len(self.run.segments), -1)
-        places[segments] = np.arange(len(segments))
-        slots = places[rows["slot"] // models] * models + rows["slot"] % models
-        slot, date = np.divmod(np.arange(len(segments) * models * dates), dates)
-        dense = {name: np.full(len(slot), np.nan, np.float32) for name in _ENDS}
-        for name, end in _ENDS.items():
-            dense[name][slots * dates + rows["date"]] = rows[metric + end]
-        return {"slot": slot, "date": date, **dense}
 
     @cached_property
     def levels(self) -> Rows:

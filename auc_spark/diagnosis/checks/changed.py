@@ -26,6 +26,13 @@ FAULTS = {
         "Check that this is the same model and the same column.",
         flag="decayed",
     ),
+    "ranking lost": Fault(
+        "change_of_ranking",
+        "problem",
+        _FELL + ", nearly to chance, because it ranks worse",
+        "Check the features and labels, and the job that computes the score.",
+        flag="decayed",
+    ),
     "lost": Fault(
         "change",
         "problem",
@@ -99,16 +106,17 @@ class Changed(Check):
         within = np.full(run.shape, "", object)
         for model, (cause, _, _) in answers.shared(_held_within).items():
             within[OVERALL_ROW, model] = cause
+        is_lost = run.auc.value + 2 * run.auc.estimate.error - 0.5 < (stability["reference_auc"] - 0.5) / 5
         causes = {
             "shares": within == "shares",
             "scale": stability["off_scale_share"] > OFF_SCALE,
             "between": within == "between",
+            "ranking lost": ranking & is_lost,
             "both": ranking & (mix_share >= CAUSE_SHARE),
             "ranking": ranking,
-            "lost": run.auc.high - 0.5 < (stability["reference_auc"] - 0.5) / 5,
+            "lost": is_lost,
             "mix": mix_share > 0.5,
         }
-        causes["lost"] |= run.auc.value == 0.5
         places = [list(FAULTS).index(name) for name in (*causes, "unsplit")]
         fault = np.select(list(causes.values()), places[:-1], places[-1])
         return Test(fall, LEAST_FALL, run.testable & ~np.isnan(stability["p_adjusted"]), fault)

@@ -54,3 +54,14 @@ class Fell(Check):
     def covers(self, run: Run, places: Array) -> Array:
         """The periods after a fall are weak beside the others for that very reason."""
         return super().covers(run, places) | (run.is_period & places[OVERALL_ROW])
+
+    def accounted_for(self, answers: Answers, covered: Array) -> Array:
+        """A fall that starts in a period with a graver fault is that fault."""
+        trend = answers.trend
+        start = np.full(covered.shape, -1)
+        start.flat[trend.lasting["slot"]] = trend.lasting["date"]
+        segment, own, date = trend.cells
+        cell, model = np.nonzero(covered[own] & (start[segment] == date[:, None]))
+        found = covered.copy()
+        found[segment[cell], model] = True
+        return found

@@ -23,7 +23,7 @@ class OneClass(Check):
         Fault(
             "miscalibrated",
             "warning",
-            "A class that {models} predicts never occurs",
+            "A class that is predicted by {models} never occurs",
             f"{_LOOK} If so, the probabilities are wrong there.",
             flag="one class",
         ),

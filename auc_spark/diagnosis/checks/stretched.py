@@ -16,8 +16,8 @@ class Stretched(Check):
     name = "stretched"
     order = 65
     question = (
-        "Are the scores on another scale than the reference's, or do its band rates promise "
-        f"today's scores an AUC that is {LEAST_FALL} or more off an unchanged one?"
+        f"Is an unchanged AUC {LEAST_FALL} or more off what today's scores would have had in the "
+        "reference?"
     )
     needs = "a reference, and `min_class_size` rows of each class in both"
     two_sided = True
@@ -33,20 +33,10 @@ class Stretched(Check):
         gap = gap.from_sample_of(2 * run.rarer_class)
         # Where the AUC itself moved that way, the ranking may have changed, and not the scale.
         is_of_the_auc = (stability["change"] / gap.size > 0.5) & (np.abs(gap.size) >= LEAST_FALL)
-        is_off_scale = (stability["off_scale_share"] > OFF_SCALE) & ~np.isnan(
-            stability["p_adjusted"]
-        )
-        size = np.where(is_off_scale, stability["off_scale_share"], gap.size)
-        error = np.where(is_off_scale, NO_ERROR, gap.error)
-        return Test(Estimate(size, error), LEAST_FALL, run.testable & ~is_of_the_auc)
+        return Test(gap, LEAST_FALL, run.testable & ~is_of_the_auc)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:
         run = answers.run
-        auc, gap, off_scale = (
-            run.stability[name][segment, model]
-            for name in ("auc", "unexplained_change", "off_scale_share")
-        )
-        if off_scale > OFF_SCALE:
-            return f"has {percent(off_scale)} of its scores outside the reference's range"
+        auc, gap = (run.stability[name][segment, model] for name in ("auc", "unexplained_change"))
         promised = f"such scores would have had {run.figure(auc - gap)} in the reference"
         return f"has AUC {run.figure(auc)} where {promised}"

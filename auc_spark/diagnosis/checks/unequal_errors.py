@@ -25,7 +25,7 @@ class UnequalErrors(GroupCheck):
         Fault(
             "unequal_errors",
             "warning",
-            "At one threshold, {models} errs differently",
+            "The errors of {models} at one threshold differ from those in the other rows",
             "Look for a difference in base rates, labels or features.",
             flag="unequal",
         ),

@@ -19,7 +19,7 @@ class UnequalSelection(GroupCheck):
         Fault(
             "unequal_selection",
             "warning",
-            "The share that {models} flags or passes is outside four fifths of the others'",
+            "The share that is flagged or passed by {models} is outside four fifths of the others'",
             "Different positive rates can explain that, and whether they excuse it is your call.",
             flag="unequal",
         ),

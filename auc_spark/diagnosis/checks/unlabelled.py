@@ -10,7 +10,7 @@ from auc_spark.metrics.columns import Array
 
 class Unlabelled(LeftOut):
     name = "unlabelled"
-    order = 36
+    order = 48
     question = "Do 1% of all rows, or 5% of a segment's, lack a label that is due?"
     lacks = "label"
     faults = (

@@ -10,7 +10,7 @@ from auc_spark.metrics.columns import Array
 
 class Unscored(LeftOut):
     name = "unscored"
-    order = 35
+    order = 47
     question = "Do 1% of all rows, or 5% of a segment's, lack a model's score?"
     lacks = "score"
     faults = (

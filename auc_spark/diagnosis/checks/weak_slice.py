@@ -21,7 +21,7 @@ class WeakSlice(Check):
         Fault(
             "weak_slice",
             "warning",
-            "The search found that {models} is weak",
+            "The search found an AUC of {models} that is clearly below the expected one",
             "That holds after allowing for everything that was searched. Pass the condition as "
             "where on new rows, to see that it lasts.",
             flag="weak",

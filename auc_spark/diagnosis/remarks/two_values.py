@@ -1,4 +1,4 @@
-"""A column that is likely something else than the positive class's score."""
+"""A score with two values is likely the predicted class."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -14,20 +14,13 @@ from auc_spark.diagnosis.telling import model_names
 from auc_spark.metrics.columns import Array
 from auc_spark.schema import OVERALL
 
-# A confidence ranks the positives about as well as chance; a true score in that range does better.
-MOST_AUC_OF_A_CONFIDENCE = 0.6
 
-
-class NotAScore(Remark):
+class TwoValues(Remark):
     order = 5
     kinds: ClassVar = {
         "few_values": (
             "The score has two values.",
             "Pass the probability, not the predicted class.",
-        ),
-        "confidence": (
-            "The scores run from 0.5 to 1 and the AUC is poor, as with max(p, 1 - p).",
-            "Pass the probability of the positive class.",
         ),
     }
 
@@ -41,23 +34,6 @@ class NotAScore(Remark):
                 "It may be a predicted class, whose AUC is only the balanced accuracy at one "
                 "threshold. Pass the probability or the raw score instead.",
             )
-        if len(models := np.flatnonzero(looks_like_confidence(run))):
-            yield Finding(
-                "confidence",
-                "problem",
-                f"No score of {model_names(run, models)} is below 0.5",
-                "It may be the confidence in the predicted class, max(p, 1 - p), as PyCaret saves "
-                "it. Pass the probability of the positive class instead, or derive it as "
-                "if(predicted = 1, score, 1 - score).",
-            )
-
-
-def looks_like_confidence(run: Run) -> Array:
-    lowest, highest, auc = (
-        run.metrics[name][OVERALL_ROW] for name in ("lowest_score", "highest_score", "auc")
-    )
-    in_upper_half = (lowest >= 0.5) & (lowest < 0.6) & (highest > 0.6) & (highest <= 1)
-    return in_upper_half & (auc < MOST_AUC_OF_A_CONFIDENCE) & (not run.options.is_multiclass)
 
 
 def _distinct_scores(run: Run) -> Array:
