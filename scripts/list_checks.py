@@ -1,4 +1,4 @@
-"""Rewrites the lists in docs/checks.md from the checks themselves: `python -m scripts.list_checks`."""
+"""Rewrites the lists in docs/checks.md: `python -m scripts.list_checks`."""
 
 import re
 from pathlib import Path

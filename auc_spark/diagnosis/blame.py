@@ -9,13 +9,13 @@ import numpy as np
 from auc_spark.diagnosis.check import Answer, Check
 from auc_spark.diagnosis.evidence import Estimate, critical_z, of_the_others, pooled
 from auc_spark.diagnosis.places import Nesting
-from auc_spark.diagnosis.run import Run
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.metrics.columns import Array
 
 # From this z a fault that is already proven elsewhere is taken to show in a place too.
 SHOWS = 2.0
-# From this z it shows even without the parts that are to blame, and so is the whole's as well.
-REMAINS = 3.0
+# Beside parts with a graver fault it takes this z, since many checks get that second look.
+SHOWS_BESIDE_A_CAUSE = 3.0
 
 
 def locate(run: Run, check: Check, answer: Answer, suspects: Array) -> Array:
@@ -64,9 +64,12 @@ class _Search:
             confined |= self._confined(nesting, stands_out | self.suspects[nesting.parts])
         has_a_place = np.any([each.any(axis=0) for each in (self.suspects, *standing_out)], axis=0)
         shows = self.fails | (has_a_place & (self.estimate.z > SHOWS))
+        # A graver fault leaks into the segments of every other column, if not always overall.
+        shows[OVERALL_ROW] |= self.suspects.any(axis=0)
         places = self.fails & ~confined
         for nesting, stands_out in zip(nestings, standing_out, strict=True):
-            places[nesting.parts] &= stands_out | ~shows[nesting.wholes]
+            parts = nesting.parts
+            places[parts] &= stands_out | self.suspects[parts] | ~shows[nesting.wholes]
         # Segments that each put the fault down to another must not make it vanish.
         for model in np.flatnonzero(self.fails.any(0) & ~(places | self.suspects).any(0)):
             clearest = np.where(self.fails[:, model], self.estimate.z[:, model], 0).argmax()
@@ -83,8 +86,9 @@ class _Search:
         critical = critical_z((1 - self.run.options.confidence) / 2 / looks)
 
         def beyond(rest: Estimate) -> Array:
-            # Beside a rest that has the fault too, only a much larger one is news.
-            least = self.least[parts] * np.where(_remains(rest, self.least[wholes]), 2, 0.5)
+            # Beside a rest that has the fault too, only one that is twice as large is news.
+            least = self.least[parts] / 2
+            least = np.where(_shows(rest, self.least[wholes]), np.fmax(4 * least, rest.size), least)
             gap = own - rest
             return fails & (gap.z > critical) & (gap.size >= least)
 
@@ -98,7 +102,8 @@ class _Search:
             return np.zeros(self.run.shape, bool)
         parts, wholes = nesting.parts, nesting.wholes
         rest = pooled(self.estimate[parts], self.weight[parts] * ~apart, wholes, len(self.fails))
-        return self._any_in(wholes, apart) & ~_remains(rest, self.least)
+        z = np.where(self._any_in(wholes, self.suspects[parts]), SHOWS_BESIDE_A_CAUSE, SHOWS)
+        return self._any_in(wholes, apart) & ~_shows(rest, self.least, z)
 
     def _any_in(self, wholes: Array, marked: Array) -> Array:
         found = np.zeros(self.run.shape, bool)
@@ -107,5 +112,5 @@ class _Search:
         return found
 
 
-def _remains(rest: Estimate, least: Array) -> Array:
-    return (rest.z > REMAINS) & (rest.size >= least)
+def _shows(estimate: Estimate, least: Array, z: Array | float = SHOWS) -> Array:
+    return (estimate.z > z) & (estimate.size >= least)

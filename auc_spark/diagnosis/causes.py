@@ -9,6 +9,7 @@ from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.blame import locate
 from auc_spark.diagnosis.check import Answer, Check, Fault
 from auc_spark.diagnosis.finding import SEVERITIES
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.metrics.columns import Array
 
 
@@ -30,6 +31,11 @@ class Located:
     @property
     def explains(self) -> bool:
         return not self.check.stands_alone and self.fault.severity != "note"
+
+    def covers(self, run: Run, causes: Array) -> Array:
+        """Nothing milder that is found of a model that is broken overall means anything."""
+        is_broken = causes[OVERALL_ROW] & (self.fault.severity == "problem")
+        return self.check.covers(run, causes) | is_broken
 
     def worst_first(self, among: Array) -> Array:
         """The segments that are marked for some model."""
@@ -60,4 +66,4 @@ def _check_after_check(answers: Answers) -> Iterator[Located]:
                 yield found
             if found.explains and found.causes.any():
                 suspects = suspects | found.causes
-                covered = covered | check.covers(run, found.causes)
+                covered = covered | found.covers(run, found.causes)

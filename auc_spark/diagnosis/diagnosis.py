@@ -99,7 +99,9 @@ class Diagnosis:
         leading: list[Finding] = []
         named: set[str] = set()
         for finding in self.findings:
-            if len(leading) < MOST_LEADING and not (finding.segments and named.issuperset(finding.segments)):
+            if len(leading) < MOST_LEADING and not (
+                finding.segments and named.issuperset(finding.segments)
+            ):
                 leading.append(finding)
                 named.update(finding.segments)
         return leading

@@ -17,11 +17,11 @@ from auc_spark.diagnosis.places import OVERALL_ROW, Nesting, nestings
 from auc_spark.diagnosis.series import by_series, series_of
 from auc_spark.diagnosis.wording import fixed
 from auc_spark.metrics.columns import ratio
+from auc_spark.options.spellings import PERIODS
 from auc_spark.plan.segments import segmentation_name
 from auc_spark.run_info import RunInfo
 from auc_spark.schema import LEFT_OUT, OVERALL, SLICE
 
-LENGTHS = ("hour", "day", "week", "month", "quarter", "year")
 MOST_EARLIER_SEGMENTS = 500
 # With fewer effective rows of a class, a few heavy rows or units decide the AUC and its error.
 LEAST_EFFECTIVE_ROWS = 8
@@ -114,14 +114,12 @@ class Run:
 
     @cached_property
     def nestings(self) -> list[Nesting]:
-        """Folds are repeats of one experiment, so no fault lies in one."""
-        segmentation = np.where(self.is_fold[:, 0], -1, self.segmentation)
-        return nestings(self.segments, segmentation, self.options.crosses)
+        return nestings(self.segments, self.segmentation, self.options.crosses)
 
     @cached_property
     def lengths_of_period(self) -> list[str]:
         """The shortest first."""
-        return sorted(self.options.every, key=LENGTHS.index)
+        return sorted(self.options.every, key=PERIODS.index)
 
     def starts_with(self, columns: Sequence[str | None]) -> np.ndarray:
         """Marks the segments whose first column is one of these."""
@@ -202,6 +200,13 @@ class Run:
     def effective(self, count: str) -> np.ndarray:
         """How many plain, independent rows the `positives`, `negatives` or `rows` are worth."""
         return np.fmin(self.metrics[f"effective_{count}"], self.metrics[count])
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """How many independent chances something had to occur at all: one for each unit, however
+        unequal they are."""
+        units = sum(self.metrics[name] for name in ("units", "units_skipped", "missing_unit"))
+        return np.fmax(self.effective("rows"), np.fmin(units, self.metrics["rows"]))
 
     @cached_property
     def rarer_class(self) -> np.ndarray:

@@ -23,7 +23,7 @@ def findings_of(
     ]
     for places in (cause.causes & run.is_overall, cause.causes & ~run.is_overall):
         if places.any():
-            covered = cause.check.covers(run, places)
+            covered = cause.covers(run, places)
             symptoms = [
                 each
                 for each in others
@@ -46,6 +46,7 @@ def _finding(answers: Answers, cause: Located, places: Array, symptoms: list[Loc
     }
     headline = fault.headline if "{where}" in fault.headline else fault.headline + " {where}"
     headline = headline.format_map(words)
+    symptoms = [each for each in symptoms if each.fault.kind != fault.kind]
     also = tuple(dict.fromkeys(each.fault.kind for each in symptoms))
     notes = [
         _seen(answers, cause, symptoms, segment, np.flatnonzero(places[segment]))
@@ -63,6 +64,8 @@ def _finding(answers: Answers, cause: Located, places: Array, symptoms: list[Loc
 
 
 def _labelling(run: Run) -> str:
+    if run.options.positive_count:
+        return f"{run.options.positive_count} counts the positives"
     if len(run.targets) == 1:
         return f"{run.info.positive} is the positive label"
     has_classes = run.options.is_multiclass
@@ -104,7 +107,7 @@ def _echoes(run: Run, cause: Located, models: Array) -> str:
     fails = cause.answer.fails & (cause.answer.fault == cause.check.faults.index(cause.fault))
     echoes = (fails & ~cause.places.any(axis=1, keepdims=True))[:, models].any(axis=1)
     where = ["overall"] if echoes[OVERALL_ROW] else []
-    if count := np.count_nonzero(echoes & ~run.is_overall[:, 0]):
+    if count := int(np.count_nonzero(echoes & ~run.is_overall[:, 0])):
         where.append(f"in {counted(count, 'other segment')}")
     return f"It also shows {listed(where)}, but no separate cause stands out." if where else ""
 

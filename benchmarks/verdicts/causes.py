@@ -33,7 +33,7 @@ class Cause:
     words: tuple[str, ...] = ("",)
 
     def strength(self, shape: Shape) -> tuple[float, bool]:
-        """That of an effect of five standard errors, and whether the shape allows so large a one."""
+        """That of an effect of five standard errors, and whether the shape allows one."""
         if self.figure is None:
             return 1.0, True
         scale = max(1, 240_000 // shape.rows) * (4 if shape.countries > 100 else 1)

@@ -1,4 +1,4 @@
-"""What all checks share: their statistics, their catalogue, and a quick part of the verdict suite."""
+"""What all checks share, and a quick part of the verdict suite."""
 
 import subprocess
 import sys

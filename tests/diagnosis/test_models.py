@@ -11,6 +11,7 @@ from tests.diagnosis.support import (
     drawn,
     found,
     kinds,
+    scored,
     warned,
 )
 
@@ -49,6 +50,16 @@ def test_a_model_is_better_only_if_it_is_so_across_the_folds():
     verdict = found(folds, "versus_baseline")
     assert verdict.headline == "new is not clearly different from s across the folds"
     assert warned(folds) == []
+
+
+def test_a_broken_fold_is_named_and_a_single_fold_tells_nothing():
+    rows = drawn(rows=5_000)
+    rows = challenged(rows, scored(rows, 0.5, rows["c"] == 3))
+    assert warned(diagnosed(rows, **PAIR, fold="c", segments=["channel"])) == [
+        ("few_values", "c=3")
+    ]
+    single = diagnosed(rows | {"c": 0 * rows["c"]}, **PAIR, fold="c")
+    assert "cannot be tested" in found(single, "versus_baseline").headline
 
 
 def test_crossing_curves_claim_nothing_of_the_rest():

@@ -103,8 +103,9 @@ def test_late_labels_raise_no_warning_once_their_delay_is_given():
     rows["y"] &= rows["chance"] * 7 < 29 - rows["day"]
     options = PERIODS | {"probabilities": ["s"]}
     hasty = diagnosed(rows, **options)
-    assert all("arrived" in each.advice for each in hasty.findings if each.severity != "note")
-    assert warned(hasty)
+    advice = [each.advice for each in hasty.findings if each.severity != "note"]
+    assert advice
+    assert all("arrived" in words for words in advice)
     assert warned(diagnosed(rows, **options, label_delay="7d", as_of="2027-01-30")) == []
 
 

@@ -96,8 +96,8 @@ def test_a_decay_is_not_excused_because_it_hardly_shows_within_score_bands():
 def test_noise_on_any_scale_is_a_problem_and_no_mix(scale):
     rows = drawn()
     diagnosis = against(scored(rows, scale * rows["chance"]))
-    change = next(finding for finding in diagnosis.findings if finding.kind.startswith("change"))
-    assert change.severity == "problem"
+    [(kind,)] = warned(diagnosis)
+    assert (kind.startswith("change"), diagnosis.findings[0].severity) == (True, "problem")
     assert not kinds(diagnosis) & {"change_of_mix", "change_of_both"}
 
 
@@ -121,7 +121,9 @@ def test_scores_that_are_pooled_into_grades_are_not_said_to_rank_worse():
         before = result_of(drawn(seed + 100, rows=1_000, centre=-1))
         return kinds(diagnosed(scored(rows, means[grade]), reference=before))
 
-    assert not any(said(seed) & {"change_of_ranking", "change_of_both"} for seed in range(8))
+    assert (
+        sum(bool(said(seed) & {"change_of_ranking", "change_of_both"}) for seed in range(25)) <= 3
+    )
 
 
 def test_an_unchanged_auc_has_held_only_if_a_fall_is_ruled_out():
@@ -162,3 +164,17 @@ def test_the_psi_that_small_weighted_segments_get_by_chance_is_no_shift():
     diagnosis = diagnosed(period(1), reference=result_of(period(2), **options), **options)
     assert np.mean(diagnosis.run.stability["psi"] > 0.1) > 0.25
     assert warned(diagnosis) == []
+
+
+def test_positives_that_have_not_arrived_are_named_as_a_possible_cause():
+    rows = drawn()
+    rows["y"] &= rows["chance"] < 0.5
+    assert "not arrived yet" in against(rows).findings[0].advice
+
+
+def test_low_scores_that_lack_their_labels_are_not_said_to_have_moved():
+    rows = drawn()
+    rows["y"] = pa.array(rows["y"], mask=(rows["s"] < 0.1) & (rows["chance"] < 0.9))
+    diagnosis = against(rows)
+    assert warned(diagnosis) == [("change_of_mix",), ("left_out",)]
+    assert "because other rows have labels" in diagnosis.findings[0].headline

@@ -155,11 +155,13 @@ def test_a_mean_that_is_not_shown_to_be_right_is_not_called_right():
     diagnosis = diagnosed(counted((0.01, 10_000, 170), (0.05, 10_000, 500)), **CALIBRATED)
     assert not diagnosis.answers["miscalibrated"].holds.any()
     assert "misshapen" in kinds(diagnosis)
+    assert "few_values" not in kinds(diagnosis)
     assert not any("mean is" in finding.text for finding in diagnosis.findings)
 
 
-def test_the_confidence_in_the_predicted_class_gets_a_hint_and_no_other_advice():
-    rows = drawn(rows=5_000, centre=0)
+@pytest.mark.parametrize("centre", [0, -2])
+def test_the_confidence_in_the_predicted_class_gets_a_hint_and_no_other_advice(centre):
+    rows = drawn(rows=5_000, centre=centre)
     diagnosis = diagnosed(scored(rows, np.fmax(rows["s"], 1 - rows["s"])), **CROSSED, **CALIBRATED)
     assert warned(diagnosis) == [("confidence",)]
     assert "max(p, 1 - p)" in diagnosis.findings[0].text
@@ -177,13 +179,31 @@ def test_missing_scores_are_placed_and_do_not_change_the_positive_rate():
     assert causes[at(diagnosis, "c=0", 1)] is None
 
 
-def test_a_long_table_lacks_the_rows_that_a_challenger_did_not_score():
+@pytest.mark.parametrize("pairing", [{"id": "id"}, {"paired": False}])
+def test_a_long_table_lacks_the_rows_that_a_challenger_did_not_score(pairing):
     rows = drawn(rows=4_000) | {"id": np.arange(4_000)}
     parts = [pa.table(rows | {"m": ["old"] * 4_000})]
     parts.append(pa.table(only(rows | {"m": np.full(4_000, "new")}, rows["c"] != 3)))
     table = pa.concat_tables(parts).to_pydict()
-    diagnosis = diagnosed(table, model="m", id="id", baseline="old", segments=["c"])
+    diagnosis = diagnosed(table, model="m", baseline="old", segments=["c"], **pairing)
     assert warned(diagnosis) == [("left_out", "c=3")]
+    challenger = diagnosis.run.models.index("new")
+    assert missing_beyond_chance(diagnosis)[at(diagnosis, "c=3", challenger)]
+
+
+def test_a_segment_at_its_expected_auc_is_not_weak_because_others_exceed_theirs():
+    random = np.random.default_rng(0)
+    shop, y = np.arange(16_000) % 4, random.random(16_000) < 0.1
+    scores = np.array([0.5, 2.2, 2.2, 1.2])[shop] * y + random.standard_normal(16_000)
+    assert warned(diagnosed({"y": y, "s": scores, "c": shop}, segments=["c"])) == [("weak", "c=0")]
+
+
+def test_missing_scores_that_take_much_of_a_rare_class_are_a_warning():
+    rows = drawn(centre=-5)
+    rows["s"] = pa.array(rows["s"], mask=rows["y"] & (rows["s"] < 0.03))
+    diagnosis = diagnosed(rows)
+    assert warned(diagnosis) == [("left_out",)]
+    assert f"of {rows['y'].sum()} positives" in diagnosis.findings[0].text
 
 
 def test_a_lost_class_is_a_cause_and_a_really_small_segment_is_none():

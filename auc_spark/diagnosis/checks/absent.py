@@ -39,7 +39,7 @@ class Absent(Check):
         run = answers.run
         expected, _ = answers.shared(_expected_rows)
         # One unit brings many rows, and may stay away by chance.
-        independent = ratio(run.effective("rows"), run.metrics["rows"])[OVERALL_ROW]
+        independent = ratio(run.chances, run.metrics["rows"])[OVERALL_ROW]
         z = np.sqrt(2 * expected * (np.nan_to_num(independent, nan=1) if run.options.unit else 1))
         is_absent = expected > 0
         enough = ~is_absent | (expected >= run.options.min_class_size)

@@ -17,6 +17,10 @@ OFF_SCALE = 0.25
 # A smaller PSI of the segments' shares cannot move the AUC by much.
 LEAST_SEGMENT_PSI = 0.02
 _FELL = "The AUC of {models} fell since the reference {where}"
+_RANKS_WORSE = (
+    "Wrong labels, and positives that have not arrived yet, look the same. Otherwise check the "
+    "features, or retrain."
+)
 
 FAULTS = {
     "scale": Fault(
@@ -44,14 +48,14 @@ FAULTS = {
         "change_of_ranking",
         "warning",
         _FELL + ", because it ranks worse",
-        "The spread of the scores does not explain it. Check the features and labels, or retrain.",
+        f"The spread of the scores does not explain it. {_RANKS_WORSE}",
         flag="decayed",
     ),
     "both": Fault(
         "change_of_both",
         "warning",
         _FELL + ", through both the mix and the ranking",
-        "The scores are spread differently, and they also rank worse than that explains.",
+        f"The scores are spread differently, and rank worse than that explains. {_RANKS_WORSE}",
         flag="decayed",
     ),
     "unsplit": Fault(
@@ -60,6 +64,14 @@ FAULTS = {
         _FELL,
         "The data cannot tell a worse ranking from another mix of rows.",
         flag="decayed",
+    ),
+    "labels": Fault(
+        "change_of_mix",
+        "warning",
+        _FELL + ", because other rows have labels",
+        "The scores are spread as they were, but those of the labelled rows are not. Wait for the "
+        "missing labels, or check their join.",
+        flag="mix changed",
     ),
     "mix": Fault(
         "change_of_mix",
@@ -106,7 +118,10 @@ class Changed(Check):
         within = np.full(run.shape, "", object)
         for model, (cause, _, _) in answers.shared(_held_within).items():
             within[OVERALL_ROW, model] = cause
-        is_lost = run.auc.value + 2 * run.auc.estimate.error - 0.5 < (stability["reference_auc"] - 0.5) / 5
+        is_lost = (
+            run.auc.value + 2 * run.auc.estimate.error - 0.5
+            < (stability["reference_auc"] - 0.5) / 5
+        )
         causes = {
             "shares": within == "shares",
             "scale": stability["off_scale_share"] > OFF_SCALE,
@@ -115,6 +130,7 @@ class Changed(Check):
             "both": ranking & (mix_share >= CAUSE_SHARE),
             "ranking": ranking,
             "lost": is_lost,
+            "labels": (mix_share > 0.5) & answers["unlabelled"].fails & answers["shifted"].holds,
             "mix": mix_share > 0.5,
         }
         places = [list(FAULTS).index(name) for name in (*causes, "unsplit")]
@@ -127,19 +143,19 @@ class Changed(Check):
         if held is None or not answers[self.name].fails[segment, model]:
             return against_reference(run, segment, model)
         _, segmentation, change = held
-        went = against_reference(run, segment, model).split(":")[0]
-        return f"{went}, but changed by {run.figure(change, '+')} within {segmentation}"
+        within = f"changed by {run.figure(change, '+')} within {segmentation}"
+        return f"{then_and_now(run, segment, model)}, but {within}"
+
+
+def then_and_now(run: Run, segment: int, model: int) -> str:
+    before, now = (run.stability[name][segment, model] for name in ("reference_auc", "auc"))
+    return f"went from {run.figure(before)} to {run.figure(now)}"
 
 
 def against_reference(run: Run, segment: int, model: int) -> str:
-    before, now, mix, ranking = (
-        run.stability[name][segment, model]
-        for name in ("reference_auc", "auc", "mix_effect", "ranking_effect")
-    )
-    went = f"went from {run.figure(before)} to {run.figure(now)}"
-    if np.isnan(mix):
-        return went
-    return f"{went}: ranking {run.figure(ranking, '+')}, mix {run.figure(mix, '+')}"
+    mix, ranking = (run.stability[f"{name}_effect"][segment, model] for name in ("mix", "ranking"))
+    split = f": ranking {run.figure(ranking, '+')}, mix {run.figure(mix, '+')}"
+    return then_and_now(run, segment, model) + ("" if np.isnan(mix) else split)
 
 
 def _fall(answers: Answers) -> Estimate:
@@ -159,7 +175,7 @@ def _held_within(answers: Answers) -> dict[int, tuple[str, str, float]]:
     found: dict[int, tuple[str, str, float]] = {}
     for nesting in run.nestings:
         parts, name = nesting.parts, segmentation_name(nesting.columns)
-        if nesting.wider_columns or run.is_period[parts[0], 0]:
+        if nesting.wider_columns or (run.is_period | run.is_fold)[parts[0], 0]:
             continue
         weight = np.where(np.isnan(fall.size[parts]), 0, run.rarer_class[parts])
         within = pooled(fall[parts], weight, nesting.wholes, 1)[0]

@@ -5,7 +5,7 @@ import numpy as np
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Check, Fault, Test
 from auc_spark.diagnosis.evidence import yes_or_no
-from auc_spark.diagnosis.run import OVERALL_ROW, Run
+from auc_spark.diagnosis.run import Run
 from auc_spark.metrics.columns import Array
 
 # A score in that range that ranks this well may be a true probability of a common class.
@@ -46,7 +46,3 @@ class Confidence(Check):
         metrics = answers.run.metrics
         lowest, highest = (metrics[f"{end}_score"][segment, model] for end in ("lowest", "highest"))
         return f"has scores from {lowest:.3g} to {highest:.3g}"
-
-    def covers(self, run: Run, places: Array) -> Array:
-        """Nothing else that is found of the wrong column means anything."""
-        return np.broadcast_to(places[OVERALL_ROW], run.shape)

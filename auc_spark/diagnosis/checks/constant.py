@@ -31,6 +31,10 @@ class Constant(Check):
         ),
     )
 
+    def asks(self, run: Run) -> Array:
+        """Folds too, since one that is broken spoils their mean."""
+        return ~run.is_slice
+
     def test(self, answers: Answers) -> Test:
         run, metrics = answers.run, answers.run.metrics
         is_flat = (metrics["auc"] == 0.5) & (metrics["ks"] == 0)
@@ -39,7 +43,7 @@ class Constant(Check):
         estimate = yes_or_no(
             is_constant & ~_cut_by_the_score(run, is_constant), metrics["rows"] > 1
         )
-        enough = run.judged | run.is_overall | (run.effective("rows") >= MANY_ROWS) | ~is_constant
+        enough = run.judged | run.is_overall | (run.chances >= MANY_ROWS) | ~is_constant
         return Test(estimate, 0.5, enough)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:

@@ -23,7 +23,8 @@ class Fell(Check):
             "fell",
             "warning",
             "The {metric} of {models} fell over time",
-            "Look at what changed then: the model, its inputs, who is scored, or the labels.",
+            "Look at what changed then: the model, its inputs, who is scored, or labels that have "
+            "not arrived yet.",
             flag="fell",
         ),
     )

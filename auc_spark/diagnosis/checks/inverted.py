@@ -3,6 +3,8 @@
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Check, Fault, Test
 from auc_spark.diagnosis.evidence import Estimate
+from auc_spark.diagnosis.run import Run
+from auc_spark.metrics.columns import Array
 
 
 class Inverted(Check):
@@ -22,6 +24,10 @@ class Inverted(Check):
             "lower_is_positive names exactly the models whose low scores mean positive.",
         ),
     )
+
+    def asks(self, run: Run) -> Array:
+        """Folds too, since one that is broken spoils their mean."""
+        return ~run.is_slice
 
     def test(self, answers: Answers) -> Test:
         run = answers.run

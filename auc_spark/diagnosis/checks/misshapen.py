@@ -7,9 +7,9 @@ from auc_spark.diagnosis.check import Check, Fault, Test
 from auc_spark.diagnosis.checks.miscalibrated import log_ratio
 from auc_spark.diagnosis.evidence import Estimate
 from auc_spark.diagnosis.fetch import Rows, fetch
-from auc_spark.diagnosis.run import Run
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.diagnosis.wording import percent
-from auc_spark.metrics.columns import take
+from auc_spark.metrics.columns import Array, take
 from auc_spark.metrics.groups import Groups
 
 # A band of the rows strays further than their mean does before it matters.
@@ -50,6 +50,10 @@ class Misshapen(Check):
             percent(float(bands[name][at])) for name in ("predicted", "observed")
         )
         return f"predicts {predicted} in a band where {observed} are positive"
+
+    def accounted_for(self, answers: Answers, covered: Array) -> Array:
+        """A fault of the whole model bends some band of every segment."""
+        return covered | covered[OVERALL_ROW]
 
 
 def _clearest_bands(answers: Answers) -> Rows:

@@ -35,8 +35,12 @@ class OddsMoved(Check):
         return "stability" in run.tables
 
     def test(self, answers: Answers) -> Test:
-        run = answers.run
-        shift = Estimate(run.stability["odds_shift"], run.stability["odds_shift_se"])
+        run, stability = answers.run, answers.run.stability
+        # A unit's luck moves all its labels at once, which shows in the positive rate's error.
+        rate = run.metrics["positive_rate"]
+        both = np.sqrt(1 + stability["effective_rows"] / stability["reference_effective_rows"])
+        by_units = both * run.metrics["positive_rate_se"] / (rate * (1 - rate))
+        shift = Estimate(stability["odds_shift"], np.fmax(stability["odds_shift_se"], by_units))
         return Test(shift.from_sample_of(2 * run.rarer_class), np.log(LEAST_RATIO), run.testable)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:

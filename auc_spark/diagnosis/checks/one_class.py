@@ -31,7 +31,7 @@ class OneClass(Check):
 
     def test(self, answers: Answers) -> Test:
         run = answers.run
-        rate, rows = run.metrics["positive_rate"], run.effective("rows")
+        rate, rows = run.metrics["positive_rate"], run.chances
         z = np.abs(rate_against(rate, rows, _expected_rate(run)))
         is_known = (run.metrics["rows"] > 0) & run.defined[OVERALL_ROW]
         is_probability = ~np.isnan(run.metrics["mean_score"])

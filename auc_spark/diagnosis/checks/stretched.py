@@ -4,17 +4,16 @@ import numpy as np
 
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Check, Test
-from auc_spark.diagnosis.checks.changed import OFF_SCALE
 from auc_spark.diagnosis.checks.odds_moved import RESCALED
-from auc_spark.diagnosis.evidence import NO_ERROR, Estimate
-from auc_spark.diagnosis.run import Run
+from auc_spark.diagnosis.evidence import Estimate
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.diagnosis.trend import LEAST_FALL
-from auc_spark.diagnosis.wording import percent
+from auc_spark.metrics.columns import Array
 
 
 class Stretched(Check):
     name = "stretched"
-    order = 65
+    order = 63
     question = (
         f"Is an unchanged AUC {LEAST_FALL} or more off what today's scores would have had in the "
         "reference?"
@@ -40,3 +39,7 @@ class Stretched(Check):
         auc, gap = (run.stability[name][segment, model] for name in ("auc", "unexplained_change"))
         promised = f"such scores would have had {run.figure(auc - gap)} in the reference"
         return f"has AUC {run.figure(auc)} where {promised}"
+
+    def covers(self, run: Run, places: Array) -> Array:
+        """A stretch of all scores moves the odds by another amount in each segment."""
+        return super().covers(run, places) | places[OVERALL_ROW]

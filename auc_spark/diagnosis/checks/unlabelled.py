@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Fault
-from auc_spark.diagnosis.left_out import LeftOut
+from auc_spark.diagnosis.left_out import LeftOut, Missing
 from auc_spark.diagnosis.run import Run
-from auc_spark.metrics.columns import Array
 
 
 class Unlabelled(LeftOut):
@@ -27,5 +27,7 @@ class Unlabelled(LeftOut):
     def applies(self, run: Run) -> bool:
         return not run.awaits_labels
 
-    def counts(self, run: Run) -> tuple[Array, Array]:
-        return np.nan_to_num(run.metrics["missing_label"]), run.all_rows
+    def missing(self, answers: Answers) -> Missing:
+        run = answers.run
+        count = np.nan_to_num(run.metrics["missing_label"])
+        return Missing(count, run.all_rows, np.zeros(run.shape, bool))

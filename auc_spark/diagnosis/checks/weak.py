@@ -6,7 +6,9 @@ from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Check, Fault, Test
 from auc_spark.diagnosis.evidence import Estimate
 from auc_spark.diagnosis.others import LEAST_GAP, in_auc, shortfall
-from auc_spark.diagnosis.run import Run
+from auc_spark.diagnosis.run import OVERALL_ROW, Run
+
+_OWN_Z = 2.5
 
 
 class Weak(Check):
@@ -35,10 +37,14 @@ class Weak(Check):
         surplus = Estimate(run.auc.value - run.metrics["expected_auc"], run.auc.estimate.error)
         # A large weak segment lowers what is expected of all, which the others then exceed.
         below_expected = shortfall(run, surplus, run.rarer_class).below_others.size
-        below_expected = np.where(surplus.size >= 0, 0, np.maximum(below_expected, 0))
         below_others = answers.shared(in_auc).below_others
-        size = np.minimum(below_expected, below_others.size)
-        return Test(Estimate(size, below_others.error), LEAST_GAP, run.testable)
+        size = np.minimum(np.maximum(below_expected, 0), below_others.size)
+        # Others that exceed what is expected of them do not make this segment weak: it must fall
+        # short itself, allowing for its own part in the expectation.
+        own_gap = -surplus.size / (1 - run.sizes[:, None] / run.sizes[OVERALL_ROW])
+        falls_short = own_gap > np.maximum(LEAST_GAP, _OWN_Z * surplus.error)
+        enough = run.testable & (falls_short | (size < LEAST_GAP))
+        return Test(Estimate(size, below_others.error), LEAST_GAP, enough)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:
         run = answers.run

@@ -7,7 +7,7 @@ import numpy as np
 
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Remark
-from auc_spark.diagnosis.checks.changed import CAUSE_SHARE, against_reference
+from auc_spark.diagnosis.checks.changed import CAUSE_SHARE, against_reference, then_and_now
 from auc_spark.diagnosis.finding import Finding
 from auc_spark.diagnosis.run import OVERALL_ROW
 from auc_spark.diagnosis.telling import across_segments, model_names
@@ -62,7 +62,9 @@ class NoFall(Remark):
         outcome = np.select(list(outcomes.values()), list(outcomes), "")
         for name, (kind, what, advice) in OUTCOMES.items():
             if len(models := np.flatnonzero(outcome == name)):
-                seen = [f"{run.models[m]} {against_reference(run, OVERALL_ROW, m)}" for m in models]
+                # A change that is not clear has nothing to split.
+                tell = then_and_now if kind == "no_change" else against_reference
+                seen = [f"{run.models[m]} {tell(run, OVERALL_ROW, m)}" for m in models.tolist()]
                 headline = f"The AUC of {model_names(run, models)} {what}"
                 yield Finding(kind, "note", headline, f"{'; '.join(seen[:3])}. {advice}".strip())
 

@@ -26,7 +26,12 @@ class TwoValues(Remark):
 
     def findings(self, answers: Answers) -> Iterator[Finding]:
         run = answers.run
-        if len(models := np.flatnonzero(_distinct_scores(run) == 2)):
+        # Two probabilities other than 0 and 1 are two grades.
+        lowest, highest = (
+            run.metrics[f"{end}_score"][OVERALL_ROW] for end in ("lowest", "highest")
+        )
+        are_grades = ~np.isnan(run.metrics["mean_score"][OVERALL_ROW]) & (highest - lowest < 1)
+        if len(models := np.flatnonzero((_distinct_scores(run) == 2) & ~are_grades)):
             yield Finding(
                 "few_values",
                 "problem",

@@ -42,13 +42,25 @@ class VersusBaseline(Remark):
         for change, severity, words in VERDICTS:
             models = np.flatnonzero(is_tested & (measure.change[OVERALL_ROW] == change))
             if len(models):
+                seen = [_seen(run, model) for model in models.tolist()]
                 yield Finding(
                     "versus_baseline",
                     severity,
                     f"{model_names(run, models)} {'is' if len(models) == 1 else 'are'} {words} "
                     f"{baseline_names(run, models)} {where}",
-                    f"Difference in {measure.label}: {listed([_seen(run, m) for m in models])}.",
+                    f"Difference in {measure.label}: {listed(seen)}.",
                 )
+        has_baseline = np.array([baseline is not None for baseline in run.baselines])
+        if len(models := np.flatnonzero(has_baseline & ~is_tested & run.defined[OVERALL_ROW])):
+            needs = f"{run.options.min_class_size} rows of each class that both models scored"
+            needs = "two folds or more that differ" if measure.across_folds else needs
+            yield Finding(
+                "versus_baseline",
+                "note",
+                f"{model_names(run, models)} cannot be tested against "
+                f"{baseline_names(run, models)} {where}",
+                f"That needs {needs}.",
+            )
 
 
 class Disagreement(Remark):
