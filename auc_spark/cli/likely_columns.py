@@ -9,6 +9,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from auc_spark.inputs.preview import first_rows
+from auc_spark.inputs.source_options import Source
+from auc_spark.options import Options
+from auc_spark.results.identity import paths_in
+
 _LABEL_NAME = re.compile(r"label|target|truth|true|actual|outcome|^(y|obs|class)$")
 _SCORE_NAME = re.compile(r"score|prob|pred|logit|risk|^(p|pd|y_?hat)$|^p_|_p$")
 _KEY_NAME = re.compile(r"(^|[\W_])(id|index|key)(_*$)|^unnamed|^_c0$|^$")
@@ -65,14 +70,20 @@ class _Candidate:
         return 1 if all(number.is_integer() for number in numbers) else 2
 
 
-def command_to_try(rows: pa.Table, given: Mapping[str, Any], typed: Sequence[str]) -> str:
-    """Names the columns that look like the missing label and scores, and completes the command."""
-    columns = [
-        _Candidate(name, Counter(_values(column)))
-        for name, column in zip(rows.column_names, rows.columns, strict=True)
-        if not pa.types.is_nested(column.type)
-    ]
-    labels = sorted((c for c in columns if c.label_merit), key=lambda c: -c.label_merit)
+def command_to_try(given: Mapping[str, Any], typed: Sequence[str]) -> str | None:
+    """Names the columns that look like the missing label and scores, and completes the command.
+
+    None where only Spark could read the table.
+    """
+    columns = _candidates(Source.among(given))
+    if not columns:
+        return None
+    beside_label = [] if given.get("label_table") else columns
+    if paths := paths_in(
+        Options.read({"label_input": given.get("label_input")}).get("label_input")
+    ):
+        beside_label = _candidates(Source.of({"input": paths[0]}))
+    labels = sorted((c for c in beside_label if c.label_merit), key=lambda c: -c.label_merit)
     scores = sorted((c for c in columns if c.score_merit), key=lambda c: -c.score_merit)
     best = [c.name for c in scores if c.score_merit == scores[0].score_merit][:_MOST_MODELS]
     guess: dict[str, list[str]] = {"label": ["COLUMN"], "scores": best or ["COLUMN"]}
@@ -81,7 +92,7 @@ def command_to_try(rows: pa.Table, given: Mapping[str, Any], typed: Sequence[str
         if not labels[0].is_plain_label:
             rarer, _ = labels[0].counts.most_common()[-1]
             guess["positive"] = [rarer if isinstance(rarer, str) else f"{rarer:g}"]
-    if by_class := _label_of_class_columns(columns, scores):
+    if by_class := _label_of_class_columns(beside_label, scores):
         labels = [by_class, *(label for label in labels if label is not by_class)]
         classes = [score.name for score in scores if score.name in by_class.counts]
         guess = {"label": [by_class.name], "positive": classes[:1], "scores": classes[:1]}
@@ -105,6 +116,16 @@ def command_to_try(rows: pa.Table, given: Mapping[str, Any], typed: Sequence[str
     ]
     command = shlex.join(["auc-spark", *typed, *flags])
     return "\n".join([*lines, "Check the guess, and run:", f"  {command}"])
+
+
+def _candidates(source: Source) -> list[_Candidate]:
+    rows = first_rows(source)
+    columns = () if rows is None else zip(rows.column_names, rows.columns, strict=True)
+    return [
+        _Candidate(name, Counter(_values(column)))
+        for name, column in columns
+        if not pa.types.is_nested(column.type)
+    ]
 
 
 def _label_of_class_columns(

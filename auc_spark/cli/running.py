@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from auc_spark.cli import dates, job, job_file, likely_columns, printing, summary, terminal
+from auc_spark.cli import dates, job, job_file, printing, summary, terminal
 from auc_spark.cli.exits import DONE, GATE_FAILED, attempt, gravest
 from auc_spark.cli.job import Delivery
 from auc_spark.errors import OptionError
@@ -78,15 +78,16 @@ def _refuse_without_label_or_score(given: Mapping[str, Any], typed: Sequence[str
     has_label = given.get("label") or given.get("positive_count")
     if has_label and given.get("scores"):
         return
-    from auc_spark.inputs.preview import first_rows
+    # Imported here, so that the commands that read a saved result do not wait for the readers.
+    from auc_spark.cli.likely_columns import command_to_try
 
     missing = {
         "the label (--label)": not has_label,
         "the scores (--score)": not given.get("scores"),
     }
     message = f"Name {' and '.join(filter(missing.get, missing))}."
-    if (rows := first_rows(Source.among(given))) is not None:
-        message += f"\n{likely_columns.command_to_try(rows, given, typed)}"
+    if advice := command_to_try(given, typed):
+        message += f"\n{advice}"
     raise OptionError(message)
 
 

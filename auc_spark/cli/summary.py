@@ -69,9 +69,19 @@ def say_conclusions(result: Result) -> None:
         say(printable(finding.text), f"{finding.severity}: ", _COLOURS[finding.severity])
     if more := len(findings) - len(shown):
         say(f"{more} more {'finding is' if more == 1 else 'findings are'} in the report.")
-    for hint in _band_hints(result):
+    for hint in (*_band_hints(result), *_join_hints(result)):
         say(printable(hint), "hint: ", "cyan")
     say_verdicts(result.verdicts)
+
+
+def _join_hints(result: Result) -> Iterator[str]:
+    """For a table of labels that lists the positives only."""
+    for join in result.info.label_joins if result.info.positive_rate == 1 else ():
+        if join["unmatched"] and join["if_absent"] is None:
+            yield (
+                f"{join['table']} has positives only. If a row with no match is a negative, give "
+                "the negative label with --label-if-absent, such as 0."
+            )
 
 
 def _band_hints(result: Result) -> Iterator[str]:

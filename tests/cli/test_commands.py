@@ -7,7 +7,6 @@ import sys
 import pandas as pd
 import pytest
 
-from auc_spark import verify
 from auc_spark.cli import main
 
 RUN = [sys.executable, "-m", "auc_spark", "run", "--input=scores.csv", "--label=y", "--score=s"]
@@ -100,7 +99,7 @@ def test_verify_follows_segments_counts_weights_and_direction(flags, amounts, ca
 
 
 def test_verify_counts_no_pairs_past_its_budget(flags, monkeypatch, capfd):
-    monkeypatch.setattr(verify, "PAIR_BUDGET", 11)
+    monkeypatch.setattr("auc_spark.verify.spark_sums.PAIR_BUDGET", 11)
     assert main(["verify", *flags]) == 0
     assert "and 0 their pairs too" in capfd.readouterr().err
 

@@ -59,6 +59,13 @@ def test_a_bare_file_gets_a_command_that_runs(typed, table, flags):
     assert "overall" in typed(command.removeprefix("auc-spark"))[0]
 
 
+def test_the_label_is_looked_for_in_its_own_table_and_positives_alone_get_a_hint(typed):
+    Path("paid.csv").write_text("id,paid\n1,1\n2,1\n")
+    command = "run s.csv --id id --label-input paid.csv --score a --engine local"
+    assert typed(command, 2)[1].endswith(f"{command} --label paid\n")
+    assert "--label-if-absent" in typed(f"{command} --label paid")[1]
+
+
 def test_a_file_needs_no_flag_and_a_comma_lists_models(typed):
     out, _ = typed("run --label y s.csv --score a,b --engine local --format json")
     assert {row["model"]: row["auc"] for row in json.loads(out)} == {"a": 0.75, "b": 0.25}

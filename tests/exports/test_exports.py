@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 import auc_spark
 from auc_spark.results.exports import workbook
+from tests.results.samples import in_spark
 
 NAMES = ["=1+1", "<r>&</r>", "007", "a|b\n@here", "[x](https://a.b) <!channel> *#1*"]
 SCORES = [math.inf, 0.30000000000000004, 0.5, 0.1]
@@ -76,6 +77,18 @@ def test_in_markdown_a_name_breaks_no_table_and_mentions_nobody(result):
     assert kinds == {"text", "strong_open", "strong_close"}
     assert not re.search(r"[@#]\w|://|<", text)
     assert "**The gate failed.**" in text
+
+
+def test_tables_that_stay_in_spark_give_the_same_exports(spark, tmp_path):
+    table = pa.table({"y": [1, 1, 0, 0], **dict.fromkeys("cab", SCORES)})
+    local = auc_spark.evaluate(table, label="y", scores=list("cab"), thresholds=0.5, engine="local")
+    large = in_spark(spark, local)
+    large.to_excel(tmp_path / "result.xlsx")
+
+    assert "| overall | c | threshold | 0.5 | 0.5 | 1 | 1 | 1 |" in local.to_markdown()
+    assert large.to_markdown() == local.to_markdown()
+    sheet = openpyxl.load_workbook(tmp_path / "result.xlsx")["curves"]
+    assert len(rows_of(sheet)) == 15
 
 
 def test_markdown_stays_within_its_limit_and_keeps_the_failed_gate(tmp_path):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -66,11 +65,14 @@ def summary(result: Result) -> list[Excerpt]:
 
 
 def _rows_of(result: Result, table: str, segments: Sequence[str]) -> list[Row]:
-    """In the order of `segments`."""
+    """In the order of `segments` and of the models, which Spark does not keep."""
     if table not in result.held:
         return []
     found = collect(keep(result.held[table], "segment", segments)).to_pylist()
-    return sorted(found, key=lambda row: segments.index(row["segment"]))
+    models = result.info.models
+    return sorted(
+        found, key=lambda row: (segments.index(row["segment"]), models.index(row["model"]))
+    )
 
 
 def _segments_to_show(result: Result) -> tuple[list[str], str]:
@@ -80,7 +82,7 @@ def _segments_to_show(result: Result) -> tuple[list[str], str]:
     room = max(1, ROWS_AT_A_GLANCE // rankings - 1)
     periods = _latest_periods(result, max(2, _ROWS_OF_PERIODS // rankings))
     flagged = result.report.flagged_segments
-    count = np.count_nonzero(run.is_part & ~run.is_period & ~run.is_fold)
+    count = int((run.is_part & ~run.is_period & ~run.is_fold).sum())
     if count <= room:
         in_order = pc.unique(run.metrics.table["segment"]).to_pylist()
         shown = [name for name in in_order if not _is_repeat(result, name)]
@@ -112,7 +114,7 @@ def _latest_periods(result: Result, most: int) -> list[str]:
     if "periods" not in result.held:
         return []
     shortest = result.info.options.every[:1]
-    periods = keep(result.to_arrow("periods"), "segmentation", shortest).to_pylist()
+    periods = collect(keep(result.held["periods"], "segmentation", shortest)).to_pylist()
     kept = [period for period in periods if period["mature"] or period is periods[-1]]
     return [period["segment"] for period in kept[-most:]]
 
