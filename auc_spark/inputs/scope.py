@@ -11,7 +11,7 @@ from auc_spark.inputs import typed, values, vectors
 from auc_spark.inputs.names import Column, Wanted, folded, option_of_derived
 from auc_spark.inputs.spark.types import for_spark
 from auc_spark.inputs.table import Table
-from auc_spark.inputs.views import View, with_views
+from auc_spark.inputs.views import Sort, View, with_views
 from auc_spark.sql import casts, tree
 from auc_spark.sql.expression import Expression, Mistake, NeedsSpark, Stored, call, named, require
 from auc_spark.sql.settings import Settings
@@ -27,7 +27,7 @@ class Scope:
         self.inputs: dict[str, int] = {}
         # By their names in lower case, as Spark finds them.
         self._values: dict[str, Expression] = {}
-        self._zones: dict[str, str | None] = {}
+        self._notes: dict[str, Column] = {}
         for at, (column, kind) in enumerate(zip(table.columns, table.types, strict=True)):
             if wanted.uses.get(folded(column.name)):
                 self._add_stored(column, values.plain_type(kind), at)
@@ -37,7 +37,8 @@ class Scope:
         for name, text in self._wanted.derive.items():
             with _blamed_on(option_of_derived(name)):
                 value = named(self._translated(text))
-            self._add(name, value, zone=None)
+            self._values[name.lower()] = value
+            self._notes.pop(name.lower(), None)
             zone = self._settings.zone if value.type == INSTANT else None
             kind = "number" if pa.types.is_floating(value.type) else None
             found[folded(name)] = Column(name, kind, zone=zone), value
@@ -71,21 +72,12 @@ class Scope:
         read = (
             partial(_as_kind, column, in_sql) if is_text else partial(for_spark, name=column.name)
         )
-        self._add(column.name, named(call(read, stored)), column.zone)
-
-    def _add(self, name: str, value: Expression, zone: str | None) -> None:
-        self._values[name.lower()] = value
-        self._zones.pop(name.lower(), None)
-        if value.type == INSTANT:
-            self._zones[name.lower()] = zone
+        self._values[column.name.lower()] = named(call(read, stored))
+        self._notes[column.name.lower()] = column
 
     def _translated(self, text: str) -> Expression:
-        indexable = [
-            name
-            for name, value in self._values.items()
-            if pa.types.is_string(value.type) or vectors.is_ml_vector(value.type)
-        ]
-        text, views = with_views(text, self._zones, indexable)
+        sorts = {name: _sort_of(value.type) for name, value in self._values.items()}
+        text, views = with_views(text, sorts, self._notes)
 
         def column(name: str) -> Expression:
             if name in views:
@@ -101,6 +93,12 @@ class Scope:
             return call(partial(on_wall, view.zone), value)
         to_numbers = partial(values.vector_values, Column(view.column))
         return call(partial(vectors.as_lists, to_numbers), value)
+
+
+def _sort_of(kind: pa.DataType) -> Sort | None:
+    if vectors.is_ml_vector(kind):
+        return "vector"
+    return "instant" if kind == INSTANT else "text" if pa.types.is_string(kind) else None
 
 
 def _as_kind(column: Column, kind: str | None, texts: pa.Array) -> pa.Array:

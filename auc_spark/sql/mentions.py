@@ -29,7 +29,8 @@ _OF_INSTANTS = (
     *("timestamp_seconds", "timestamp_millis", "timestamp_micros"),
 )
 _OF_TWO_TIMES = ("timestampdiff", "timediff", "date_diff")
-# In the value of a text, such as '2027-01-02 09:00:00+09:00'.
+# Both are for the value of a text, such as '2027-01-02 09:00:00+09:00'.
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d.*)?")
 _ZONE_AFTER_TIME = re.compile(r":\d\d(?:\.\d*)?\s*(?:[+-]\d|[A-Z])")
 
 
@@ -73,6 +74,20 @@ class Mention:
         if all(other.is_string or isinstance(other, exp.Null) for other in others):
             return "text"
         return "order" if is_ordered else "any"
+
+    @property
+    def time_type(self) -> str | None:
+        """If the value is compared with dates or times in quotes, the SQL type that they have."""
+        node = self.node
+        while node and isinstance(node.parent, exp.Paren):
+            node = node.parent
+        if not (node and isinstance(node.parent, (*_ORDERS, exp.EQ, exp.NEQ))):
+            return None
+        others = [other.unnest() for other in node.parent.iter_expressions() if other is not node]
+        if not all(other.is_string and _DATE_OR_TIME.fullmatch(other.name) for other in others):
+            return None
+        has_zone = any(_ZONE_AFTER_TIME.search(other.name) for other in others)
+        return "TIMESTAMP" if has_zone else "TIMESTAMP_NTZ"
 
     def needs_instant(self, zones: Mapping[str, str | None]) -> bool:
         """Whether a time must stay an instant here, and not be read on the clock of its zone.

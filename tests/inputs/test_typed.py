@@ -60,6 +60,26 @@ def test_numbers_after_many_words_are_not_compared_as_text(given, tmp_path):
         rows_of(file, engine="local", **given)
 
 
+@pytest.mark.core
+@both_engines
+def test_times_are_compared_as_times(engine, tmp_path):
+    times = ["2027-01-03 00:00:00", "2027-01-03T09:00:00Z", "2027-01-03T13:00:00Z", "NA", "\\N"]
+    lines = (f"1,{score},{at}\n" for score, at in enumerate(times))
+    file = write(tmp_path / "s.csv", "label,score,at\n" + "".join(lines))
+    derive = {
+        "morning": "(at) > '2027-01-03' AND at < '2027-01-03 12:00'",
+        "midnight": "'2027-01-03' = at",
+        "late": "score > 0 AND at >= '2027-01-03 12:00:00+02:00'",
+    }
+    rows = rows_of(file, derive=derive, segments=list(derive), engine=engine)
+    assert [row[2:] for row in rows] == [
+        (False, True, False),
+        (True, False, False),
+        (False, False, True),
+        *[(None, None, None)] * 2,
+    ]
+
+
 def test_money_is_a_number_only_where_sql_takes_it_as_one(tmp_path):
     file = write(tmp_path / "s.csv", HEADER + '1,0.9,"$3,643.22",$1\n0,0.2,$9.50,$2\n')
     given = {"derive": {"sign": "left(lim, 1)"}, "segments": "sign", "engine": "local"}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -21,6 +21,9 @@ from auc_spark.inputs.table import Table
 from auc_spark.options import OURS, Options
 from auc_spark.session import setting
 from auc_spark.sql.text import literal, quoted
+
+if TYPE_CHECKING:
+    from auc_spark.inputs.views import Sort
 
 # In a column's metadata: `auc_spark.read` made these fractions out of text.
 WAS_TEXT = "auc_spark.was_text"
@@ -61,19 +64,18 @@ class SparkQuery:
         frame, given = _own_columns(frame, wanted, notes)
         structs = [g.column.name for g in given if isinstance(g.type, T.StructType | T.MapType)]
         wanted = wanted.completed([g.column.name for g in given], structs)
-        # Only a reader's notes say that times are meant in a zone other than the session's.
-        zones = {note.name.lower(): note.zone for note in notes}
+        noted = {note.name.lower(): note for note in notes}
         for name, text in wanted.derive.items():
             with explained_failures(option_of_derived(name)):
-                frame, text, views = _with_views(frame, text, zones)
+                frame, text, views = _with_views(frame, text, noted)
                 frame = frame.withColumn(name, F.expr(text)).drop(*views)
                 field = next(field for field in frame.schema if field.name == name)
-            zones.pop(name.lower(), None)
+            noted.pop(name.lower(), None)
             given = [g for g in given if folded(g.column.name) != folded(name)]
             given.append(Given(_column(frame, field), name, field.dataType))
         if wanted.where:
             with explained_failures("`where`"):
-                frame, text, views = _with_views(frame, wanted.where, zones)
+                frame, text, views = _with_views(frame, wanted.where, noted)
                 frame = frame.where(text).drop(*views)
                 # Spark Connect checks a plan only when it must work out a new schema.
                 frame.selectExpr("1").schema  # noqa: B018
@@ -140,17 +142,15 @@ def _column(frame: DataFrame, field: T.StructField) -> Column:
 
 
 def _with_views(
-    frame: DataFrame, text: str, zones: Mapping[str, str | None]
+    frame: DataFrame, text: str, notes: Mapping[str, Column]
 ) -> tuple[DataFrame, str, list[str]]:
     """The frame with the views that this SQL needs, the SQL that names them, and their names."""
     # Imported here, because sqlglot takes a tenth of a second.
     from auc_spark.inputs.views import with_views
 
     fields = {field.name.lower(): field for field in frame.schema}
-    kinds = {name: field.dataType for name, field in fields.items()}
-    instants = {n: zones.get(n) for n, kind in kinds.items() if isinstance(kind, T.TimestampType)}
-    indexable = [n for n, kind in kinds.items() if _is_vector(kind) or isinstance(kind, TEXTS)]
-    text, views = with_views(text, instants, indexable)
+    sorts = {name: _sort_of(field.dataType) for name, field in fields.items()}
+    text, views = with_views(text, sorts, notes)
     for name, view in views.items():
         field = fields[view.column]
         if view.zone:
@@ -160,6 +160,13 @@ def _with_views(
         frame = frame.withColumn(name, _bare(field.name, field.dataType))
         frame = frame.withColumn(name, F.expr(form.format(quoted(name))))
     return frame, text, list(views)
+
+
+def _sort_of(kind: T.DataType) -> "Sort | None":
+    if _is_vector(kind):
+        return "vector"
+    is_instant = isinstance(kind, T.TimestampType)
+    return "instant" if is_instant else "text" if isinstance(kind, TEXTS) else None
 
 
 def _is_vector(kind: T.DataType) -> bool:
