@@ -62,18 +62,34 @@ def _check_model(model: str, theirs: Options, ours: Options) -> None:
             f"they are the same outcome, give this run's the reference's name: derive {then} = "
             f"{now} (--derive {then}={now}), and set `{option}` to {then!r}."
         )
-    formulas = [_formula(each.derive.get(name, "")) for each, name in ((theirs, then), (ours, now))]
-    if all(formulas) and formulas[0] != formulas[1]:
+    _check_derived_label(now, theirs.derive.get(then, ""), ours.derive.get(now, ""))
+
+
+def _check_derived_label(label: str, their_sql: str, our_sql: str) -> None:
+    """One side may compute the label that the other reads, but not rewrite it, as `1 - y` does."""
+    then, now = _formula(their_sql), _formula(our_sql)
+    is_renamed = our_sql and not now
+    if then == now or is_renamed:
+        return
+    if (then and now) or _mentions(their_sql if then else our_sql, label):
         raise OptionError(
-            f"The reference derived its label {then!r} as {theirs.derive[then]!r}, and this run "
-            "derives it otherwise. Compute the reference again with this run's label."
+            f"The reference's label {label!r} is {their_sql or label!r}, and this run's is "
+            f"{without_named_secrets(our_sql) or label!r}. Compute the reference again with this "
+            "run's label. If both mean the same, derive it under a new name, and then "
+            f"{label} from that."
         )
 
 
 def _formula(sql: str) -> str:
-    """A derived label's SQL as it is saved, less spaces and dates. Empty if it only renames."""
-    text = re.sub(r"\s|\d{4}-\d\d-\d\d", "", without_named_secrets(sql)).lower()
-    return "" if text.strip("`").isidentifier() else text
+    """A label's SQL as it is saved, less spaces and dates. Empty if it is only a column."""
+    text = re.sub(r"\d{4}-\d\d-\d\d", "", without_named_secrets(sql)).strip().lower()
+    return "" if text.strip("`").isidentifier() else "".join(text.split())
+
+
+def _mentions(sql: str, column: str) -> bool:
+    from auc_spark.sql.mentions import mentions_in
+
+    return any(mention.name.lower() == column.lower() for mention in mentions_in(sql))
 
 
 def _check_positive(theirs: Options, ours: Options) -> None:
@@ -85,7 +101,8 @@ def _check_positive(theirs: Options, ours: Options) -> None:
     if not is_positive[0]:
         raise OptionError(
             f"The reference's positive class is {then!r}, and this run's is {now!r}. Use the "
-            "same `positive`; if only the spelling differs, `derive` the label in the reference's."
+            "same `positive`. If only the spelling differs, `derive` the label in the reference's "
+            "spelling under a new name, and then under its own."
         )
 
 

@@ -68,8 +68,10 @@ def test_without_saved_bands_the_labelled_rows_of_both_are_compared(digits, has_
         (
             {"label": "bad", "derive": {"bad": "cash > 90"}},
             {"label": "bad", "derive": {"bad": "cash > 30"}},
-            "derived its label 'bad' as 'cash > 90'",
+            "label 'bad' is 'cash > 90', and this run's is 'cash > 30'",
         ),
+        ({}, {"derive": {"y": "NOT y"}}, "label 'y' is 'y', and this run's is 'NOT y'"),
+        ({"derive": {"y": "NOT y"}}, {}, "label 'y' is 'NOT y', and this run's is 'y'"),
         ({}, {"top_counts": [10]}, "no threshold for 10 of `top_counts`"),
         ({}, {"cost_fn": 5}, "for `cost_fp` 1 and `cost_fn` 1"),
     ],
@@ -84,8 +86,18 @@ def test_a_label_may_be_renamed_and_respelt_and_the_rows_filtered_otherwise():
     table = table_of(1, 100)
     reference = evaluated(table, **PLAIN, positive="TRUE", where="g = 'a'", top_shares=[0.5])
     renamed = {"clicked": table["y"].cast(pa.int8()), "s": table["s"]}
-    result = evaluated(renamed, **PLAIN, derive={"y": "clicked"}, reference=reference)
-    assert row_of(result.to_arrow("stability"))["change"] is not None
+    flipped = {"y": 1 - renamed["clicked"].to_numpy(), "s": table["s"]}
+    changes = {
+        row_of(evaluated(now, **PLAIN, derive=derive, reference=reference).to_arrow("stability"))[
+            "change"
+        ]
+        for now, derive in (
+            (renamed, {"y": "clicked"}),
+            (renamed, {"y": "clicked > 0"}),
+            (flipped, {"same": "1 - y", "y": "same"}),
+        )
+    }
+    assert len(changes - {None}) == len(changes) == 1
 
 
 def test_only_the_edges_of_a_reference_travel_to_the_tasks(monkeypatch):
