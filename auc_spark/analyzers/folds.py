@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.analyzers.analyzer import Analyzer, Summary
+from auc_spark.analyzers.analyzer import Analyzer, Setting, Summary
 from auc_spark.analyzers.declaration import Better, Column, Kind, declare
+from auc_spark.errors import OptionError
 from auc_spark.metrics.columns import Array, Columns, ratio, take
 from auc_spark.plan import segments
 
@@ -39,6 +40,10 @@ class Folds(Analyzer):
             *declare("difference_se difference_low difference_high", option="baseline"),
             *declare("p_value p_adjusted", option="baseline"),
         ]
+
+    def prepare(self, setting: Setting) -> None:
+        if self.options.primary_metric != "auc":
+            raise OptionError("`fold` compares AUCs across folds, so leave out `primary_metric`.")
 
     def summary_rows(self, summary: Summary) -> dict[str, Any]:
         rankings, confidence = summary.rankings, self.options.confidence

@@ -58,7 +58,8 @@ class Swaps(Rereading):
         self._rules = Rules(self.options, setting.weight_scale)
         for pair in setting.rankings.pairs:
             models = [setting.rankings.each[side].model for side in pair]
-            if len({len(self.options.thresholds_of(model)) for model in models} - {0}) > 1:
+            ours, theirs = (len(self.options.thresholds_of(model)) for model in models)
+            if ours and ours != theirs:
                 raise OptionError(
                     "`swaps` holds a model's `thresholds` against its baseline's, one by one, so "
                     f"give {models[0]!r} and {models[1]!r} equally many."

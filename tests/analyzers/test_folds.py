@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from auc_spark import OptionError
 from tests.analyzers.samples import table_of
 from tests.engines import in_process, in_spark, row_of, rows_of
 
@@ -58,6 +59,11 @@ def test_copies_of_one_fold_prove_nothing():
     found = row_of(in_process(table, **OPTIONS)["folds"], model="t", segment="overall")
     assert found["difference"] < 0
     assert (found["sd"], found["low"], found["p_value"]) == (0, None, None)
+
+
+def test_folds_cannot_decide_on_gauc():
+    with pytest.raises(OptionError, match="leave out `primary_metric`"):
+        in_process(in_folds(60), **OPTIONS, unit="u", primary_metric="gauc")
 
 
 def several_labels():

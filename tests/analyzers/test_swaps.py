@@ -115,7 +115,8 @@ def test_a_long_table_swaps_as_a_wide_one_does():
     assert rows_of(found["swaps"]) == rows_of(in_process(wide, **options)["swaps"])
 
 
-def test_thresholds_that_cannot_be_paired_are_refused():
-    options = OPTIONS | {"thresholds": {"s": [0.5, 0.6], "t": 0.4}}
+@pytest.mark.parametrize("thresholds", [{"s": [0.5, 0.6], "t": 0.4}, {"t": 0.4}])
+def test_thresholds_that_cannot_be_paired_are_refused(thresholds):
+    options = OPTIONS | {"thresholds": thresholds}
     with pytest.raises(OptionError, match="give 't' and 's' equally many"):
         in_process(with_challenger(table_of(3, 20)), label="y", **options)
