@@ -59,6 +59,12 @@ def test_a_model_that_scored_hardly_any_rows_fails():
     assert {model for model, _ in failures(result, {"min": 0.7})} == {"b"}
 
 
+def test_a_model_that_skipped_many_of_a_rare_class_fails():
+    table = {"y": [1, 1, 0], "s": [0.9, None, 0.1], "n": [320, 180, 20_000]}
+    result = evaluated(table, label="y", scores="s", count="n")
+    assert "180 of 500 positives" in failures(result, {"min": 0.9})["s", "overall"]
+
+
 def test_many_missing_scores_fail_unless_a_gate_allows_them():
     result = launch(unscored=np.arange(ROWS) < ROWS / 5)
     gate = {"min": 0.7, "segments": "overall"}
