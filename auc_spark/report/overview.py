@@ -1,6 +1,5 @@
 """The first screen. It is plain HTML, so a mail preview that runs no script shows it too."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,12 +49,14 @@ def attention_list(diagnosis: Diagnosis, gates: Gates, tags: Tags) -> list[Atten
     return items
 
 
-def by_place(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """Those that lie in the very same segments stand together, where the gravest of them did."""
+def findings_by_place(diagnosis: Diagnosis) -> tuple[list[list[Finding]], list[list[Finding]]]:
+    """Those of the first screen, and the rest. Findings in the same segments stand together."""
     groups: dict[object, list[Finding]] = {}
-    for number, finding in enumerate(findings):
+    for number, finding in enumerate(diagnosis.findings):
         groups.setdefault(frozenset(finding.segments) or number, []).append(finding)
-    return list(groups.values())
+    leading = diagnosis.leading
+    shown = [group for group in groups.values() if any(each in leading for each in group)]
+    return shown, [group for group in groups.values() if group not in shown]
 
 
 def slice_list(diagnosis: Diagnosis, tags: Tags) -> list[Slice]:

@@ -64,8 +64,8 @@ def render(
     model_cards = [cards.model_card(diagnosis, model) for model in range(len(run.models))]
     return _template().render(
         run=run,
-        diagnosis=diagnosis,
         findings=diagnosis.findings,
+        findings_by_place=overview.findings_by_place(diagnosis),
         about=About(run, run_id),
         is_own_segment=run.is_part[:, 0] & ~is_repeat(run),
         sections=_sections(run, bool(trends)),
@@ -161,7 +161,6 @@ def _template() -> "Template":
         environment.filters[name] = getattr(wording, name)
     environment.filters.update(
         link=_link,
-        by_place=overview.by_place,
         css_text=lambda text: "".join(f"\\{ord(character):06x}" for character in text),
     )
     environment.tests["known"] = lambda value: not math.isnan(value)

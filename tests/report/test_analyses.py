@@ -29,6 +29,15 @@ def demo(evaluate_demo):
     return evaluate_demo()
 
 
+def test_every_finding_is_on_the_page_once_and_the_leading_ones_are_unfolded(open_html, demo):
+    page = open_html(html_of(demo))
+    headlines = [text[:-1] for text in page.locator("#findings p > b").all_text_contents()]
+    assert sorted(headlines) == sorted(finding.headline for finding in demo.findings)
+    unfolded = [text[:-1] for text in page.locator("#findings p > b:visible").all_inner_texts()]
+    assert unfolded == [finding.headline for finding in demo.report.diagnosis.leading]
+    assert len(unfolded) == 6 < len(headlines)
+
+
 def test_a_segment_shows_its_reliability_bands_and_operating_points(open_html, demo):
     keys = {"model": "gbm_v1", "segment": "country=MX"}
     page = open_html(html_of(demo), link(keys["segment"]))

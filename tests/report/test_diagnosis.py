@@ -55,10 +55,11 @@ def test_the_card_and_the_table_count_alike_and_the_header_gives_the_true_rate(o
     page = open_html(html_of(result))
     assert "(18.0%)" in page.inner_text("#run-facts")
     assert "Better in 2 segments, worse in 1." in page.inner_text(".card")
-    marks = [cell[0] for cell in list(columns(page, "segment-table").values())[-1][1:]]
+    differences = columns(page, "segment-table")["new \N{MINUS SIGN} old"][1:]
+    marks = [cell[0] for cell in differences]
     assert (marks.count("▲"), marks.count("▼")) == (2, 1)
-    assert "worse" in page.locator("#attention li", has_text="shop=a").inner_text()
-    assert page.locator("#findings > ul > li").count() <= 6
+    drop = differences[marks.index("▼")].split("-")[1]
+    assert page.text_content("#findings").count(f"{drop} below old") == 1
 
 
 def test_a_run_that_flags_nothing_claims_only_what_was_shown():

@@ -75,7 +75,7 @@ def test_too_high_too_low_and_cannot_tell_look_different_and_survive_a_reload(op
 def test_columns_whose_names_need_quotes_have_their_cells_and_margins():
     rows = {"y": [1, 0] * 4, "p": [1, 0] * 4, "a,b": list("xxxxzzzz"), 'c="': list("uuvvuuvv")}
     result = evaluated(rows, label="y", scores=["p"], segments=[["a,b"], ["a,b", 'c="']])
-    assert result.plot("heat").data[0].text.tolist() == ["(1.000)"] * 6
+    assert result.plot("heat").data[0].text.tolist() == ["(1.0000)"] * 6
 
 
 def test_values_go_by_their_size():
