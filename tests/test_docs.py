@@ -31,7 +31,8 @@ def test_the_examples_run(tmp_path):
     shutil.copytree(ROOT / "conf", tmp_path / "conf")
     generate = [sys.executable, "-m", "benchmarks.demo_data", str(tmp_path / "out/demo/scores")]
     subprocess.run(generate, cwd=ROOT, check=True)
-    script = ["from auc_spark.cli import main"]
+    # The examples start where `make demo` ends.
+    script = ["from auc_spark.cli import main", "assert main(['run', 'conf/demo.toml']) == 0"]
     # The examples of that page run in platforms/test_cluster.py.
     for page in (page for page in PAGES if page.name != "clusters.md"):
         script += checked_calls(page)
