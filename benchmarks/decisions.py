@@ -63,11 +63,12 @@ def _shares(design: dict[str, str], options: dict[str, str]) -> dict[str, float]
     table = _table(design)
     common = {"label": "y", "scores": ["a", "b"], "baseline": "a", "segments": "replication"}
     few_points = {"bins": 2, "top_shares": 1, "tpr_targets": 1, "fpr_targets": 0}
-    result = auc_spark.evaluate(
-        table, **common, **few_points, **options, fold="fold", swaps=True, thresholds=0.4
-    )
+    common |= few_points | options
+    # With `fold`, swaps are tested only within a fold, so they get a run of their own.
+    swapped = auc_spark.evaluate(table, **common, swaps=True, thresholds=0.4)
+    result = auc_spark.evaluate(table, **common, fold="fold")
     each = "model == 'b' and segmentation == 'replication'"
-    swaps = result.to_pandas("swaps").query(f"{each} and rule == 'threshold'")
+    swaps = swapped.to_pandas("swaps").query(f"{each} and rule == 'threshold'")
     folds = result.to_pandas("folds").query(each)
     # The AUC of all replications pooled stands for the true one.
     pooled = result.to_pandas("metrics").query("model == 'b' and segment == 'overall'")
