@@ -102,6 +102,9 @@ class _Search:
             return np.zeros(self.run.shape, bool)
         parts, wholes = nesting.parts, nesting.wholes
         rest = pooled(self.estimate[parts], self.weight[parts] * ~apart, wholes, len(self.fails))
+        # What the whole model has everywhere is no fault of this whole's own.
+        everywhere = np.where(self.fails[OVERALL_ROW], self.estimate.size[OVERALL_ROW], 0)
+        rest = Estimate(rest.size - everywhere * ~self.run.is_overall, rest.error)
         z = np.where(self._any_in(wholes, self.suspects[parts]), SHOWS_BESIDE_A_CAUSE, SHOWS)
         return self._any_in(wholes, apart) & ~_shows(rest, self.least, z)
 

@@ -35,6 +35,8 @@ class Located:
     def covers(self, run: Run, causes: Array) -> Array:
         """Nothing milder that is found of a model that is broken overall means anything."""
         is_broken = causes[OVERALL_ROW] & (self.fault.severity == "problem")
+        if self.fault.is_of_the_rows:
+            causes = causes | (causes.any(axis=1, keepdims=True) & ~run.is_overall)
         return self.check.covers(run, causes) | is_broken
 
     def worst_first(self, among: Array) -> Array:

@@ -36,6 +36,8 @@ class Fault:
     flag: str = ""
     # What to do instead, when the whole model has it.
     overall_advice: str = ""
+    # Whether it lies in who was scored, and so accounts for other models' symptoms there too.
+    is_of_the_rows: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,10 +48,7 @@ def _finding(answers: Answers, cause: Located, places: Array, symptoms: list[Loc
     headline = headline.format_map(words)
     symptoms = [each for each in symptoms if each.fault.kind != fault.kind]
     also = tuple(dict.fromkeys(each.fault.kind for each in symptoms))
-    notes = [
-        _seen(answers, cause, symptoms, segment, np.flatnonzero(places[segment]))
-        for segment in segments[:MOST_EXAMPLES]
-    ]
+    notes = [_seen(answers, cause, symptoms, segment) for segment in segments[:MOST_EXAMPLES]]
     if is_overall:
         advice = f"{notes[0]}. {(fault.overall_advice or fault.advice).format_map(words)}"
         return Finding(fault.kind, fault.severity, headline, advice.strip(), also=also)
@@ -83,21 +80,25 @@ def _in_order(cause: Located, places: Array) -> list[int]:
     return order
 
 
-def _seen(
-    answers: Answers, cause: Located, symptoms: list[Located], segment: int, models: Array
-) -> str:
+def _seen(answers: Answers, cause: Located, symptoms: list[Located], segment: int) -> str:
+    """For each model the cause and its first symptom, or else just a symptom."""
+    run = answers.run
+    covered = cause.covers(run, cause.causes)[segment]
     seen = []
-    for model in models[:MOST_MODELS_TOLD]:
+    for model in np.argsort(~cause.causes[segment], kind="stable").tolist():
         beside = [
             each
             for each in symptoms
-            if each.places[segment, model] and each.explains and not each.check.repeats_the_auc
+            if covered[model] and each.explains and each.places[segment, model]
         ]
-        told = [each.check.tell(answers, segment, model) for each in (cause, *beside[:1])]
-        seen.append(f"{answers.run.models[model]} {', and it '.join(told)}")
-    if len(models) > len(seen):
-        seen.append(f"likewise {len(models) - len(seen):,} more")
-    return "; ".join(seen)
+        if cause.causes[segment, model]:
+            beside = [cause, *(each for each in beside if not each.check.repeats_the_auc)][:2]
+        else:
+            beside = beside[:1]
+        if told := [each.check.tell(answers, segment, model) for each in beside]:
+            seen.append(f"{run.models[model]} {', and it '.join(told)}")
+    more = [f"likewise {len(seen) - MOST_MODELS_TOLD:,} more"] * (len(seen) > MOST_MODELS_TOLD)
+    return "; ".join(seen[:MOST_MODELS_TOLD] + more)
 
 
 def _echoes(run: Run, cause: Located, models: Array) -> str:

@@ -72,6 +72,7 @@ FAULTS = {
         "The scores are spread as they were, but those of the labelled rows are not. Wait for the "
         "missing labels, or check their join.",
         flag="mix changed",
+        is_of_the_rows=True,
     ),
     "mix": Fault(
         "change_of_mix",
@@ -80,6 +81,7 @@ FAULTS = {
         "The scores are spread differently, and the ranking is not shown to be worse than that "
         "explains. A cut-off, other rows or a lost input would all look like this.",
         flag="mix changed",
+        is_of_the_rows=True,
     ),
     "shares": Fault(
         "change_of_shares",

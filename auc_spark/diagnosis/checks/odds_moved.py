@@ -36,11 +36,7 @@ class OddsMoved(Check):
 
     def test(self, answers: Answers) -> Test:
         run, stability = answers.run, answers.run.stability
-        # A unit's luck moves all its labels at once, which shows in the positive rate's error.
-        rate = run.metrics["positive_rate"]
-        both = np.sqrt(1 + stability["effective_rows"] / stability["reference_effective_rows"])
-        by_units = both * run.metrics["positive_rate_se"] / (rate * (1 - rate))
-        shift = Estimate(stability["odds_shift"], np.fmax(stability["odds_shift_se"], by_units))
+        shift = Estimate(stability["odds_shift"], stability["odds_shift_se"])
         return Test(shift.from_sample_of(2 * run.rarer_class), np.log(LEAST_RATIO), run.testable)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:
