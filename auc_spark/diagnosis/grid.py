@@ -6,18 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+Names = Sequence[str] | pa.Array
+
 
 def as_floats(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Null becomes NaN, which fails every comparison: an undefined figure is never judged."""
     return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def places_of(column: pa.Array | pa.ChunkedArray, names: Sequence[str]) -> np.ndarray:
+def places_of(column: pa.Array | pa.ChunkedArray, names: Names) -> np.ndarray:
     """Each value's place among the names, or -1."""
-    return pc.index_in(column, value_set=pa.array(names, pa.string())).fill_null(-1).to_numpy()
+    names = names if isinstance(names, pa.Array) else pa.array(names, pa.string())
+    return pc.index_in(column, value_set=names).fill_null(-1).to_numpy()
 
 
-def slots_of(table: pa.Table, segments: Sequence[str], models: Sequence[str]) -> np.ndarray:
+def slots_of(table: pa.Table, segments: Names, models: Sequence[str]) -> np.ndarray:
     """Each row's place in a segments x models array, or -1 if it has none."""
     segment, model = places_of(table["segment"], segments), places_of(table["model"], models)
     return np.where((segment < 0) | (model < 0), -1, segment * len(models) + model)
@@ -26,9 +29,7 @@ def slots_of(table: pa.Table, segments: Sequence[str], models: Sequence[str]) ->
 class Grid:
     """A table with at most one row per segment and model, or one that the run does not have."""
 
-    def __init__(
-        self, table: pa.Table | None, segments: Sequence[str], models: Sequence[str]
-    ) -> None:
+    def __init__(self, table: pa.Table | None, segments: Names, models: Sequence[str]) -> None:
         self.table = pa.table({}) if table is None else table
         # The row of the table for each segment and model, or -1.
         self.rows = np.full((len(segments), len(models)), -1)

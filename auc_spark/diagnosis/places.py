@@ -26,10 +26,9 @@ class Nesting:
 
 
 def nestings(
-    segments: Sequence[str], segmentation: Array, crosses: Sequence[tuple[str, ...]]
+    names: pa.Array, segmentation: Array, crosses: Sequence[tuple[str, ...]]
 ) -> list[Nesting]:
     """`segmentation` is each segment's place among `crosses`."""
-    names = pa.array(segments, pa.string())
     found = []
     for number, columns in enumerate(crosses):
         parts = np.flatnonzero(segmentation == number)
@@ -37,7 +36,7 @@ def nestings(
             continue
         found.append(Nesting(columns, (), parts, np.full(len(parts), OVERALL_ROW)))
         for wider in (cross for cross in crosses if cross and set(cross) < set(columns)):
-            wholes = places_of(_shortened(names.take(parts), columns, wider), segments)
+            wholes = places_of(_shortened(names.take(parts), columns, wider), names)
             found.append(Nesting(columns, wider, parts[wholes >= 0], wholes[wholes >= 0]))
     return found
 

@@ -61,12 +61,13 @@ class Run:
         self.segments: list[str] = [
             *dict.fromkeys([*present, *also, *self._gone(metrics, stability)])
         ]
+        self.names = pa.array(self.segments, pa.string())
         self.present = len(present)
         self.shape = len(self.segments), len(self.models)
-        self.metrics = Grid(metrics, self.segments, self.models)
-        self.comparisons = Grid(self.small_table("comparisons"), self.segments, self.models)
-        self.stability = Grid(stability, self.segments, self.models)
-        self.folds = Grid(self.small_table("folds"), self.segments, self.models)
+        self.metrics = Grid(metrics, self.names, self.models)
+        self.comparisons = Grid(self.small_table("comparisons"), self.names, self.models)
+        self.stability = Grid(stability, self.names, self.models)
+        self.folds = Grid(self.small_table("folds"), self.names, self.models)
 
     def table(self, name: str) -> Table:
         return by_series(self.tables[name])
@@ -75,7 +76,7 @@ class Run:
         return collect(self.table(name)) if name in self.tables else None
 
     def _gone(self, metrics: pa.Table, stability: pa.Table | None) -> list[str]:
-        today = pc.unique(metrics["segment"])
+        today = metrics["segment"]
         # A segment is not missed if this run did not ask for it.
         asked_for = pa.array(map(segmentation_name, self.options.segments), pa.string())
         names = []
@@ -114,7 +115,7 @@ class Run:
 
     @cached_property
     def nestings(self) -> list[Nesting]:
-        return nestings(self.segments, self.segmentation, self.options.crosses)
+        return nestings(self.names, self.segmentation, self.options.crosses)
 
     @cached_property
     def lengths_of_period(self) -> list[str]:
@@ -157,7 +158,7 @@ class Run:
     def slices(self) -> Grid:
         table = self.small_table("slices")
         named = None if table is None else table.append_column("segment", table["condition"])
-        return Grid(named, self.segments, self.models)
+        return Grid(named, self.names, self.models)
 
     @cached_property
     def multiclass(self) -> Grid:

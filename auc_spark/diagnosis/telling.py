@@ -129,7 +129,7 @@ def across_segments(
     segments = np.flatnonzero((marked & run.is_part).any(axis=1))
     segments = segments[np.argsort(-run.sizes[segments], kind="stable")]
     if len(segments):
-        names = tuple(run.segments[segment] for segment in segments)
+        names = tuple(map(run.segments.__getitem__, segments.tolist()))
         examples = tuple(
             Example(
                 run.segments[at], note(at, np.flatnonzero(marked[at])), int(marked[at].argmax())

@@ -8,7 +8,7 @@ from benchmarks.verdicts.causes import CAUSES
 from benchmarks.verdicts.shapes import SHAPES
 from benchmarks.verdicts.suite import OVER_TIME, report
 
-RUNS = 40
+RUNS = 30
 ALL_SHAPES = (*SHAPES, OVER_TIME)
 
 
