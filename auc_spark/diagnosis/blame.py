@@ -25,9 +25,8 @@ def locate(run: Run, check: Check, answer: Answer, suspects: Array) -> Array:
         fails = answer.fails & (answer.sign == sign)
         if fails.any():
             suspected = suspects & check.asks(run) & ~(estimate.z <= SHOWS)
-            places |= _Search(
-                run, estimate, check.weight(run), answer.least, fails, suspected
-            ).places
+            search = _Search(run, estimate, check.weight(run), answer.least, fails, suspected)
+            places |= search.places()
     return places & ~_in_longer_periods(run, places | suspects)
 
 
@@ -43,6 +42,8 @@ def _in_longer_periods(run: Run, places: Array) -> Array:
 
 
 class _Search:
+    """For the places of one check's failures in one direction."""
+
     def __init__(
         self,
         run: Run,
@@ -55,7 +56,6 @@ class _Search:
         self.run, self.estimate, self.weight = run, estimate, np.broadcast_to(weight, run.shape)
         self.least, self.fails, self.suspects = least, fails, suspects
 
-    @property
     def places(self) -> Array:
         nestings = self.run.nestings
         standing_out = [self._standing_out(nesting) for nesting in nestings]
@@ -106,7 +106,9 @@ class _Search:
         everywhere = np.where(self.fails[OVERALL_ROW], self.estimate.size[OVERALL_ROW], 0)
         rest = Estimate(rest.size - everywhere * ~self.run.is_overall, rest.error)
         z = np.where(self._any_in(wholes, self.suspects[parts]), SHOWS_BESIDE_A_CAUSE, SHOWS)
-        return self._any_in(wholes, apart) & ~_shows(rest, self.least, z)
+        # A rest that could not be measured has not been shown to be sound.
+        is_unknown = np.isnan(rest.size) & self._any_in(wholes, ~apart & self.run.judged[parts])
+        return self._any_in(wholes, apart) & ~is_unknown & ~_shows(rest, self.least, z)
 
     def _any_in(self, wholes: Array, marked: Array) -> Array:
         found = np.zeros(self.run.shape, bool)

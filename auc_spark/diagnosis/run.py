@@ -185,9 +185,8 @@ class Run:
 
     @cached_property
     def awaits_labels(self) -> bool:
-        """No row has a label yet, and the run is meant to look at the scores meanwhile."""
-        is_meant = "stability" in self.tables or np.any(self.metrics["immature"][OVERALL_ROW] > 0)
-        return bool(is_meant and not self.sizes[OVERALL_ROW])
+        """No row has a label yet, and the scores are compared with a reference meanwhile."""
+        return "stability" in self.tables and not self.sizes[OVERALL_ROW]
 
     @cached_property
     def defined(self) -> np.ndarray:

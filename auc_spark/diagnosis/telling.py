@@ -35,7 +35,7 @@ def findings_of(
 def _finding(answers: Answers, cause: Located, places: Array, symptoms: list[Located]) -> Finding:
     run, fault = answers.run, cause.fault
     models = np.flatnonzero(places.any(axis=0))
-    segments = _in_order(cause, places)
+    segments = _examples_first(cause, places)
     is_overall = segments[0] == OVERALL_ROW
     words = {
         "models": model_names(run, models),
@@ -69,7 +69,7 @@ def _labelling(run: Run) -> str:
     return "the score columns match the classes" if has_classes else "the right label is positive"
 
 
-def _in_order(cause: Located, places: Array) -> list[int]:
+def _examples_first(cause: Located, places: Array) -> list[int]:
     """The worst first. Errors in both directions cancel overall, so the second is of the other."""
     segments = cause.worst_first(places)
     signs = np.sign((cause.answer.sign * places)[segments].sum(axis=1))

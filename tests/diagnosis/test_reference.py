@@ -178,3 +178,10 @@ def test_low_scores_that_lack_their_labels_are_not_said_to_have_moved():
     diagnosis = against(rows)
     assert warned(diagnosis) == [("change_of_mix",), ("left_out",)]
     assert "because other rows have labels" in diagnosis.findings[0].headline
+
+
+def test_a_broken_segment_does_not_excuse_a_fall_in_rows_that_cannot_be_compared():
+    rows = decayed(drawn(shares=(0.03, 0.47, 0.5)))
+    rows = scored(rows, 0.1, rows["c"] == 0) | {"c": rows["c"] + 10}
+    diagnosis = diagnosed(rows, reference=reference(), segments=["c"])
+    assert {("few_values", "c=10"), ("change_of_ranking",)} <= set(warned(diagnosis))

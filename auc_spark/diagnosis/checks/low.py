@@ -22,7 +22,7 @@ class Low(Check):
             "low",
             "warning",
             "The {metric} of {models} is clearly below that of the other segments",
-            "No expected {metric} is at hand to tell a weak segment from one whose rows are just "
+            "No expected figure is at hand to tell a weak segment from one whose rows are just "
             "alike, as in a score band.",
             flag="low",
         ),

@@ -9,6 +9,7 @@ from auc_spark.diagnosis.left_out import LeftOut, Missing
 from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.metrics.columns import Array
 
+# From this z, the positives lack their scores more often than the other rows.
 _LOPSIDED_Z = 3.0
 
 

@@ -8,6 +8,7 @@ from auc_spark.diagnosis.evidence import Estimate
 from auc_spark.diagnosis.others import LEAST_GAP, in_auc, shortfall
 from auc_spark.diagnosis.run import OVERALL_ROW, Run
 
+# A reader sees the segment's own interval beside the expected AUC, so it must plainly miss it.
 _OWN_Z = 2.5
 
 
