@@ -28,6 +28,7 @@ from auc_spark.inputs.spark.query import Given, SparkQuery
 from auc_spark.inputs.spark.rows import REALS, TEXTS
 from auc_spark.inputs.spark.source import by_spark, frame_of
 from auc_spark.options import OURS, Options
+from auc_spark.session import is_connect, setting
 from auc_spark.sql.text import literal, one_of, quoted, unless_refused
 
 # A score's id as it is matched, a label's, and the number of label rows that have it.
@@ -95,12 +96,16 @@ def _joined(
     needed = wanted.needed([*names, *(column.name for column in join.added)])
     kept = [scores.given[at] for at in needed if at < len(names) and folded(names[at]) not in added]
     own, taken = _forms(kept), _forms([labels.given[at] for at in join.taken])
-    left = scores.frame.selectExpr(
-        f"{key} AS {_KEY}", *(f"{quoted(name)} AS own_{i}" for i, (_, name) in enumerate(own))
-    )
+    # A whole id is its own key. Spark then knows that a later search for repeats needs no shuffle.
+    places = [
+        _KEY if are_whole and given is ids[0] else f"own_{i}" for i, (given, _) in enumerate(own)
+    ]
+    carried = (f"{quoted(n)} AS {at}" for at, (_, n) in zip(places, own, strict=True) if at != _KEY)
+    left = _dealt(scores.frame.selectExpr(f"{key} AS {_KEY}", *carried), _KEY)
     with ExitStack() as briefly:
         with join.source.blamed():
-            right = labels.frame.groupBy(F.expr(label_key).alias(_LABEL_KEY)).agg(
+            keyed = _dealt(labels.frame.withColumn(_LABEL_KEY, F.expr(label_key)), _LABEL_KEY)
+            right = keyed.groupBy(_LABEL_KEY).agg(
                 F.count("*").alias(_COPIES),
                 *(F.first(quoted(name)).alias(f"taken_{i}") for i, (_, name) in enumerate(taken)),
             )
@@ -116,7 +121,7 @@ def _joined(
             counts = join.counts(matched, rows - matched, label_rows - used)
 
     has_match = F.col(_COPIES).isNotNull()
-    values = [F.col(f"own_{i}") for i in range(len(own))]
+    values = list(map(F.col, places))
     for i, (given, _) in enumerate(taken):
         field = joined.schema[f"taken_{i}"]
         absent = join.if_absent(given.column, _arrow_type(field))
@@ -181,6 +186,17 @@ def _key_of(given: Given, are_whole: bool) -> str:
         f"CASE WHEN {is_missing} THEN NULL WHEN NOT contains({text}, '.0') THEN {text} "
         f"ELSE regexp_replace({text}, {literal(plan.WHOLE_WITH_POINT)}, {literal('$1')}) END"
     )
+
+
+def _dealt(frame: DataFrame, key: str) -> DataFrame:
+    """A copy keeps all of Spark's 200 partitions, and each later read pays for every one."""
+    spark = frame.sparkSession
+    usual = setting(spark, "spark.sql.shuffle.partitions") or ""
+    is_elastic = setting(spark, "spark.dynamicAllocation.enabled", "false") != "false"
+    if is_connect(spark) or is_elastic or not usual.isdigit():
+        return frame
+    few = 4 * spark.sparkContext.defaultParallelism
+    return frame.repartition(few, key) if few < int(usual) else frame
 
 
 def _copied(frame: DataFrame, until: ExitStack) -> DataFrame:
