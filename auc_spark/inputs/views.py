@@ -38,7 +38,7 @@ def with_views(
         if zones.get(column) and not mention.needs_instant(zones):
             views[name := f"{column} (in {zones[column]})"] = View(column, zones[column])
             value = quoted(name)
-        elif sort in ("text", "vector") and mention.is_indexed:
+        elif sort in ("text", "vector") and mention.is_taken_as_list:
             views[name := f"{column} (as a list)"] = View(column, None)
             value = quoted(name)
         elif is_untyped and mention.time_type:

@@ -15,6 +15,10 @@ _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg)
 _PICKING = ("coalesce", "nvl", "nvl2", "ifnull", "nullif", "if")
 _RANKING = ("greatest", "least")
 _TIDYING = ("ltrim", "rtrim", "btrim", "lower", "upper", "replace", "regexp_replace", "string")
+_OF_LISTS = (
+    *("size", "cardinality", "element_at", "try_element_at", "get", "slice", "sort_array"),
+    *("aggregate", "reduce", "transform", "filter", "forall", "zip_with"),
+)
 # These read the clock or the calendar, and so need a zone.
 _OF_WALL_TIME = (
     *("to_date", "date", "date_format", "date_part", "datepart", "string", "trunc", "last_day"),
@@ -44,9 +48,17 @@ class Mention:
     node: Node | None
 
     @property
-    def is_indexed(self) -> bool:
+    def is_taken_as_list(self) -> bool:
+        """Whether it is indexed, or is the first argument of a function of arrays."""
         node = self.node
-        return bool(node and isinstance(node.parent, exp.Bracket) and node.arg_key == "this")
+        while node and isinstance(node.parent, exp.Paren):
+            node = node.parent
+        if node is None:
+            return False
+        if isinstance(node.parent, exp.Bracket | exp.Exists):
+            return node.arg_key == "this"
+        name = function_name(node.parent) or ""
+        return node.index == 0 and (name in _OF_LISTS or name.startswith(("array_", "arrays_")))
 
     @property
     def use(self) -> str:

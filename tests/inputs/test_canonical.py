@@ -199,7 +199,7 @@ def test_derive_picks_one_value_of_a_long_vector(spark):
     for name in "abc":
         with pytest.raises(InputError, match=rf"vector of 3 values.*`derive`.*p=`{name}`\[1\]"):
             rows_of(table, scores=name)
-    derive = {f"p{name}": f"`{name}`[1]" for name in "abc"}
+    derive = {f"p{name}": f"`{name}`[size({name}) - 2]" for name in "abc"}
     assert rows_of(table, scores=list(derive), derive=derive) == [(0, 0, 0, 0), (1, 0.2, 0.2, 0.2)]
 
 
