@@ -6,8 +6,8 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from auc_spark.report import mistakes
-from tests.engines import evaluated
-from tests.report.support import columns, html_of, traces
+from tests.engines import evaluated, row_of
+from tests.report.support import columns, html_of, names_shown, traces
 
 NOTE = "<img src=x onerror=alert(1)> </script> =1+1"
 
@@ -80,8 +80,10 @@ def test_mistakes_that_do_not_fit_are_cut_from_the_mild_end(payments, monkeypatc
 
 
 def test_folds_give_the_card_its_verdict_and_the_mean_curve_its_spread(open_html, payments):
-    result = evaluated(payments, label="y", scores=["old", "new"], baseline="old", fold="fold")
+    given = {"scores": ["old", "new"], "baseline": "old", "segments": ["channel"], "fold": "fold"}
+    result = evaluated(payments, label="y", **given)
     page = open_html(html_of(result))
+    assert sorted(names_shown(page)) == ["channel=app", "channel=web"]
     folds = [payments["fold"] == fold for fold in range(5)]
     old, new = (
         np.array([roc_auc_score(payments["y"][fold], payments[model][fold]) for fold in folds])
@@ -98,6 +100,9 @@ def test_folds_give_the_card_its_verdict_and_the_mean_curve_its_spread(open_html
     assert mean["y"][20] == pytest.approx(tprs.mean(), abs=0.01)
     assert band["y"][-21] - band["y"][20] == pytest.approx(2 * tprs.std(ddof=1), abs=0.01)
     assert result.plot("folds").data[-1].y == pytest.approx(mean["y"])
+    in_app = result.plot("folds", "channel=app").data[-1]
+    saved = row_of(result.held["folds"], model="new", segment="channel=app")
+    assert np.trapezoid(in_app.y, in_app.x) == pytest.approx(saved["mean_auc"], abs=0.003)
 
 
 def test_a_threshold_is_told_as_its_rating(open_html):

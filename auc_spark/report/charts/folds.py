@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from auc_spark.diagnosis.fetch import Rows, fetch, in_order
-from auc_spark.diagnosis.places import nestings
 from auc_spark.diagnosis.run import Run
 from auc_spark.metrics.columns import concat
 from auc_spark.report.charts.chart import COLOUR, Chart, Layer, hover, named, series
@@ -66,7 +65,7 @@ def _folds_of(run: Run, segments: Sequence[int] | np.ndarray) -> tuple[np.ndarra
     places = np.full(len(run.segments), -1)
     places[segments] = np.arange(len(segments))
     wholes = np.full(len(run.segments), -1)
-    for nesting in nestings(run.segments, run.segmentation, run.options.crosses):
+    for nesting in run.nestings:
         if nesting.columns == (run.options.fold, *nesting.wider_columns):
             wholes[nesting.parts] = places[nesting.wholes]
     folds = np.flatnonzero(wholes >= 0)
