@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.diagnosis import Diagnosis
+from auc_spark.diagnosis.disparities import Disparities
 from auc_spark.diagnosis.grid import as_floats, places_of
 from auc_spark.report.charts import rules
 from auc_spark.report.packing import Columns
@@ -22,14 +23,13 @@ def group_rows(diagnosis: Diagnosis, selection: Selection) -> Columns:
     answers = diagnosis.groups
     segment, model = np.divmod(answers["slot"], len(run.models))
     names = [name + end for name in ("auc", *JUDGED) for end in ("", "_low", "_high")]
-    present = [name for name in (*names, "target", "judged") if name in table.column_names]
+    present = [name for name in (*names, "target") if name in table.column_names]
     rows = {name: as_floats(table[name]) for name in present}
     rows["slot"] = selection.places[segment] * len(run.models) + model
     rows["rule"] = places_of(table["rule"].cast(pa.string()), rules.NAMES)
     for name in JUDGED:
         rows[f"{name}_answer"] = answer_codes(answers[f"{name}_fails"], answers[f"{name}_holds"])
-    # The second of two values is the first one's comparison once more.
-    is_shown = (rows["slot"] >= 0) & (rows.pop("judged", np.ones(1)) != 0)
+    is_shown = (rows["slot"] >= 0) & diagnosis.answers.shared(Disparities).is_told
     order = np.lexsort((np.nan_to_num(rows["target"]), rows["rule"], rows["slot"]))
     kept = order[is_shown[order]][:MOST_ROWS]
     shown: dict[str, np.ndarray | list] = {name: column[kept] for name, column in rows.items()}

@@ -36,6 +36,8 @@ def test_every_finding_is_on_the_page_once_and_the_leading_ones_are_unfolded(ope
     unfolded = [text[:-1] for text in page.locator("#findings p > b:visible").all_inner_texts()]
     assert unfolded == [finding.headline for finding in demo.report.diagnosis.leading]
     assert len(unfolded) == 6 < len(headlines)
+    # Two values are one comparison, which the findings tell for the smaller group.
+    assert set(columns(page, "groups-table")["Group"]) == {"age=60 and over\nagainst age=under 60"}
 
 
 def test_a_segment_shows_its_reliability_bands_and_operating_points(open_html, demo):
