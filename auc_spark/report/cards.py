@@ -21,7 +21,7 @@ MOST_CLASSES_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BaselineLine:
     label: str
     change: int
     figures: dict[str, float]
@@ -36,7 +36,7 @@ class ModelCard:
     # A word for the model as a whole, which may be empty, and its severity.
     reading: tuple[str, str]
     # By the primary metric, and then by the other if it disagrees.
-    comparisons: list[Comparison]
+    comparisons: list[BaselineLine]
     # The segments in which it is better than its baseline, and those in which it is worse.
     tally: tuple[int, int]
     # The two AUCs on the rows that both models scored, if those are not their own rows.
@@ -92,8 +92,8 @@ def _overall(grid: Grid, names: str, model: int) -> dict[str, float]:
     return {name: grid[name][OVERALL_ROW, model] for name in names.split()}
 
 
-def _comparison(measure: Measure, model: int) -> Comparison:
+def _comparison(measure: Measure, model: int) -> BaselineLine:
     names = ("difference", "difference_low", "difference_high", "p_adjusted")
     figures = {name: getattr(measure, name)[OVERALL_ROW, model] for name in names}
     change = int(measure.change[OVERALL_ROW, model])
-    return Comparison(measure.label, change, figures, measure.across_folds)
+    return BaselineLine(measure.label, change, figures, measure.across_folds)

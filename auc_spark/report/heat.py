@@ -17,7 +17,7 @@ Value = str | None
 
 
 @dataclass(frozen=True)
-class Axis:
+class HeatAxis:
     column: str
     values: list[Value]
     # For a picture. One more than the values if the last line is a margin.
@@ -28,8 +28,8 @@ class Axis:
 class HeatMap:
     name: str
     title: str
-    down: Axis
-    across: Axis
+    down: HeatAxis
+    across: HeatAxis
     # The segment in each cell, or -1. A margin holds each value's own segment.
     segments: np.ndarray
     remark: str
@@ -107,8 +107,8 @@ def _shown(ranked: dict[Value, bool], most: int) -> list[Value]:
     return sorted(list(ranked)[:room], key=natural_order)
 
 
-def _axis(column: str, values: list[Value], has_margin: bool) -> Axis:
+def _axis(column: str, values: list[Value], has_margin: bool) -> HeatAxis:
     spelled = {None: "null", "null": '"null"'}
     labels = [f"{column}={spelled.get(value, value)}" for value in values]
     labels += [f"any {column}"] if has_margin else []
-    return Axis(column, values, [as_plotly_text(label) for label in labels])
+    return HeatAxis(column, values, [as_plotly_text(label) for label in labels])

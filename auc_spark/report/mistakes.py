@@ -15,7 +15,7 @@ _KEYS = ("model", "class", "outcome", "rank")
 
 
 @dataclass(frozen=True)
-class Mistakes:
+class MistakeRows:
     headings: list[str]
     # Under each heading is the column `cell0`, `cell1` and so on, whatever the users named it.
     columns: dict[str, np.ndarray | list]
@@ -23,7 +23,7 @@ class Mistakes:
     rows_left_out: int
 
 
-def mistakes_of(run: Run) -> Mistakes | None:
+def mistakes_of(run: Run) -> MistakeRows | None:
     table = run.small_table("mistakes")
     if table is None:
         return None
@@ -36,7 +36,7 @@ def mistakes_of(run: Run) -> Mistakes | None:
         "rank": as_floats(shown["rank"]),
         **{f"cell{at}": _for_page(cell) for at, cell in enumerate(cells.values())},
     }
-    return Mistakes(list(cells), columns, len(shown), len(table) - len(shown))
+    return MistakeRows(list(cells), columns, len(shown), len(table) - len(shown))
 
 
 def _cells(table: pa.Table) -> dict[str, pa.ChunkedArray]:

@@ -24,7 +24,7 @@ class AttentionItem:
 
 
 @dataclass(frozen=True)
-class Slice:
+class SliceRow:
     condition: str
     model: int
     figures: dict[str, float]
@@ -59,14 +59,14 @@ def findings_by_place(diagnosis: Diagnosis) -> tuple[list[list[Finding]], list[l
     return shown, [group for group in groups.values() if group not in shown]
 
 
-def slice_list(diagnosis: Diagnosis, tags: Tags) -> list[Slice]:
+def slice_list(diagnosis: Diagnosis, tags: Tags) -> list[SliceRow]:
     """The flagged ones first, and then by how far they fall short."""
     run = diagnosis.run
     shortfall = np.nan_to_num(run.slices["expected_auc"] - run.slices["auc"])
     places = [(segment, model) for segment, model in np.argwhere(run.slices["rows"] >= 0).tolist()]
     places.sort(key=lambda at: (not tags.bits[at], -shortfall[at]))
     return [
-        Slice(
+        SliceRow(
             run.segments[segment],
             model,
             {name: run.slices[name][segment, model] for name in SLICE_FIGURES.split()},
