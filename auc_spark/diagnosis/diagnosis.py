@@ -11,7 +11,7 @@ from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.catalogue import CHECKS, FLAGS, REMARKS, Flag
 from auc_spark.diagnosis.causes import Located, located
 from auc_spark.diagnosis.check import Check
-from auc_spark.diagnosis.disparities import Disparities
+from auc_spark.diagnosis.disparities import GroupGaps
 from auc_spark.diagnosis.fetch import Rows
 from auc_spark.diagnosis.finding import SEVERITIES, Finding, Severity
 from auc_spark.diagnosis.remarks.grade import reading
@@ -52,7 +52,7 @@ class Diagnosis:
     @property
     def groups(self) -> Rows:
         """For each row of `disparities`: its `slot`, and `FIGURE_fails` and `FIGURE_holds`."""
-        return self.answers.shared(Disparities).verdicts
+        return self.answers.shared(GroupGaps).verdicts
 
     def tally(self, model: int) -> tuple[int, int]:
         """In how many segments a model is better than its baseline, and in how many worse."""

@@ -22,7 +22,7 @@ LEAST_GAP = 0.05
 _APART = 3.0
 
 
-class Disparities:
+class GroupGaps:
     def __init__(self, answers: Answers) -> None:
         self.answers, self.run = answers, answers.run
         table = self.run.small_table("disparities")
@@ -176,7 +176,7 @@ class GroupCheck(Check):
     def tell(self, answers: Answers, segment: int, model: int) -> str:
         rows = answers.shared(self._clearest)
         at = np.flatnonzero(rows["slot"] == segment * len(answers.run.models) + model)[0]
-        table = answers.shared(Disparities).table
+        table = answers.shared(GroupGaps).table
         return self.words(
             self.figures[rows["figure"][at]], table.slice(rows["row"][at], 1).to_pylist()[0]
         )
@@ -186,7 +186,7 @@ class GroupCheck(Check):
 
     def _clearest(self, answers: Answers) -> Rows:
         """One row and figure for each group: a failing one, or else the nearest to failing."""
-        disparities = answers.shared(Disparities)
+        disparities = answers.shared(GroupGaps)
         parts = []
         for number, figure in enumerate(self.figures):
             test, row = disparities.tests[figure], np.arange(len(disparities.slot))
@@ -218,3 +218,6 @@ def at_threshold(row: dict) -> str:
     if row["rule"] == "threshold":
         return f"at the threshold {row['target']:g}"
     return f"at an overall FPR of {100 * row['target']:g}%"
+
+
+Disparities = GroupGaps

@@ -11,7 +11,7 @@ from auc_spark.diagnosis.wording import (
 )
 
 
-class Search(Remark):
+class SearchOutcome(Remark):
     order = 46
     kinds: ClassVar = {
         "no_weak_slice": ("`explore` found no weak slice.", "It can miss a small one."),

@@ -22,7 +22,7 @@ RULES = {
 }
 
 
-class Swaps(Remark):
+class SwappedRows(Remark):
     order = 26
     kinds: ClassVar = {
         "swaps": (
