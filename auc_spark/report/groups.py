@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.diagnosis import Diagnosis
-from auc_spark.diagnosis.disparities import Disparities
+from auc_spark.diagnosis.disparities import GroupGaps
 from auc_spark.diagnosis.grid import as_floats, places_of
 from auc_spark.report.charts import rules
 from auc_spark.report.packing import Columns
@@ -29,7 +29,7 @@ def group_rows(diagnosis: Diagnosis, selection: Selection) -> Columns:
     rows["rule"] = places_of(table["rule"].cast(pa.string()), rules.NAMES)
     for name in JUDGED:
         rows[f"{name}_answer"] = answer_codes(answers[f"{name}_fails"], answers[f"{name}_holds"])
-    is_shown = (rows["slot"] >= 0) & diagnosis.answers.shared(Disparities).is_told
+    is_shown = (rows["slot"] >= 0) & diagnosis.answers.shared(GroupGaps).is_told
     order = np.lexsort((np.nan_to_num(rows["target"]), rows["rule"], rows["slot"]))
     kept = order[is_shown[order]][:MOST_ROWS]
     shown: dict[str, np.ndarray | list] = {name: column[kept] for name, column in rows.items()}
