@@ -9,7 +9,7 @@ import pyarrow as pa
 from auc_spark.errors import InputError, no_rows
 from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.labels import Labels
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
 
@@ -31,7 +31,7 @@ def as_table(labels: Any, scores: Any, given: Mapping[str, Any]) -> tuple[pa.Tab
 
 
 def auc(table: pa.Table, options: Options) -> float | None:
-    names = {"label": Column(LABEL), "score_0": Column(SCORE)}
+    names = {"label": InputColumn(LABEL), "score_0": InputColumn(SCORE)}
     table = RowCheck(options, names)(table.rename_columns(list(names)))
     labels = Labels(options)
     positive, unlabelled = labels.classify(table["label"])

@@ -21,8 +21,8 @@ __all__ = [
     "Basis",
     "Better",
     "Column",
+    "DeclaredTable",
     "Kind",
-    "Table",
     "arrow_type",
     "declared_tables",
     "keys_of",
@@ -37,7 +37,7 @@ LEFT_OUT = {"missing_label": "no label", "missing_score": "no score", "zero_weig
 
 
 @dataclass(frozen=True)
-class Table:
+class DeclaredTable:
     name: str
     title: str
     # Those of `model`, `segmentation`, `segment` and `class` that it has.
@@ -56,7 +56,7 @@ def keys_of(options: Options) -> tuple[str, ...]:
     return (*KEYS, "class") if options.is_multiclass else KEYS
 
 
-def declared_tables(options: Options) -> dict[str, Table]:
+def declared_tables(options: Options) -> dict[str, DeclaredTable]:
     """The tables of a run with these options, by name."""
     analyzers, keys = analyzers_for(options), keys_of(options)
     figures = [column for analyzer in analyzers for column in analyzer.metrics()]
@@ -105,8 +105,8 @@ def option_that_adds(name: str, options: Options, table: str | None = None) -> s
 
 def _table(
     name: str, title: str, keys: tuple[str, ...], own_keys: tuple[str, ...], columns: list[Column]
-) -> Table:
-    return Table(
+) -> DeclaredTable:
+    return DeclaredTable(
         name,
         title,
         keys,

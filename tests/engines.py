@@ -8,7 +8,7 @@ import pyarrow as pa
 import auc_spark
 from auc_spark import api
 from auc_spark.arrow import from_arrow
-from auc_spark.inputs.in_memory import Slice
+from auc_spark.inputs.in_memory import MemoryPiece
 from auc_spark.plan.sizes import Sizes
 from auc_spark.runtime import local
 
@@ -19,7 +19,7 @@ def evaluated(table, *, partitions=1, bucket_rows=Sizes.bucket_rows, fanout=Size
     def dealt(pieces, tasks):
         rows = pa.concat_tables(local.tables_of(pieces))
         size = -(-len(rows) // partitions)
-        return [[Slice(rows.slice(i * size, size))] for i in range(partitions)]
+        return [[MemoryPiece(rows.slice(i * size, size))] for i in range(partitions)]
 
     with (
         patch.object(api, "Sizes", lambda: Sizes(bucket_rows, fanout)),

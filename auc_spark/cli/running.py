@@ -18,7 +18,7 @@ from auc_spark.options import Options
 from auc_spark.results import Result
 from auc_spark.results.destination import Destination
 from auc_spark.results.exports import files
-from auc_spark.results.page import Context
+from auc_spark.results.page import SavedAs
 from auc_spark.results.past import stack, with_date
 from auc_spark.schema import table_schemas
 from auc_spark.session import get_session
@@ -127,9 +127,10 @@ def _run_date(request: _Request, to_print: list[pa.Table] | None = None) -> int:
                 run_id=delivery.run_id,
                 replace=delivery.replace,
             )
-        verdicts = saved.verdicts if saved else judge(result, request.gates)
         # With its verdicts and its earlier dates, the terminal says what the saved report says.
-        context = Context(place.storage if place else None, delivery.date, verdicts)
+        context = (
+            saved.context if saved else SavedAs(None, delivery.date, judge(result, request.gates))
+        )
         judged = Result(result.session, result.held, result.info, context=context)
         if delivery.file:
             files.export(judged, delivery.file, delivery.show, delivery.columns)
@@ -144,7 +145,7 @@ def _run_date(request: _Request, to_print: list[pa.Table] | None = None) -> int:
     elif delivery.file:
         terminal.say(f"\nWritten: {files.local_file(delivery.file).absolute()}")
     result.unpersist()
-    return verdict_code(verdicts)
+    return verdict_code(context.verdicts)
 
 
 def _checked_destination(request: _Request) -> Destination | None:

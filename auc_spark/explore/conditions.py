@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from auc_spark.inputs import values
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.metrics.columns import Array
 from auc_spark.sql.expression import Expression, Stored
 from auc_spark.sql.settings import Settings
@@ -84,7 +84,7 @@ def comparable(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     given = values.plain(column)
     kind = given.type
     if types.is_floating(kind) or types.is_decimal(kind) or kind == pa.uint64():
-        return values.number(given, Column(""), "number").cast(pa.float64())
+        return values.number(given, InputColumn(""), "number").cast(pa.float64())
     if types.is_integer(kind):
         return given.cast(pa.int64())
     if types.is_timestamp(kind):

@@ -14,7 +14,7 @@ from auc_spark.schema import (
     TABLES,
     Basis,
     Column,
-    Table,
+    DeclaredTable,
     declared_tables,
     option_that_adds,
 )
@@ -28,7 +28,7 @@ class FittedGate:
     """A gate, with its names as the run spells them, and the declaration of what it judges."""
 
     gate: Gate
-    table: Table
+    table: DeclaredTable
     column: Column
     options: Options
 
@@ -73,7 +73,7 @@ def _in_order(parts: list[str], joint: str, options: Options, otherwise: str = "
     return joint.join(by_column[column] for column in cross)
 
 
-def _table_with(name: str, gate: Gate, options: Options) -> Table:
+def _table_with(name: str, gate: Gate, options: Options) -> DeclaredTable:
     tables = {key: table for key, table in declared_tables(options).items() if table.gated}
     # After these two, a table that the job asked for is likelier meant than one of every run.
     first = ("metrics", "operating_points")
@@ -103,11 +103,11 @@ _ANY_POINT = "an operating point, such as `at_fpr`"
 _SHARED = "a shared threshold, such as `at_threshold` or `at_overall_fpr`"
 
 
-def _has_points(table: Table) -> bool:
+def _has_points(table: DeclaredTable) -> bool:
     return "rule" in table.own_keys
 
 
-def _needs_point(table: Table, name: str) -> bool:
+def _needs_point(table: DeclaredTable, name: str) -> bool:
     return _has_points(table) and not table.columns[name].repeats
 
 

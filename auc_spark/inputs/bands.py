@@ -18,7 +18,7 @@ _NAME = re.compile(r"under \S+|(-?[0-9][^ ]*) (?:to under \S+|and over)")
 
 
 @dataclass(frozen=True)
-class Bands:
+class BandCutter:
     edges: tuple[float, ...]
 
     def cut(self, numbers: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ from auc_spark.errors import InputError
 from auc_spark.inputs import values, vectors
 from auc_spark.inputs.derived_segments import Cutters
 from auc_spark.inputs.labels import Labels
-from auc_spark.inputs.names import AMOUNTS, Column, label_column, role_of
+from auc_spark.inputs.names import AMOUNTS, InputColumn, label_column, role_of
 from auc_spark.inputs.table import FILE, in_file
 from auc_spark.options import Options
 from auc_spark.sql.expression import nulled
@@ -40,7 +40,7 @@ class RowCheck:
     """
 
     options: Options
-    columns: Mapping[str, Column]
+    columns: Mapping[str, InputColumn]
     cutters: Cutters | None = None
 
     def __call__(self, table: pa.Table) -> pa.Table:
@@ -93,7 +93,7 @@ class RowCheck:
             pairs[options.label_of(model)] = column.name
         return {name: element(Labels(options).element)}
 
-    def _other(self, role: str, raw: pa.ChunkedArray, column: Column) -> pa.Array:
+    def _other(self, role: str, raw: pa.ChunkedArray, column: InputColumn) -> pa.Array:
         if role == "only":
             return raw
         given = values.plain(raw, keep_dictionary=role in ("label", "segment", "model", "explore"))
@@ -117,7 +117,7 @@ class RowCheck:
             raise InputError(f"A row has no id in column {column.name!r}.")
         return found
 
-    def _compare(self, copy: pa.Array, first: pa.Array, column: Column) -> None:
+    def _compare(self, copy: pa.Array, first: pa.Array, column: InputColumn) -> None:
         if not values.plain(copy).cast("string").equals(values.plain(first).cast("string")):
             name = column.name
             raise InputError(

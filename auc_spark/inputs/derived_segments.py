@@ -7,9 +7,9 @@ from functools import partial
 import pyarrow as pa
 
 from auc_spark.inputs import bands, times, values
-from auc_spark.inputs.bands import Bands
-from auc_spark.inputs.names import Column
-from auc_spark.inputs.periods import Periods
+from auc_spark.inputs.bands import BandCutter
+from auc_spark.inputs.names import InputColumn
+from auc_spark.inputs.periods import PeriodCutter
 from auc_spark.options import Options
 
 # Runs a step over each batch of one raw column, and sums the `rows` of the tables that it gives.
@@ -20,8 +20,8 @@ Survey = Callable[[str, Callable[[pa.ChunkedArray], pa.Table]], pa.Table]
 class Cutters:
     """Turns raw columns, by their canonical names, into segment columns."""
 
-    periods: Periods | None
-    banded: Mapping[str, tuple[Column, Bands]]
+    periods: PeriodCutter | None
+    banded: Mapping[str, tuple[InputColumn, BandCutter]]
     # The edges in use, by the user's name of the column.
     bands: Mapping[str, tuple[float, ...]]
 
@@ -38,7 +38,7 @@ class Cutters:
 
 def cutters_for(
     options: Options,
-    columns: Mapping[str, Column],
+    columns: Mapping[str, InputColumn],
     types: Mapping[str, pa.DataType],
     survey: Survey,
 ) -> Cutters:
@@ -51,21 +51,21 @@ def cutters_for(
                 if isinstance(cuts, int):
                     histogram = survey(name, partial(_histogram, columns[name]))
                     cuts = bands.round_edges(histogram, cuts)
-                banded[name], edges[given] = (columns[name], Bands(cuts)), cuts
+                banded[name], edges[given] = (columns[name], BandCutter(cuts)), cuts
     periods = None
     if "time" in columns:
         column = columns["time"]
         is_text = pa.types.is_string(values.plain_type(types["time"]))
         day_first = is_text and times.is_day_first(survey("time", _day_orders), column.name)
-        periods = Periods(options, column.name, column.zone, day_first)
+        periods = PeriodCutter(options, column.name, column.zone, day_first)
     return Cutters(periods, banded, edges)
 
 
-def _numbers(column: Column, raw: pa.ChunkedArray) -> pa.Array:
+def _numbers(column: InputColumn, raw: pa.ChunkedArray) -> pa.Array:
     return values.number(values.plain(raw), column, "column of `bands`")
 
 
-def _histogram(column: Column, raw: pa.ChunkedArray) -> pa.Table:
+def _histogram(column: InputColumn, raw: pa.ChunkedArray) -> pa.Table:
     return bands.histogram(_numbers(column, raw))
 
 

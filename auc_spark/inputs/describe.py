@@ -15,7 +15,7 @@ from auc_spark.inputs import partitions
 from auc_spark.inputs.formats.contents import Contents, Read
 from auc_spark.inputs.in_memory import MemoryTable
 from auc_spark.inputs.locate import Listing
-from auc_spark.inputs.names import Column, Wanted
+from auc_spark.inputs.names import InputColumn, Wanted
 from auc_spark.inputs.storage import Share
 from auc_spark.inputs.table import FILE, Table, in_file
 from auc_spark.inputs.values import plain
@@ -95,10 +95,10 @@ class FileTable:
     _shares: dict[int, list[Share]] = field(default_factory=dict)
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[InputColumn]:
         own = self.contents.columns
         names = self.listing.all_columns([column.name for column in own])
-        return [*own, *map(Column, names[len(own) :])]
+        return [*own, *map(InputColumn, names[len(own) :])]
 
     @cached_property
     def types(self) -> list[pa.DataType]:

@@ -11,14 +11,14 @@ from pyarrow import types
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import values
-from auc_spark.inputs.names import Column, Wanted
+from auc_spark.inputs.names import InputColumn, Wanted
 
 _SLICE_ROWS = 2**20
 _COLUMNS = ("Series", "ChunkedArray")
 
 
 @dataclass(frozen=True)
-class Slice:
+class MemoryPiece:
     table: pa.Table
 
     @property
@@ -29,8 +29,8 @@ class Slice:
         yield self.table
 
 
-def slices(table: pa.Table) -> list[Slice]:
-    return [Slice(table.slice(at, _SLICE_ROWS)) for at in range(0, len(table), _SLICE_ROWS)]
+def slices(table: pa.Table) -> list[MemoryPiece]:
+    return [MemoryPiece(table.slice(at, _SLICE_ROWS)) for at in range(0, len(table), _SLICE_ROWS)]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class MemoryTable:
     """A `Table` whose rows are in Arrow already."""
 
     arrow: pa.Table
-    columns: Sequence[Column]
+    columns: Sequence[InputColumn]
 
     @classmethod
     def of(cls, table: Any, wanted: Wanted | None) -> Self:
@@ -60,7 +60,7 @@ class MemoryTable:
     def rows(self) -> int:
         return len(self.arrow)
 
-    def pieces(self, selection: Mapping[str, int], cores: int) -> list[Slice]:
+    def pieces(self, selection: Mapping[str, int], cores: int) -> list[MemoryPiece]:
         return slices(pa.table({name: self.arrow.column(at) for name, at in selection.items()}))
 
 
@@ -89,9 +89,9 @@ def _reader_of(table: Any) -> tuple[list[str], Callable[[list[int]], pa.Table]]:
     )
 
 
-def column_of(field: pa.Field) -> Column:
+def column_of(field: pa.Field) -> InputColumn:
     kind = values.plain_type(field.type)
-    return Column(
+    return InputColumn(
         field.name, "number" if types.is_floating(kind) else None, zone=getattr(kind, "tz", None)
     )
 

@@ -26,7 +26,7 @@ _NTH = re.compile(r"(.+)#([1-9][0-9]*)")
 
 
 @dataclass(frozen=True)
-class Column:
+class InputColumn:
     """What a reader learnt about a column, beyond what its values tell."""
 
     name: str

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
 from auc_spark.inputs.canonical import RowCheck
-from auc_spark.inputs.names import Column, role_of
+from auc_spark.inputs.names import InputColumn, role_of
 from auc_spark.inputs.values import plain, unit
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
@@ -61,7 +61,7 @@ def refuse_repeats(read: Callable[[], Iterable[pa.Table]], check: RowCheck) -> N
                 raise repeated(found["values"], found["counts"], column)
 
 
-def repeated(value: object, rows: int, column: Column) -> InputError:
+def repeated(value: object, rows: int, column: InputColumn) -> InputError:
     return InputError(
         f"The id '{value}' is in {rows:,} rows of column {column.name!r}, as happens after a bad "
         "join. Remove the copies, or leave `id` out if they are meant."

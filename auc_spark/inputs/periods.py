@@ -23,7 +23,7 @@ _DAYS = {"day": 1, "week": 7}
 
 
 @dataclass(frozen=True)
-class Periods:
+class PeriodCutter:
     options: Options
     # The column's own name, and how its values are meant.
     name: str

@@ -6,7 +6,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.names import InputColumn, Wanted, folded
 from auc_spark.inputs.rows import LocalRows, Mapped
 from auc_spark.inputs.table import FILE, Piece, Table, in_file
 from auc_spark.inputs.values import is_explorable, plain, plain_type
@@ -19,7 +19,7 @@ class Query:
     """A `Table` as `derive` and `where` leave it."""
 
     table: Table
-    columns: Sequence[Column]
+    columns: Sequence[InputColumn]
     types: Sequence[pa.DataType]
     # For each column, its position in `table` or how it is derived.
     origins: Sequence[int | Expression]

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from auc_spark.inputs.names import Column, Wanted, label_column, role_of
+from auc_spark.inputs.names import InputColumn, Wanted, label_column, role_of
 from auc_spark.options import Options
 
 
 class Queried(Protocol):
     @property
-    def columns(self) -> Sequence[Column]: ...
+    def columns(self) -> Sequence[InputColumn]: ...
 
     def can_explore(self, position: int) -> bool: ...
 
@@ -19,7 +19,7 @@ class Queried(Protocol):
 class Roles:
     # Both by the canonical names of `RowCheck`.
     positions: Mapping[str, int]
-    columns: Mapping[str, Column]
+    columns: Mapping[str, InputColumn]
     # By the user's name: why a column that `explore` matches cannot be searched.
     unexplored: Mapping[str, str]
 

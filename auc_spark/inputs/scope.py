@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from auc_spark.errors import InputError, OptionError
 from auc_spark.inputs import typed, values, vectors
-from auc_spark.inputs.names import Column, Wanted, folded, option_of_derived
+from auc_spark.inputs.names import InputColumn, Wanted, folded, option_of_derived
 from auc_spark.inputs.spark.types import for_spark
 from auc_spark.inputs.table import Table
 from auc_spark.inputs.views import Sort, View, with_views
@@ -27,12 +27,12 @@ class Scope:
         self.inputs: dict[str, int] = {}
         # By their names in lower case, as Spark finds them.
         self._values: dict[str, Expression] = {}
-        self._notes: dict[str, Column] = {}
+        self._notes: dict[str, InputColumn] = {}
         for at, (column, kind) in enumerate(zip(table.columns, table.types, strict=True)):
             if wanted.uses.get(folded(column.name)):
                 self._add_stored(column, values.plain_type(kind), at)
 
-    def derived(self) -> list[tuple[Column, Expression]]:
+    def derived(self) -> list[tuple[InputColumn, Expression]]:
         found = {}
         for name, text in self._wanted.derive.items():
             with _blamed_on(option_of_derived(name)):
@@ -41,7 +41,7 @@ class Scope:
             self._notes.pop(name.lower(), None)
             zone = self._settings.zone if value.type == INSTANT else None
             kind = "number" if pa.types.is_floating(value.type) else None
-            found[folded(name)] = Column(name, kind, zone=zone), value
+            found[folded(name)] = InputColumn(name, kind, zone=zone), value
         return list(found.values())
 
     def condition(self) -> Expression | None:
@@ -62,7 +62,7 @@ class Scope:
         with _blamed_on("`where`"):
             tree.find_mistakes(self._wanted.where or "true", names)
 
-    def _add_stored(self, column: Column, kind: pa.DataType, position: int) -> None:
+    def _add_stored(self, column: InputColumn, kind: pa.DataType, position: int) -> None:
         if column.name.lower() in self._values:
             raise OptionError(f"The SQL names {column.name!r}, and several columns have that name.")
         is_text = column.is_in_text and pa.types.is_string(kind)
@@ -91,7 +91,7 @@ class Scope:
         value = self._values[view.column]
         if view.zone:
             return call(partial(on_wall, view.zone), value)
-        to_numbers = partial(values.vector_values, Column(view.column))
+        to_numbers = partial(values.vector_values, InputColumn(view.column))
         return call(partial(vectors.as_lists, to_numbers), value)
 
 
@@ -101,7 +101,7 @@ def _sort_of(kind: pa.DataType) -> Sort | None:
     return "instant" if kind == INSTANT else "text" if pa.types.is_string(kind) else None
 
 
-def _as_kind(column: Column, kind: str | None, texts: pa.Array) -> pa.Array:
+def _as_kind(column: InputColumn, kind: str | None, texts: pa.Array) -> pa.Array:
     if kind is None:
         return texts.cast(pa.string())
     found, faults = typed.typed(texts, column, kind, in_sql=True)

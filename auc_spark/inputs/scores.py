@@ -21,7 +21,7 @@ from auc_spark.inputs.label_join import local as label_join
 from auc_spark.inputs.label_join.plan import Counts
 from auc_spark.inputs.label_join.tables import has_label_tables, of_scores, why_labels_need_spark
 from auc_spark.inputs.locate import Listing, locate, why_spark_must_list
-from auc_spark.inputs.names import Column, Wanted, role_of
+from auc_spark.inputs.names import InputColumn, Wanted, role_of
 from auc_spark.inputs.pruning import pruned
 from auc_spark.inputs.query import Query
 from auc_spark.inputs.roles import Roles, choose_roles
@@ -180,7 +180,7 @@ def _query_in_spark(
     from auc_spark.inputs.spark.source import frame_of, read_source
 
     frame, files = table, None
-    notes: list[Column] = []
+    notes: list[InputColumn] = []
     if not is_frame(table):
         is_in_catalog = options.label_table or (source and (source.table or source.sql))
         spark = session.get_session(hive=needs_hive or bool(is_in_catalog))

@@ -7,7 +7,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from auc_spark.errors import InputError
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 
 # The key under which a table's schema names the file that its rows came from.
 FILE = b"auc_spark.file"
@@ -28,7 +28,7 @@ class Table(Protocol):
     """Files of any format, or a table in memory."""
 
     @property
-    def columns(self) -> Sequence[Column]: ...
+    def columns(self) -> Sequence[InputColumn]: ...
 
     @property
     def types(self) -> Sequence[pa.DataType]:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.inputs import spelling
-from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.names import InputColumn, Wanted, folded
 from auc_spark.sql.expression import nulled
 from auc_spark.sql.text import quoted
 
@@ -21,7 +21,9 @@ TYPES = {
 _PATTERNS = {"whole": spelling.WHOLE, "boolean": "(?i)true|false", "date": spelling.DATE}
 
 
-def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool = False) -> str | None:
+def kind_in_sql(
+    column: InputColumn, wanted: Wanted | None, is_declared: bool = False
+) -> str | None:
     """A key of `TYPES`, or None to leave the column as text."""
     kind, name = column.kind or "text", folded(column.name)
     if wanted is None:
@@ -43,7 +45,7 @@ def kind_in_sql(column: Column, wanted: Wanted | None, is_declared: bool = False
 
 
 def typed(
-    values: pa.Array, column: Column, kind: str, in_sql: bool
+    values: pa.Array, column: InputColumn, kind: str, in_sql: bool
 ) -> tuple[pa.Array, pa.Array | None]:
     """The values as that kind and, if some are not, a message for each such row."""
     if values.type == TYPES[kind] != pa.string():

@@ -14,7 +14,7 @@ from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, LimitError
 from auc_spark.inputs import spelling, typed, vectors
 from auc_spark.inputs.hashing import xxhash64
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.sql.expression import nulled
 
 _PLAIN_TYPES = {
@@ -55,7 +55,7 @@ def plain(values: pa.Array | pa.ChunkedArray, keep_dictionary: bool = False) -> 
     return values.cast(plain_type(values.type))
 
 
-def number(values: pa.Array, column: Column, role: str) -> pa.Array:
+def number(values: pa.Array, column: InputColumn, role: str) -> pa.Array:
     kind, limit = values.type, limits.MAX_EXACT_INTEGER
     if types.is_floating(kind):
         return values
@@ -73,7 +73,7 @@ def number(values: pa.Array, column: Column, role: str) -> pa.Array:
     return (values.cast(pa.string()) if types.is_decimal(kind) else values).cast("f8", safe=False)
 
 
-def rating(values: pa.Array, column: Column, ratings: Sequence[str]) -> pa.Array:
+def rating(values: pa.Array, column: InputColumn, ratings: Sequence[str]) -> pa.Array:
     """Each row's place among `ratings`, from 0. Letter case counts only if it parts two."""
     places = {name.casefold(): float(place) for place, name in enumerate(ratings)}
     if len(places) < len(ratings):
@@ -95,7 +95,7 @@ def rating(values: pa.Array, column: Column, ratings: Sequence[str]) -> pa.Array
     return distinct.take(encoded.indices)
 
 
-def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
+def amount(values: pa.Array, column: InputColumn, role: str) -> pa.Array:
     """A count is a whole number. Any other amount, such as a weight, is a double."""
     is_count = role.endswith("count")
     found = number(values, column, role).cast(pa.float64())
@@ -121,7 +121,7 @@ def amount(values: pa.Array, column: Column, role: str) -> pa.Array:
     return (values if types.is_integer(values.type) else found).cast("i8") if is_count else found
 
 
-def label(values: pa.Array, column: Column, classes: Sequence[str]) -> pa.Array:
+def label(values: pa.Array, column: InputColumn, classes: Sequence[str]) -> pa.Array:
     """`classes` are the labels that the options name."""
     kind = plain_type(values.type)
     if types.is_boolean(kind) or types.is_integer(kind) or types.is_floating(kind):
@@ -141,7 +141,7 @@ def label(values: pa.Array, column: Column, classes: Sequence[str]) -> pa.Array:
     return _per_value(values, cleaned)
 
 
-def segment(values: pa.Array, column: Column, role: str = "segment") -> pa.Array:
+def segment(values: pa.Array, column: InputColumn, role: str = "segment") -> pa.Array:
     """Text, unless it is an integer, a boolean or a date."""
     kind = values.type
     if types.is_integer(kind) or types.is_boolean(kind) or types.is_date(kind):
@@ -164,7 +164,7 @@ def segment(values: pa.Array, column: Column, role: str = "segment") -> pa.Array
     return values
 
 
-def key(values: pa.Array, column: Column) -> pa.Array:
+def key(values: pa.Array, column: InputColumn) -> pa.Array:
     """A unit or an id, with null for a missing one."""
     if types.is_map(values.type):
         raise unfit(values, column, "a unit or an id must be a single value")
@@ -178,7 +178,7 @@ def key(values: pa.Array, column: Column) -> pa.Array:
     return values
 
 
-def unit(values: pa.Array, column: Column) -> pa.Array:
+def unit(values: pa.Array, column: InputColumn) -> pa.Array:
     values = key(values, column)
     if types.is_integer(values.type):
         return values.cast(pa.int64(), safe=False)
@@ -187,19 +187,19 @@ def unit(values: pa.Array, column: Column) -> pa.Array:
 
 
 def elements(
-    values: pa.Array, column: Column, classes: int
+    values: pa.Array, column: InputColumn, classes: int
 ) -> tuple[Callable[[int], pa.Array], bool]:
     if not vectors.are_vectors(values) and not types.is_string(values.type):
         raise unfit(values, column, f"{classes} `classes` need a vector, or a column each")
     return vectors.elements(values, classes, partial(vector_values, column), column.name)
 
 
-def vector_values(column: Column, flat: pa.Array) -> pa.Array:
+def vector_values(column: InputColumn, flat: pa.Array) -> pa.Array:
     """Commas part the values of a vector, so its decimal mark is a point."""
-    return number(plain(flat), Column(column.name, decimal="."), "score")
+    return number(plain(flat), InputColumn(column.name, decimal="."), "score")
 
 
-def kept(values: pa.Array, column: Column) -> pa.Array:
+def kept(values: pa.Array, column: InputColumn) -> pa.Array:
     """To be shown beside a mistake."""
     is_plain = _casts_to_text(values.type) or types.is_floating(values.type)
     return values if is_plain else as_text(values, column.zone)
@@ -215,7 +215,7 @@ def as_text(values: pa.Array, zone: str | None = None) -> pa.Array:
     return values.cast(pa.string())
 
 
-def explored(values: pa.Array, column: Column) -> pa.Array:
+def explored(values: pa.Array, column: InputColumn) -> pa.Array:
     """As `where` sees the column."""
     kind = values.type
     if column.is_in_text and column.kind in typed.TYPES:
@@ -235,7 +235,7 @@ def is_explorable(kind: pa.DataType) -> bool:
     return not any(is_other(kind) for is_other in others)
 
 
-def unfit(values: pa.Array, column: Column, rule: str) -> InputError:
+def unfit(values: pa.Array, column: InputColumn, rule: str) -> InputError:
     kind = str(values.type).replace("date32[day]", "date")
     return InputError(
         f"Column {column.name!r} has type {kind}, but {rule}. Convert it with `derive`."

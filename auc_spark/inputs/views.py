@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.inputs.spelling import NO_NUMBER_WORDS
 from auc_spark.sql.mentions import mentions_in
 from auc_spark.sql.text import quoted
@@ -22,7 +22,7 @@ class View(NamedTuple):
 
 
 def with_views(
-    text: str, sorts: Mapping[str, Sort | None], notes: Mapping[str, Column]
+    text: str, sorts: Mapping[str, Sort | None], notes: Mapping[str, InputColumn]
 ) -> tuple[str, dict[str, View]]:
     """The SQL with a view's name wherever one is meant, and those views by their names.
 

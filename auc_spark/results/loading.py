@@ -14,7 +14,7 @@ from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
 from auc_spark.results.identity import JobIdentity
 from auc_spark.results.layout import DateFolder, Day, iso_date
-from auc_spark.results.page import Context
+from auc_spark.results.page import SavedAs
 from auc_spark.results.past import each_date, stack, with_date
 from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
@@ -36,7 +36,7 @@ def load(output: Location, date: Day = None) -> Result:
 
     def read(run: StoredRun) -> Result:
         tables = {name: _hold(run, name, DRIVER_BYTES) for name in run.tables}
-        context = Context(storage, date_folder.date, saved_verdicts(run), run.manifest["run_id"])
+        context = SavedAs(storage, date_folder.date, saved_verdicts(run), run.manifest["run_id"])
         return Result(running_session(), tables, run.info, context=context)
 
     return read_run(storage, date_folder, read)

@@ -12,26 +12,27 @@ from auc_spark.results.tables import Tables
 from auc_spark.session import pandas_warning_hidden
 
 
-@dataclass(frozen=True)
-class Context:
+@dataclass
+class SavedAs:
     """Where and when a result is saved, and what its gates said."""
 
     storage: Storage | None = None
     date: str | None = None
     verdicts: Sequence[Verdict] = ()
     run_id: str | None = None
+    # Kept once it is made, so that the page and the terminal share one diagnosis.
+    report: Report | None = None
 
 
 @pandas_warning_hidden()
 @run_failures_explained()
-def render_page(result: Tables, context: Context) -> str:
+def render_page(result: Tables, context: SavedAs) -> str:
     return report_of(result, context).html()
 
 
-def report_of(result: Tables, context: Context) -> Report:
-    storage = context.storage
-    date = context.date
-    return Report(
+def report_of(result: Tables, context: SavedAs) -> Report:
+    storage, date = context.storage, context.date
+    context.report = context.report or Report(
         tables=result.held,
         info=result.info,
         gates=list(context.verdicts),
@@ -39,3 +40,4 @@ def report_of(result: Tables, context: Context) -> Report:
         date=date,
         run_id=context.run_id,
     )
+    return context.report

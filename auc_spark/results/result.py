@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -17,7 +16,7 @@ from auc_spark.results.exports.files import write_file
 from auc_spark.results.exports.markdown import to_markdown
 from auc_spark.results.exports.workbook import to_workbook
 from auc_spark.results.layout import Day
-from auc_spark.results.page import Context, render_page, report_of
+from auc_spark.results.page import SavedAs, render_page, report_of
 from auc_spark.results.storage import Location
 from auc_spark.results.tables import Tables
 from auc_spark.run_info import RunInfo
@@ -43,11 +42,11 @@ class Result(Tables):
         tables: Mapping[str, "pa.Table | DataFrame"],
         info: RunInfo,
         release: Callable[[], None] = lambda: None,
-        context: Context | None = None,
+        context: SavedAs | None = None,
     ) -> None:
         super().__init__(spark, tables, info)
         self._release = release
-        self._context = context or Context()
+        self._context = context or SavedAs()
 
     def __getattr__(self, name: str) -> "DataFrame":
         # Through `vars`, since `copy` and `pickle` ask for attributes before there are any.
@@ -76,7 +75,7 @@ class Result(Tables):
         """The output folder that a result was loaded from."""
         return self._context.storage.root if self._context.storage else None
 
-    @cached_property
+    @property
     def report(self) -> Report:
         return report_of(self, self._context)
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from auc_spark.results.identity import JobIdentity
 from auc_spark.results.layout import REPORT, Day
 from auc_spark.results.lease import new_token, turn
 from auc_spark.results.manifest import describe
-from auc_spark.results.page import Context
+from auc_spark.results.page import SavedAs
 from auc_spark.results.past import earlier_dates
 from auc_spark.results.storage import Location, Storage
 from auc_spark.results.swap import swap_in
@@ -29,6 +29,7 @@ class Saved:
     folder: str
     report: str
     verdicts: list[Verdict]
+    context: SavedAs = field(repr=False, compare=False)
 
     @property
     def passed(self) -> bool:
@@ -66,10 +67,10 @@ def save(
             written, rows = staging.write_tables(result, storage, staged)
             past = partial(earlier_dates, storage, JobIdentity.of_run(info, date_folder.date))
             verdicts = judge(written, gates, date_folder.date, past)
-            saved = Saved(folder, f"{folder}/{REPORT}", verdicts)
+            context = SavedAs(storage, date_folder.date, verdicts, run_id)
+            saved = Saved(folder, f"{folder}/{REPORT}", verdicts, context)
             manifest = describe(result.info) | {"date": date_folder.date, "run_id": run_id}
             manifest |= {"passed": saved.passed, "table_rows": rows}
-            context = Context(storage, date_folder.date, verdicts, run_id)
             manifest = staging.write_rest(written, storage, staged, context, manifest)
             with turn(storage, date_folder):
                 place.check_turn(info, result.held)

@@ -13,7 +13,7 @@ from auc_spark.results.exports.spreadsheet import to_csv
 from auc_spark.results.layout import GATE_FAILURES, MANIFEST, REPORT, SPREADSHEET
 from auc_spark.results.lease import new_token
 from auc_spark.results.manifest import Manifest, encode
-from auc_spark.results.page import Context, render_page
+from auc_spark.results.page import SavedAs, render_page
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import checksum_suffix, read_parts, table_parts
 from auc_spark.results.tables import Tables
@@ -45,7 +45,7 @@ def moved(written: Tables, storage: Storage, folder: str, manifest: Manifest) ->
 
 
 def write_rest(
-    written: Tables, storage: Storage, staged: str, context: Context, manifest: Manifest
+    written: Tables, storage: Storage, staged: str, context: SavedAs, manifest: Manifest
 ) -> Manifest:
     """The spreadsheet, the report and, last, the manifest, which it returns whole."""
     storage.write(f"{staged}/{SPREADSHEET}", to_csv(written.to_arrow("metrics")))

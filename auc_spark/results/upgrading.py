@@ -13,7 +13,7 @@ from auc_spark.gates.figures import numbers_in
 from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.inference import critical_value
 from auc_spark.options import Options
-from auc_spark.schema import Better, Table, arrow_type, declared_tables, table_schemas
+from auc_spark.schema import Better, DeclaredTable, arrow_type, declared_tables, table_schemas
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -103,7 +103,7 @@ def upgraded_frame(rows: DataFrame, name: str, options: Options) -> DataFrame:
     return empty.unionByName(rows, allowMissingColumns=True)
 
 
-def _worked_out(name: str, table: Table, saved: _Saved, options: Options) -> Any:
+def _worked_out(name: str, table: DeclaredTable, saved: _Saved, options: Options) -> Any:
     formulas = _FORMULAS if options.weight or options.unit else _FORMULAS | _OF_PLAIN_ROWS
     if formula := formulas.get(f"{table.name}.{name}"):
         return formula(saved)

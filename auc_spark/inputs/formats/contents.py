@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from auc_spark.errors import AucSparkError, InputError
 from auc_spark.inputs import compression
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.inputs.storage import Share
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Needs(Enum):
 
 @dataclass(frozen=True)
 class Contents:
-    columns: list[Column]
+    columns: list[InputColumn]
     types: list[pa.DataType]
     # Cuts the files for so many cores. Unless it needs nothing, they must be on this disk.
     shares: Callable[[int], Iterable[Share]]

@@ -17,7 +17,7 @@ from auc_spark.inputs.formats import csv_layout, text
 from auc_spark.inputs.formats.contents import Contents
 from auc_spark.inputs.formats.csv_quotes import Quotes, Quoting
 from auc_spark.inputs.locate import Listing
-from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.names import InputColumn, Wanted, folded
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.storage import HEAD_BYTES, Share
 from auc_spark.secrets import redact
@@ -58,7 +58,7 @@ def describe(listing: Listing, wanted: Wanted | None) -> Contents:
 @dataclass(frozen=True)
 class _Reader:
     source: Source
-    columns: list[Column]
+    columns: list[InputColumn]
     # Folded, and empty if the files have none.
     header: list[str]
     delimiter: str

@@ -13,7 +13,7 @@ from auc_spark.inputs import spelling
 from auc_spark.inputs.formats import csv_layout, text
 from auc_spark.inputs.formats.contents import Contents, Needs, library, opened_as
 from auc_spark.inputs.locate import Listing
-from auc_spark.inputs.names import Column, Wanted, folded
+from auc_spark.inputs.names import InputColumn, Wanted, folded
 from auc_spark.inputs.storage import HEAD_LINES, Share
 from auc_spark.inputs.table import in_file
 
@@ -122,7 +122,7 @@ def _decimal_mark(rows: list[list[Any]], at: int) -> str:
     return mark if is_open or mark == "," else "."
 
 
-def _table(sheet: _Sheet, columns: list[Column], positions: list[int]) -> pa.Table:
+def _table(sheet: _Sheet, columns: list[InputColumn], positions: list[int]) -> pa.Table:
     def of(some: Sequence[int]) -> pa.Table:
         texts = (_texts(sheet.rows, at, columns[at].decimal) for at in some)
         arrays = [pa.array([cell or None for cell in cells], pa.string()) for cells in texts]

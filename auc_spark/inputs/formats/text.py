@@ -15,7 +15,7 @@ from auc_spark.errors import InputError
 from auc_spark.inputs import compression, names, spelling, storage
 from auc_spark.inputs.formats.contents import PIECE_ROWS, Needs
 from auc_spark.inputs.locate import Listing
-from auc_spark.inputs.names import Column, Wanted
+from auc_spark.inputs.names import InputColumn, Wanted
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.storage import HEAD_BYTES, HEAD_LINES, Share
 from auc_spark.inputs.table import in_file
@@ -74,7 +74,7 @@ def may_be_total(row: str) -> bool:
     return bool(_TOTAL.match(row))
 
 
-def ends_in_sum(table: pa.Table, columns: Sequence[Column]) -> bool:
+def ends_in_sum(table: pa.Table, columns: Sequence[InputColumn]) -> bool:
     """Whether some column's last value is the sum of those above it."""
     for texts, column in zip(table.columns, columns, strict=True):
         numbers, _ = spelling.numbers(texts.combine_chunks(), column.decimal)
@@ -89,7 +89,7 @@ def columns_of(
     source: Source,
     wanted: Wanted | None,
     usual_mark: str = spelling.UNSETTLED,
-) -> list[Column]:
+) -> list[InputColumn]:
     """From the values that each column has in the first lines.
 
     `usual_mark` is the decimal mark of a column that has none there, if the format implies one.
@@ -112,7 +112,7 @@ def columns_of(
         seen = sample if matters else {*islice(sample, 20)}
         kind, is_declared = declared.get(position) or spelling.kind_of(seen), position in declared
         decimal = source.decimal or mark
-        columns.append(Column(name, kind, decimal, is_in_text=True, is_declared=is_declared))
+        columns.append(InputColumn(name, kind, decimal, is_in_text=True, is_declared=is_declared))
     return columns
 
 

@@ -13,7 +13,7 @@ from auc_spark.errors import SourceChangedError, no_rows
 from auc_spark.inputs.label_join import matching, plan, tables
 from auc_spark.inputs.label_join.plan import Counts, Join
 from auc_spark.inputs.locate import locate
-from auc_spark.inputs.names import Column, Wanted, folded, positions_of
+from auc_spark.inputs.names import InputColumn, Wanted, folded, positions_of
 from auc_spark.inputs.query import Query
 from auc_spark.inputs.rows import without
 from auc_spark.inputs.source_options import Source
@@ -44,7 +44,7 @@ def queried_with_labels(
     return Query.of(table, after), lambda: [step.outcome.counts for step in steps]
 
 
-class Outcome(NamedTuple):
+class Matches(NamedTuple):
     # The added columns. Their last row is for the scores that have no match.
     columns: list[pa.Array]
     # For each piece of the scores, its rows' numbers in those.
@@ -61,7 +61,7 @@ class JoinedTable:
     join: Join
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[InputColumn]:
         return [*(self.scores.columns[at] for at in self._kept), *self.join.added]
 
     @cached_property
@@ -88,7 +88,7 @@ class JoinedTable:
         ]
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Matches:
         join, id_column = self.join, self.scores.columns[self._key]
         pieces = self._pieces_of_scores({"id": self._key})
         by_piece = _read(pieces, lambda raw: matching.keys_of(raw["id"], id_column))
@@ -116,7 +116,7 @@ class JoinedTable:
         if join.event:
             is_last = np.arange(len(label_ids) + 1) == len(label_ids)
             columns.append(join.event_labels.take(is_last.view(np.int8)))
-        return Outcome(list(map(_compact, columns)), np.split(rows, np.cumsum(sizes)[:-1]), counts)
+        return Matches(list(map(_compact, columns)), np.split(rows, np.cumsum(sizes)[:-1]), counts)
 
     @cached_property
     def _kept(self) -> list[int]:

@@ -12,7 +12,7 @@ from auc_spark.errors import InputError
 from auc_spark.inputs import spelling, values
 from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.label_join import plan
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 from auc_spark.metrics.columns import Array
 
 # Whole ids that span at most so many times their count are looked up by position, with no hashing.
@@ -26,7 +26,7 @@ class Matches(NamedTuple):
     copies: Array
 
 
-def keys_of(raw: pa.Array | pa.ChunkedArray, column: Column) -> pa.Array:
+def keys_of(raw: pa.Array | pa.ChunkedArray, column: InputColumn) -> pa.Array:
     """Ids as they are spelt, and null if missing. Whole numbers stay numbers, for speed."""
     ids = values.plain(raw)
     kind = ids.type

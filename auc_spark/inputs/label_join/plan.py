@@ -11,7 +11,7 @@ import pyarrow as pa
 from auc_spark.errors import InputError, OptionError
 from auc_spark.inputs import spelling
 from auc_spark.inputs.label_join.tables import LabelTable, of_labels, words_of
-from auc_spark.inputs.names import Column, Wanted, folded, positions_of
+from auc_spark.inputs.names import InputColumn, Wanted, folded, positions_of
 from auc_spark.inputs.values import plain_type
 from auc_spark.options import Options
 from auc_spark.sql.text import FILE_COLUMN
@@ -32,7 +32,7 @@ class Join:
     source: LabelTable
     options: Options
     # Of the label table: the columns that are open, and the names of all.
-    columns: Sequence[Column]
+    columns: Sequence[InputColumn]
     known: Sequence[str]
     # The positions of its id, and of the columns that go to the scores.
     key: int
@@ -44,7 +44,7 @@ class Join:
     def of(
         cls,
         source: LabelTable,
-        columns: Sequence[Column],
+        columns: Sequence[InputColumn],
         known: Sequence[str],
         held: Set[str],
         wanted: Wanted,
@@ -67,9 +67,9 @@ class Join:
         return join
 
     @property
-    def added(self) -> list[Column]:
+    def added(self) -> list[InputColumn]:
         """The columns that the scores gain."""
-        event = [Column(self.event)] if self.event else []
+        event = [InputColumn(self.event)] if self.event else []
         return [*(self.columns[at] for at in self.taken), *event]
 
     @property
@@ -83,7 +83,7 @@ class Join:
             absent = next(others, f"not {positive}") if positive else False
         return pa.array([values[0].as_py(), absent], values.type)
 
-    def if_absent(self, column: Column, kind: pa.DataType) -> Any:
+    def if_absent(self, column: InputColumn, kind: pa.DataType) -> Any:
         """What a row with no match has in a column of that type."""
         is_label = folded(column.name) in map(folded, self.source.labels)
         return self._if_absent(plain_type(kind)) if is_label else None
@@ -189,11 +189,11 @@ def unpadded(key: str) -> str:
     return key.lstrip(PADDING).rstrip(" ")
 
 
-def unfit_key(column: Column, kind: object) -> InputError:
+def unfit_key(column: InputColumn, kind: object) -> InputError:
     return InputError(f"Column {column.name!r} has type {kind}, but an id must be a single value.")
 
 
-def inexact_key(column: Column) -> str:
+def inexact_key(column: InputColumn) -> str:
     return (
         f"Column {column.name!r} holds ids as floating-point numbers, in which ids this long lose "
         "their last digits. Store them as text or as whole numbers."

@@ -21,7 +21,7 @@ from auc_spark.inputs.in_memory import is_frame
 from auc_spark.inputs.label_join import plan, tables
 from auc_spark.inputs.label_join.plan import Counts, Join
 from auc_spark.inputs.label_join.tables import LabelTable
-from auc_spark.inputs.names import Column, Wanted, folded, positions_of
+from auc_spark.inputs.names import InputColumn, Wanted, folded, positions_of
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark.listing import locate_on_spark
 from auc_spark.inputs.spark.query import Given, SparkQuery
@@ -37,7 +37,7 @@ _KEY, _LABEL_KEY, _COPIES = (f"{OURS}{name}" for name in ("key", "label_key", "c
 
 def queried_with_labels(
     frame: DataFrame,
-    notes: Sequence[Column],
+    notes: Sequence[InputColumn],
     wanted: Wanted,
     options: Options,
     source: Source | None,
@@ -86,7 +86,7 @@ def _opened(
 
 def _joined(
     scores: SparkQuery, labels: SparkQuery, join: Join, wanted: Wanted, copies: ExitStack
-) -> tuple[DataFrame, list[Column], dict[str, Any]]:
+) -> tuple[DataFrame, list[InputColumn], dict[str, Any]]:
     """With only the columns that the job needs, and a reader's notes on them."""
     names = [column.name for column in scores.columns]
     ids = scores.given[positions_of(join.options.id or "", names, "id")[0]], labels.given[join.key]
@@ -146,11 +146,11 @@ def _forms(columns: Sequence[Given]) -> list[tuple[Given, str]]:
 
 
 def _named(
-    frame: DataFrame, values: Sequence["F.Column"], forms: Sequence[tuple[Column, bool]]
-) -> tuple[DataFrame, list[Column]]:
+    frame: DataFrame, values: Sequence["F.Column"], forms: Sequence[tuple[InputColumn, bool]]
+) -> tuple[DataFrame, list[InputColumn]]:
     """As a reader gives them: the user's columns, and then the texts that their notes name."""
     columns, texts = [], []
-    notes: list[Column] = []
+    notes: list[InputColumn] = []
     for value, (column, is_text) in zip(values, forms, strict=True):
         if is_text:
             notes[-1] = replace(column, spelt=(name := f"{OURS}text_{len(notes)}"))

@@ -13,7 +13,7 @@ from auc_spark.errors import InputError
 from auc_spark.inputs import typed
 from auc_spark.inputs.describe import FileTable
 from auc_spark.inputs.formats.contents import Needs
-from auc_spark.inputs.names import OURS, Column, Wanted, folded
+from auc_spark.inputs.names import OURS, InputColumn, Wanted, folded
 from auc_spark.inputs.spark import fetch, scan
 from auc_spark.inputs.spark.query import WAS_TEXT
 from auc_spark.inputs.spark.tasks import Step, map_tables
@@ -30,7 +30,7 @@ class _Handover:
     """How one column goes from a task to Spark: as it is stored, as a kind of `typed`, or both."""
 
     number: int
-    column: Column
+    column: InputColumn
     stored: pa.DataType | None
     kind: str | None
     in_sql: bool
@@ -71,7 +71,7 @@ class _Handover:
 
 def parse(
     spark: SparkSession, table: FileTable, positions: Sequence[int], wanted: Wanted | None
-) -> tuple[DataFrame, list[Column]]:
+) -> tuple[DataFrame, list[InputColumn]]:
     selection = {f"raw_{at}": at for at in positions}
     handovers = [_handover(table, at, wanted) for at in positions]
     source, read = _transport(spark, table, selection)

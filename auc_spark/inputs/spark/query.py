@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 
 from auc_spark.errors import InputError
 from auc_spark.inputs import vectors
-from auc_spark.inputs.names import Column, Wanted, folded, option_of_derived
+from auc_spark.inputs.names import InputColumn, Wanted, folded, option_of_derived
 from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.rows import REALS, TEXTS, SameRows, SparkRows
 from auc_spark.inputs.table import Table
@@ -40,7 +40,7 @@ _TEXT_AS_LIST = "CAST(split(btrim({0}, '[] '), ' *, *| +') AS ARRAY<DOUBLE>)"
 class Given:
     """A column of the user's table."""
 
-    column: Column
+    column: InputColumn
     # The frame's column that has its values as they were written, and the type of that.
     stored: str
     type: T.DataType
@@ -57,7 +57,7 @@ class SparkQuery:
         cls,
         frame: DataFrame,
         wanted: Wanted,
-        notes: Sequence[Column] = (),
+        notes: Sequence[InputColumn] = (),
         files: Table | None = None,
     ) -> Self:
         """`notes` are a reader's, on the first columns. Tasks can open any `files` themselves."""
@@ -84,7 +84,7 @@ class SparkQuery:
         return cls(frame, given, SameRows(files, wanted.selection([c.name for c in files.columns])))
 
     @property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[InputColumn]:
         return [each.column for each in self.given]
 
     def can_explore(self, position: int) -> bool:
@@ -107,7 +107,7 @@ class SparkQuery:
 
 
 def _own_columns(
-    frame: DataFrame, wanted: Wanted, notes: Sequence[Column]
+    frame: DataFrame, wanted: Wanted, notes: Sequence[InputColumn]
 ) -> tuple[DataFrame, list[Given]]:
     fields = frame.schema.fields
     # Spark cannot select `Score` beside `score`, so such columns get names of ours.
@@ -130,8 +130,8 @@ def _own_columns(
     return frame, given
 
 
-def _column(frame: DataFrame, field: T.StructField) -> Column:
-    column = Column(field.name, "number" if isinstance(field.dataType, REALS) else None)
+def _column(frame: DataFrame, field: T.StructField) -> InputColumn:
+    column = InputColumn(field.name, "number" if isinstance(field.dataType, REALS) else None)
     if isinstance(field.dataType, T.TimestampType):
         zone = setting(frame.sparkSession, "spark.sql.session.timeZone")
         # Java knows names of zones that Arrow does not. Such times are shown in UTC.
@@ -142,7 +142,7 @@ def _column(frame: DataFrame, field: T.StructField) -> Column:
 
 
 def _with_views(
-    frame: DataFrame, text: str, notes: Mapping[str, Column]
+    frame: DataFrame, text: str, notes: Mapping[str, InputColumn]
 ) -> tuple[DataFrame, str, list[str]]:
     """The frame with the views that this SQL needs, the SQL that names them, and their names."""
     # Imported here, because sqlglot takes a tenth of a second.

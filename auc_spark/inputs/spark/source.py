@@ -11,7 +11,7 @@ from auc_spark.arrow import from_arrow
 from auc_spark.inputs.describe import FileTable, describe
 from auc_spark.inputs.in_memory import MemoryTable
 from auc_spark.inputs.locate import Listing
-from auc_spark.inputs.names import Column, Wanted
+from auc_spark.inputs.names import InputColumn, Wanted
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark import parse, scan
 from auc_spark.inputs.spark.failures import explained_failures
@@ -51,7 +51,7 @@ def origin_of(frame: DataFrame) -> tuple[Source | None, Listing | None]:
 
 def frame_of(
     spark: SparkSession, table: Table, wanted: Wanted | None
-) -> tuple[DataFrame, list[Column]]:
+) -> tuple[DataFrame, list[InputColumn]]:
     """With the reader's notes on its first columns. With `wanted`, it has only those it needs."""
     known = [column.name for column in table.columns]
     positions = wanted.needed(known) if wanted else range(len(known))

@@ -12,7 +12,7 @@ from pyarrow import types
 from auc_spark.arrow import spark_schema
 from auc_spark.errors import InputError
 from auc_spark.inputs import values, vectors
-from auc_spark.inputs.names import Column
+from auc_spark.inputs.names import InputColumn
 
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
@@ -35,7 +35,7 @@ def schema_in_spark(fields: Iterable[pa.Field]) -> StructType:
 def for_spark(column: pa.Array | pa.ChunkedArray, name: str) -> pa.Array:
     column = values.plain(column)
     if types.is_time(column.type):
-        return values.plain(values.segment(column, Column(name)))
+        return values.plain(values.segment(column, InputColumn(name)))
     try:
         return column.cast(spark_type(column.type), safe=not types.is_temporal(column.type))
     except pa.ArrowException as error:
