@@ -162,9 +162,7 @@ class GroupCheck(Check):
         return bool(run.options.protected)
 
     def asks(self, run: Run) -> Array:
-        groups = [(column,) for column in run.options.protected]
-        marks = [cross in groups for cross in run.options.crosses]
-        return np.array([*marks, False])[run.segmentation][:, None]
+        return run.of_segmentations([(column,) for column in run.options.protected])
 
     def test(self, answers: Answers) -> Test:
         rows = answers.shared(self._clearest)
@@ -218,6 +216,3 @@ def at_threshold(row: dict) -> str:
     if row["rule"] == "threshold":
         return f"at the threshold {row['target']:g}"
     return f"at an overall FPR of {100 * row['target']:g}%"
-
-
-Disparities = GroupGaps

@@ -122,10 +122,15 @@ class Run:
         """The shortest first."""
         return sorted(self.options.every, key=PERIODS.index)
 
+    def of_segmentations(self, crosses: Sequence[tuple[str, ...]]) -> np.ndarray:
+        """Marks their segments."""
+        marks = [cross in crosses for cross in self.options.crosses]
+        return np.array([*marks, False])[self.segmentation][:, None]
+
     def starts_with(self, columns: Sequence[str | None]) -> np.ndarray:
         """Marks the segments whose first column is one of these."""
-        marks = [bool(cross) and cross[0] in columns for cross in self.options.crosses]
-        return np.array([*marks, False])[self.segmentation][:, None]
+        crosses = self.options.crosses[1:]
+        return self.of_segmentations([cross for cross in crosses if cross[0] in columns])
 
     # These marks of segments are shaped to combine with a grid.
 

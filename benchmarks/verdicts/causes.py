@@ -1,7 +1,7 @@
 """The faults that are planted, and the findings that count as naming each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,9 +36,13 @@ class Cause:
         """That of an effect of five standard errors, and whether the shape allows one."""
         if self.figure is None:
             return 1.0, True
-        scale = max(1, 240_000 // shape.rows) * (4 if shape.countries > 100 else 1)
-        healthy = shape.healthy(shape.draw(np.random.default_rng(0), scale))
         by_country = self.place == COUNTRY
+        if by_country and shape.countries > 100:
+            # The other rows add next to no error, so the one small country is measured alone.
+            shape = replace(shape, rows=shape.rows // shape.countries, first_share=1.0)
+            by_country = False
+        scale = max(1, 240_000 // shape.rows)
+        healthy = shape.healthy(shape.draw(np.random.default_rng(0), scale))
         before, variance = effects.measured(self.figure, shape.sampled(healthy), by_country)
         strengths, reached = [0.0], [0.0]
         for strength in np.linspace(0, 1, 9)[1:] ** 1.5:

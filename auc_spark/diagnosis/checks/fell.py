@@ -53,8 +53,11 @@ class Fell(Check):
         return f"had {before} before {when}{part}, and has {after} from then on"
 
     def covers(self, run: Run, places: Array) -> Array:
-        """The periods after a fall are weak beside the others for that very reason."""
-        return super().covers(run, places) | (run.is_period & places[OVERALL_ROW])
+        """The periods after a fall are weak beside the others for that very reason. A fall in
+        one segment shows in the periods of the whole table too."""
+        is_whole_period = run.of_segmentations([(every,) for every in run.options.every])
+        periods = (run.is_period & places[OVERALL_ROW]) | (is_whole_period & places.any(axis=0))
+        return super().covers(run, places) | periods
 
     def accounted_for(self, answers: Answers, covered: Array) -> Array:
         """A fall that starts in a period with a graver fault is that fault."""

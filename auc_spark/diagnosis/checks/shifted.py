@@ -12,7 +12,10 @@ from auc_spark.metrics.columns import Array
 # Credit scoring's usual readings of the PSI.
 MODERATE_PSI, LARGE_PSI = 0.1, 0.25
 _HEADLINE = "The scores of {models} have shifted since the reference"
-_ADVICE = f"A PSI from {MODERATE_PSI} is moderate, and from {LARGE_PSI} large. Look at the bands."
+_ADVICE = (
+    f"A PSI from {MODERATE_PSI} is moderate, and from {LARGE_PSI} large. Other rows and a "
+    "recalibrated score both do this, so look at the bands and at your thresholds."
+)
 
 
 class Shifted(Check):
