@@ -1,12 +1,13 @@
 """A table's columns as arrays with a row per segment and a column per model."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Names = Sequence[str] | pa.Array
+Names: TypeAlias = "Sequence[str] | pa.Array"
 
 
 def as_floats(column: pa.Array | pa.ChunkedArray) -> np.ndarray:

@@ -15,7 +15,7 @@ LEAST_SHARE_OVERALL, LEAST_SHARE_IN_A_SEGMENT = 0.01, 0.05
 
 
 class Missing(NamedTuple):
-    count: Array
+    lacking: Array
     out_of: Array
     # Where these count the positives, and not all rows.
     of_positives: Array
