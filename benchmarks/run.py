@@ -47,10 +47,8 @@ SUITES = {
     "wide": wide.run,
     "scale": scale.past_memory,
     "billion": scale.billion,
-    "few-scores": scale.few_scores,
     "limits": limits.run,
     "cold": cold.run,
-    "cluster": scale.cluster,
     "simulation": simulation.run,
     "verdicts": verdicts.run,
     "slices-simulation": slices.simulation,
@@ -60,7 +58,7 @@ WITHOUT_SPARK = (
     *("local", "arrays", "analyses", "footprint", "labels-local"),
     *("simulation", "verdicts", "slices-simulation", "decisions-simulation"),
     # These start their own.
-    *("cluster", "cold", "limits"),
+    *("cold", "limits"),
 )
 
 
@@ -96,7 +94,7 @@ def main() -> None:
 
 def _run(suite: str, given: argparse.Namespace) -> None:
     warnings.filterwarnings("ignore", module="pyspark")
-    settings = scale.CAPPED if suite in ("scale", "billion", "few-scores") else {}
+    settings = scale.CAPPED if suite in ("scale", "billion") else {}
     spark = None if suite in WITHOUT_SPARK else start_spark(settings)
     root = given.data.resolve()
     SUITES[suite](Bench(spark, root, given.rows, given.limit, given.repeats, not given.no_peers))

@@ -1,20 +1,16 @@
-"""Tables far larger than the heap, and a real cluster."""
+"""Tables far larger than the heap."""
 
-import json
 import re
-import tempfile
 import time
 from collections import Counter
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 
 import auc_spark
 from benchmarks import peers
-from benchmarks.cluster import standalone_cluster
-from benchmarks.contest import Bench, evaluated, start_spark
+from benchmarks.contest import Bench, evaluated
 from benchmarks.headline import ARROW, WINDOW, A, B
 from benchmarks.memory import peak_memory
 
@@ -70,29 +66,6 @@ def past_memory(bench: Bench) -> None:
         print(f"  {name} on {10 * bench.rows:,} rows: {outcome}", flush=True)
 
 
-def few_scores(bench: Bench) -> None:
-    """Of the rows with score s, a share of s / 1000 is positive."""
-    rows, values = 250 * bench.rows, 1000
-    frame = bench.spark.range(0, rows, 1, 16).selectExpr(
-        f"float(id % {values}) AS s", f"id DIV {values} % {values} < id % {values} AS y"
-    )
-    started = time.perf_counter()
-    with _worker_memory() as peak:
-        (found,) = auc_spark.evaluate(frame, label="y", scores="s").to_arrow("metrics").to_pylist()
-    copies = rows // values**2
-    m, n = copies * values * (values - 1) // 2, copies * values * (values + 1) // 2
-    tied = copies**2 * (values**3 - values) // 6
-    concordant = copies**2 * (values - 1) * values * (values + 1) * (5 * values - 2) // 24
-    expected = (m, n, concordant, tied, float(Fraction(2 * concordant + tied, 2 * m * n)))
-    names = ("positives", "negatives", "concordant_pairs", "tied_pairs", "auc")
-    if tuple(found[name] for name in names) != expected:
-        raise SystemExit(f"Expected {expected}, got {found}")
-    print(
-        f"\n{rows:,} rows in {time.perf_counter() - started:.0f} s; {_shown(peak)}."
-        f"\n  AUC {found['auc']!r} and {concordant:,} concordant pairs equal the closed form."
-    )
-
-
 def billion(bench: Bench) -> None:
     """Every score from 0 to n - 1 once, in a scrambled order; the odd ones are positive."""
     rows = 50 * bench.rows
@@ -109,50 +82,6 @@ def billion(bench: Bench) -> None:
         f"\n{rows:,} distinct scores in {time.perf_counter() - started:.0f} s; {_shown(peak)}."
         f"\n  AUC {found['auc']!r} and {expected[0]:,} concordant pairs equal the closed form."
     )
-
-
-def cluster(bench: Bench) -> None:
-    print("\nB on a standalone cluster whose workers have one core each")
-    seconds = []
-    with tempfile.TemporaryDirectory() as scratch, standalone_cluster(2, scratch) as running:
-        for workers in (1, 2):
-            log = Path(scratch, f"events-{workers}")
-            log.mkdir()
-            settings = {
-                "spark.master": running.url,
-                "spark.cores.max": str(workers),
-                "spark.executor.memory": "4g",
-                "spark.eventLog.enabled": "true",
-                "spark.eventLog.compress": "false",
-                "spark.eventLog.dir": str(log),
-            }
-            on_cluster = replace(bench, spark=start_spark(settings))
-            work = partial(lambda read: evaluated(read(), **B), on_cluster.reader("plain"))
-            # New executors are cold, however long their first run takes.
-            work()
-            seconds.append(on_cluster.time(work).seconds)
-            last_run = time.time()
-            work()
-            on_cluster.spark.stop()
-            tasks = _task_milliseconds(log, last_run)
-            share = max(tasks) / sum(tasks)
-            print(
-                f"  {workers} worker(s): {seconds[-1]:.2f} s; "
-                f"the largest of {len(tasks)} tasks does {share:.1%} of the work",
-                flush=True,
-            )
-    print(f"  speed-up {seconds[0] / seconds[1]:.2f}x")
-
-
-def _task_milliseconds(log: Path, since: float) -> list[int]:
-    files = (path for path in log.rglob("*") if path.is_file() and not path.name.startswith("."))
-    events = (json.loads(line) for path in files for line in path.read_text().splitlines())
-    return [
-        event["Task Metrics"]["Executor Run Time"]
-        for event in events
-        if event["Event"] == "SparkListenerTaskEnd"
-        and event["Task Info"]["Launch Time"] >= 1000 * since
-    ]
 
 
 def _shown(peak: Counter[str]) -> str:
