@@ -83,7 +83,9 @@ class Answers:
         )
         estimate = Estimate(size, error)
         is_tested = check.asks(run) & test.enough
-        is_clear = (np.abs(estimate.z) > self.critical(check.name)) & (np.abs(size) >= least)
+        critical = self.critical(check.name)
+        critical = np.where(test.singled_out, np.minimum(critical, critical[OVERALL_ROW]), critical)
+        is_clear = (np.abs(estimate.z) > critical) & (np.abs(size) >= least)
         sign = np.where(is_tested & is_clear, np.sign(size), 0).astype(np.int8)
         fails = sign != 0 if check.two_sided else sign > 0
         margin = critical_z((1 - run.options.confidence) / 2) * error

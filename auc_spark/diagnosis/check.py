@@ -54,6 +54,8 @@ class Test:
     enough: Array | bool = True
     # The place among the check's `faults` of the one that would be told.
     fault: Array | int = 0
+    # Where another check has singled out the segment, so that this is one look and not one of many.
+    singled_out: Array | bool = False
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,8 @@ class Changed(Check):
         }
         places = [list(FAULTS).index(name) for name in (*causes, "unsplit")]
         fault = np.select(list(causes.values()), places[:-1], places[-1])
-        return Test(fall, LEAST_FALL, run.testable & ~np.isnan(stability["p_adjusted"]), fault)
+        enough = run.testable & ~np.isnan(stability["p_adjusted"])
+        return Test(fall, LEAST_FALL, enough, fault, singled_out=answers["weak"].fails)
 
     def tell(self, answers: Answers, segment: int, model: int) -> str:
         run = answers.run
