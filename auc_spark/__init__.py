@@ -16,7 +16,7 @@ from auc_spark.errors import AucSparkError, InputError, LimitError, OptionError,
 from auc_spark.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from auc_spark.api import evaluate, roc_auc
+    from auc_spark.api.evaluation import evaluate, roc_auc
     from auc_spark.inputs.spark.source import read
     from auc_spark.ranking.row_ranks import with_average_rank
     from auc_spark.results import Result, history, load
@@ -39,8 +39,8 @@ __all__ = [
 
 # Imported on first use, so that an executor loads the engine and nothing else.
 _HOMES = {
-    "evaluate": "api",
-    "roc_auc": "api",
+    "evaluate": "api.evaluation",
+    "roc_auc": "api.evaluation",
     "read": "inputs.spark.source",
     "with_average_rank": "ranking.row_ranks",
     "Result": "results",

@@ -15,7 +15,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
 from auc_spark.analyzers.precision_recall import AveragePrecision, TrapezoidArea
-from auc_spark.api import evaluate, one_figure
+from auc_spark.api.evaluation import evaluate, one_figure
 from auc_spark.errors import InputError, OptionError
 from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.sql.text import quoted

@@ -16,7 +16,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 import auc_spark
-from auc_spark.session import jvm_kept_quiet
+from auc_spark.spark.session import jvm_kept_quiet
 from benchmarks import data, peers
 from benchmarks.cluster import SPARK_HOME
 from benchmarks.peers import Answers

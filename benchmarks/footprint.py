@@ -76,7 +76,7 @@ def _table(rows: int) -> pa.Table:
 
 def _measure(file: str, options: dict[str, Any]) -> tuple[int, list[int]]:
     """The bytes that the run added to the process at its peak, and each segmentation's segments."""
-    for module in ("auc_spark.api", "auc_spark.results"):
+    for module in ("auc_spark.api.evaluation", "auc_spark.results"):
         importlib.import_module(module)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     result = auc_spark.evaluate(file, label="label", engine="local", **options)

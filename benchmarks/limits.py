@@ -11,7 +11,7 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession
 
 import auc_spark
-from auc_spark.session import jvm_kept_quiet
+from auc_spark.spark.session import jvm_kept_quiet
 from benchmarks.contest import Bench, consume, evaluated
 from benchmarks.memory import peak_memory
 

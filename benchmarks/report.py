@@ -19,7 +19,7 @@ from pyspark.sql import functions as F
 
 import auc_spark
 from auc_spark.report import render_html
-from auc_spark.session import get_session
+from auc_spark.spark.session import get_session
 
 MODELS = ("v1", "v2", "v3")
 DEVICES = 4

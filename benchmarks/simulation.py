@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import norm
 
 import auc_spark
-from auc_spark.limits import MAX_MODELS
+from auc_spark.options.limits import MAX_MODELS
 from benchmarks.contest import Bench
 
 REPLICATIONS = 2000

@@ -15,8 +15,8 @@ from pyspark.sql import functions as F
 from scipy.stats import rankdata
 
 import auc_spark
+from auc_spark.analyzers.schema import TABLES
 from auc_spark.ml import AucEvaluator
-from auc_spark.schema import TABLES
 from auc_spark.verify import verify
 from benchmarks import peers
 from benchmarks.contest import Bench, evaluated

@@ -6,11 +6,11 @@ from unittest.mock import patch
 import pyarrow as pa
 
 import auc_spark
-from auc_spark import api
-from auc_spark.arrow import from_arrow
+from auc_spark.api import evaluation as api
 from auc_spark.inputs.in_memory import MemoryPiece
 from auc_spark.plan.sizes import Sizes
 from auc_spark.runtime import local
+from auc_spark.spark.arrow import from_arrow
 
 
 def evaluated(table, *, partitions=1, bucket_rows=Sizes.bucket_rows, fanout=Sizes.fanout, **given):

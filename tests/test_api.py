@@ -1,10 +1,12 @@
+import sys
+
 import pandas as pd
 import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
 import auc_spark
-from auc_spark.schema import TABLES, table_schemas
+from auc_spark.analyzers.schema import TABLES, table_schemas
 from tests.engines import labelled, row_of, spark_settings
 
 pytestmark = pytest.mark.core
@@ -78,3 +80,9 @@ def test_the_positive_rate_is_weighted():
     table = pa.table(labelled([0.9], [0.1, 0.2], w=[1, 10, 10]))
     result = auc_spark.evaluate(table, label="y", scores="s", weight="w", engine="local")
     assert result.info.positive_rate == pytest.approx(1 / 21)
+
+
+def test_a_job_that_needs_scipy_is_refused_before_it_starts(monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy", None)
+    with pytest.raises(auc_spark.OptionError, match="`probabilities` needs SciPy"):
+        auc_spark.evaluate("no-such-file.csv", label="y", scores="s", probabilities="s")

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.cli.job import Delivery
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
-from auc_spark.schema import table_schemas
 from tests.manual import GUIDES, PAGES, ROOT, blocks, commands
 
 GUIDE_DATA = "python -m benchmarks.guide_data out/guides"

@@ -1,7 +1,7 @@
 import pytest
 
-from auc_spark import session
-from auc_spark.session import get_session, running_session, setting
+from auc_spark.spark import session
+from auc_spark.spark.session import get_session, running_session, setting
 
 
 @pytest.mark.core

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from auc_spark import limits
 from auc_spark.analyzers.analyzer import Analyzer, Curves, Need, Setting, Stretches, Summary
 from auc_spark.analyzers.declaration import Column, Kind
 from auc_spark.metrics import bands, ragged
 from auc_spark.metrics.columns import Array, Columns
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.keys import to_scores
+from auc_spark.options import limits
 from auc_spark.plan import reference_bands
 from auc_spark.plan.rankings import Rankings
 from auc_spark.plan.reference import is_period_or_fold

@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 from auc_spark.cli import usage
 from auc_spark.cli.job import Delivery
-from auc_spark.declare import OptionGroup, switch
 from auc_spark.errors import did_you_mean
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
+from auc_spark.options.declare import OptionGroup, switch
 from auc_spark.results.exports.files import FORMS
 from auc_spark.secrets import redact
 from auc_spark.version import VERSION

@@ -11,10 +11,10 @@ from auc_spark.cli import dates, job, printing, summary, terminal
 from auc_spark.cli.exits import DONE, FAILED
 from auc_spark.cli.job import Delivery
 from auc_spark.cli.running import run, verdict_code
-from auc_spark.declare import several, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs.source_options import Source
 from auc_spark.options import Options
+from auc_spark.options.declare import several, text
 from auc_spark.results import load
 from auc_spark.results.exports import files
 from auc_spark.results.manifest import encode
@@ -25,7 +25,7 @@ __all__ = ["export", "gate", "rank", "report", "run", "show", "verify"]
 
 
 def verify(flags: dict[str, Any]) -> int:
-    from auc_spark.api import evaluate_with
+    from auc_spark.api.evaluation import evaluate_with
     from auc_spark.cli import audit
     from auc_spark.verify import verify as check_result
 

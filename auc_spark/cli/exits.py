@@ -14,7 +14,7 @@ from auc_spark.cli import terminal
 from auc_spark.errors import AucSparkError, run_failures_explained
 from auc_spark.log import log
 from auc_spark.secrets import redact
-from auc_spark.session import is_connect, running_session
+from auc_spark.spark.session import is_connect, running_session
 
 DONE = 0
 FAILED = 1

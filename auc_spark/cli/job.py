@@ -7,7 +7,10 @@ from typing import Any
 
 from auc_spark.cli import job_file
 from auc_spark.cli.dates import DATED
-from auc_spark.declare import (
+from auc_spark.errors import OptionError, did_you_mean
+from auc_spark.inputs.source_options import Source
+from auc_spark.options import Options
+from auc_spark.options.declare import (
     OptionGroup,
     name_value_pairs,
     one_of,
@@ -18,9 +21,6 @@ from auc_spark.declare import (
     switch,
     text,
 )
-from auc_spark.errors import OptionError, did_you_mean
-from auc_spark.inputs.source_options import Source
-from auc_spark.options import Options
 from auc_spark.results.exports.files import FORMS
 from auc_spark.results.layout import iso_date
 from auc_spark.results.storage import is_remote, local_path

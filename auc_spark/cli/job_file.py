@@ -16,7 +16,7 @@ from auc_spark.results.exports.files import local_file
 from auc_spark.results.storage import is_remote, local_path
 from auc_spark.results.stored import no_pattern
 from auc_spark.secrets import HIDDEN, redacted_options, without_named_secrets
-from auc_spark.session import get_session
+from auc_spark.spark.session import get_session
 
 # These belong to one run. In a job file, `date` would save every later run under the same day.
 _OF_ONE_RUN = {"date", "from", "to", "run_id", "replace"}

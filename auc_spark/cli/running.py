@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.cli import dates, job, job_file, printing, summary, terminal
 from auc_spark.cli.exits import DONE, GATE_FAILED, attempt, gravest
 from auc_spark.cli.job import Delivery
@@ -20,8 +21,7 @@ from auc_spark.results.destination import Destination
 from auc_spark.results.exports import files
 from auc_spark.results.page import SavedAs
 from auc_spark.results.past import stack, with_date
-from auc_spark.schema import table_schemas
-from auc_spark.session import get_session
+from auc_spark.spark.session import get_session
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def _checked_destination(request: _Request) -> Destination | None:
 
 def _evaluate(request: _Request, place: Destination | None) -> Result:
     # Imported here, so that the commands that read a saved result do not wait for the engine.
-    from auc_spark.api import evaluate_with
+    from auc_spark.api.evaluation import evaluate_with
 
     options = _with_saved_bands(request, place) if place else request.options
     return evaluate_with(request.source, options, needs_spark=bool(request.delivery.catalog))

@@ -7,13 +7,13 @@ from typing import Any
 
 import pyarrow.compute as pc
 
+from auc_spark.analyzers.schema import LEFT_OUT, OVERALL
 from auc_spark.cli import exits
 from auc_spark.cli.terminal import printable, say
 from auc_spark.gates import Verdict
 from auc_spark.options import Options
 from auc_spark.results import Result
 from auc_spark.results.exports import wording
-from auc_spark.schema import LEFT_OUT, OVERALL
 
 _MOST_FAILURES = 5
 _COLOURS = {"problem": "red", "warning": "yellow", "note": "cyan"}

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from auc_spark.secrets import without_known_secrets
-from auc_spark.session import running_session
+from auc_spark.spark.session import running_session
 
 
 def printable(text: str) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import collect, from_arrow
 from auc_spark.diagnosis.grid import as_floats, places_of, slots_of
 from auc_spark.metrics.columns import take
+from auc_spark.spark.arrow import collect, from_arrow
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import LEFT_OUT, OVERALL, SLICE
 from auc_spark.diagnosis.evidence import Estimate, auc_error
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.diagnosis.grid import Grid, places_of
@@ -20,7 +20,7 @@ from auc_spark.metrics.columns import ratio
 from auc_spark.options.spellings import PERIODS
 from auc_spark.plan.segments import segmentation_name
 from auc_spark.run_info import RunInfo
-from auc_spark.schema import LEFT_OUT, OVERALL, SLICE
+from auc_spark.spark.arrow import collect
 
 MOST_EARLIER_SEGMENTS = 500
 # With fewer effective rows of a class, a few heavy rows or units decide the AUC and its error.

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from auc_spark.arrow import collect
 from auc_spark.diagnosis import falls
 from auc_spark.diagnosis.evidence import auc_error
 from auc_spark.diagnosis.fetch import Rows, fetch, in_order
 from auc_spark.diagnosis.run import ROW_COUNTS, Run, all_rows
 from auc_spark.metrics.columns import Array, concat, only, take
+from auc_spark.spark.arrow import collect
 
 MOST_DATES = 90
 # A smaller fall is not worth a reader's time.

@@ -7,7 +7,6 @@ from functools import partial
 
 import pyarrow as pa
 
-from auc_spark.arrow import to_arrow
 from auc_spark.explore import local
 from auc_spark.explore.conditions import Slice
 from auc_spark.explore.sample import Sampler
@@ -16,6 +15,7 @@ from auc_spark.inputs.scores import Scores
 from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
 from auc_spark.runtime import guest
 from auc_spark.runtime.spark_flow import cheap_to_reread
+from auc_spark.spark.arrow import to_arrow
 
 # With more tasks than this, as many merge their samples before the last one does.
 _MERGERS = 16

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import Column, declared_tables
 from auc_spark.diagnosis.evidence import fall
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.gates import wording
 from auc_spark.gates.figures import SEGMENT_KEYS, keys_and_numbers, keys_of
 from auc_spark.gates.fitting import FittedGate
 from auc_spark.metrics.inference import holm
-from auc_spark.schema import Column, declared_tables
+from auc_spark.spark.arrow import collect
 
 
 def from_baseline(

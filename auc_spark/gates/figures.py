@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import KEYS, OVERALL, SLICE, Basis
 from auc_spark.diagnosis.evidence import auc_error
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.diagnosis.grid import as_floats
@@ -18,7 +18,7 @@ from auc_spark.gates.fitting import FittedGate
 from auc_spark.gates.gate import POINT_KEYS
 from auc_spark.gates.scope import is_period
 from auc_spark.metrics.columns import Array, ratio
-from auc_spark.schema import KEYS, OVERALL, SLICE, Basis
+from auc_spark.spark.arrow import collect
 
 SEGMENT_KEYS = (*KEYS, "class")
 # A figure of all rows needs no rare class. It is judged from this many times `min_class_size`.

@@ -4,11 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from auc_spark.errors import OptionError, did_you_mean
-from auc_spark.gates.gate import Gate
-from auc_spark.gates.rules import OF_REFERENCE, SHARED_POINTS, Against
-from auc_spark.options import Options
-from auc_spark.schema import (
+from auc_spark.analyzers.schema import (
     OVERALL,
     SLICE,
     TABLES,
@@ -18,6 +14,10 @@ from auc_spark.schema import (
     declared_tables,
     option_that_adds,
 )
+from auc_spark.errors import OptionError, did_you_mean
+from auc_spark.gates.gate import Gate
+from auc_spark.gates.rules import OF_REFERENCE, SHARED_POINTS, Against
+from auc_spark.options import Options
 
 # One `column=value` of a segment's name. A value that holds a comma is in double quotes.
 _PART_OF_NAME = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^,])+')

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from auc_spark.analyzers import ANALYZERS
-from auc_spark.declare import (
+from auc_spark.errors import OptionError
+from auc_spark.gates.rules import BEST_POINTS, POINTS, RULES, Against, Rule
+from auc_spark.options.declare import (
     Reader,
     one_of,
     read_option,
@@ -16,8 +18,6 @@ from auc_spark.declare import (
     text,
     whole,
 )
-from auc_spark.errors import OptionError
-from auc_spark.gates.rules import BEST_POINTS, POINTS, RULES, Against, Rule
 
 # The columns that name a row at an operating point.
 POINT_KEYS = ("rule", "target")

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from auc_spark.analyzers.schema import Kind
 from auc_spark.diagnosis import Diagnosis, Run
 from auc_spark.diagnosis.evidence import Estimate
 from auc_spark.diagnosis.fetch import Table
@@ -21,7 +22,6 @@ from auc_spark.gates.rules import Against
 from auc_spark.gates.shortfalls import Shortfalls, shortfalls
 from auc_spark.gates.verdicts import MOST_LISTED, Verdict, by_segment
 from auc_spark.run_info import RunInfo
-from auc_spark.schema import Kind
 
 # A drop from 0.8 to 0.79 is within a limit of 0.01, though the doubles say 0.010000000000000009.
 _ROUNDING = 1e-12

@@ -4,8 +4,8 @@ import enum
 import math
 from dataclasses import dataclass
 
-from auc_spark.declare import Reader, number, rate, share, whole
-from auc_spark.limits import MAX_EXACT_INTEGER
+from auc_spark.options.declare import Reader, number, rate, share, whole
+from auc_spark.options.limits import MAX_EXACT_INTEGER
 
 _finite = number(math.isfinite, "a number")
 _size = number(lambda x: 0 <= x < math.inf, "a number of 0 or more")

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import OVERALL, SLICE, option_that_adds
 from auc_spark.diagnosis.fetch import Table
 from auc_spark.gates.fitting import FittedGate, parts_of
 from auc_spark.gates.rules import Against
-from auc_spark.schema import OVERALL, SLICE, option_that_adds
+from auc_spark.spark.arrow import collect
 
 
 def chosen(fitted: FittedGate, rows: pd.DataFrame, tables: Mapping[str, Table]) -> pd.DataFrame:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from auc_spark.arrow import collect
 from auc_spark.diagnosis import Diagnosis, Run
 from auc_spark.diagnosis.grid import slots_of
 from auc_spark.diagnosis.missing import missing_beyond_chance
 from auc_spark.diagnosis.run import OVERALL_ROW
 from auc_spark.gates.figures import keys_and_numbers
 from auc_spark.metrics.columns import Array, ratio
+from auc_spark.spark.arrow import collect
 
 # A few missing scores earn a finding. From this share on, they also fail a gate.
 _MOST_UNSCORED = 0.1

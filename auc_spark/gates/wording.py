@@ -2,9 +2,9 @@
 
 import math
 
+from auc_spark.analyzers.schema import Better
 from auc_spark.gates.fitting import FittedGate
 from auc_spark.gates.rules import POINTS, Against
-from auc_spark.schema import Better
 
 # How a figure that is better, and one that is worse, stands to another.
 _SIDES = {

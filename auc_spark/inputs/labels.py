@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, OptionError
 from auc_spark.inputs.spelling import SHOWN_CHARACTERS
 from auc_spark.metrics.columns import Array
 from auc_spark.options import Options
+from auc_spark.spark.arrow import in_one_piece
 
 _SHOWN = 8
 _PLAIN_PAIRS = ({Decimal(1), Decimal(0)}, {Decimal(1), Decimal(-1)})

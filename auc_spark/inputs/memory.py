@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from auc_spark import limits
 from auc_spark.inputs.names import AMOUNTS
 from auc_spark.inputs.values import plain
-from auc_spark.options import Options
-from auc_spark.session import memory_bytes
+from auc_spark.options import Options, limits
+from auc_spark.spark.session import memory_bytes
 
 # The rows of a score bucket, and of the chunk that a core reads at a time.
 _BUCKET_ROWS, _CHUNK_ROWS = 2**19, 2**20

@@ -9,10 +9,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import Self
 
-from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, OptionError, did_you_mean
 from auc_spark.inputs.labels import Labels
-from auc_spark.options import OURS, Options
+from auc_spark.options import OURS, Options, limits
 from auc_spark.secrets import is_secret_name
 from auc_spark.sql.text import FILE_COLUMN, quoted
 

@@ -6,13 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark import limits
 from auc_spark.errors import InputError, LimitError, no_rows
 from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.names import InputColumn, role_of
 from auc_spark.inputs.values import plain, unit
 from auc_spark.metrics.columns import Array
-from auc_spark.options import Options
+from auc_spark.options import Options, limits
 
 _SUSPECTS = 100
 

@@ -67,7 +67,7 @@ def _locally(condition: str, folders: pa.Table) -> Array | bool:
 def _in_spark(condition: str, folders: pa.Table, spark: SparkSession) -> Array | bool:
     from pyspark.errors import PySparkException
 
-    from auc_spark.arrow import from_arrow
+    from auc_spark.spark.arrow import from_arrow
 
     numbers = np.arange(len(folders))
     frame = from_arrow(spark, folders.append_column("__auc_folder", [numbers]))

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from auc_spark import session
 from auc_spark.errors import LimitError, OptionError
 from auc_spark.inputs import memory
 from auc_spark.inputs.canonical import RowCheck
@@ -30,6 +29,7 @@ from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.table import Piece, Table
 from auc_spark.log import log
 from auc_spark.options import Options
+from auc_spark.spark import session
 from auc_spark.sql.expression import NeedsSpark
 
 if TYPE_CHECKING:

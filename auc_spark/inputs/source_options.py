@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from auc_spark.declare import OptionGroup, named, option, several, text
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.inputs.formats import EXTENSIONS, SCANNED_BY_SPARK
+from auc_spark.options.declare import OptionGroup, named, option, several, text
 from auc_spark.secrets import remember_secrets
 
 # The reader options that need no Spark, in lower case.

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark import limits
+from auc_spark.options import limits
 
 MISSING_WORDS = ("", "na", "n/a", "nan", "null", "#n/a", "#na", "<na>", "\\n", "(null)")
 # The further ones are no numbers, but could be the name of a class.

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from auc_spark import limits
-from auc_spark.arrow import in_one_piece
 from auc_spark.errors import InputError, LimitError
 from auc_spark.inputs import spelling, typed, vectors
 from auc_spark.inputs.hashing import xxhash64
 from auc_spark.inputs.names import InputColumn
+from auc_spark.options import limits
+from auc_spark.spark.arrow import in_one_piece
 from auc_spark.sql.expression import nulled
 
 _PLAIN_TYPES = {

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from auc_spark import limits
-from auc_spark.declare import (
+from auc_spark.options import limits, spellings
+from auc_spark.options.declare import (
     OptionGroup,
     named,
     number,
@@ -17,7 +17,6 @@ from auc_spark.declare import (
     text,
     whole,
 )
-from auc_spark.options import spellings
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,18 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from auc_spark import limits
-from auc_spark.declare import Reader, named, number, one_of, rate, read_option, several, text, whole
+from auc_spark.options import limits
+from auc_spark.options.declare import (
+    Reader,
+    named,
+    number,
+    one_of,
+    rate,
+    read_option,
+    several,
+    text,
+    whole,
+)
 
 PERIODS = ("hour", "day", "week", "month", "quarter", "year")
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from auc_spark import limits
 from auc_spark.errors import LimitError
 from auc_spark.metrics.columns import Array, sum_by
 from auc_spark.metrics.keys import NO_SCORE
-from auc_spark.options import Options
+from auc_spark.options import Options, limits
 from auc_spark.plan.rankings import Ranking
 from auc_spark.plan.segments import segmentation_name
 

@@ -6,12 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark import limits
 from auc_spark.errors import LimitError, OptionError
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.rate_error import DECILES
 from auc_spark.metrics.steps import STEPS
-from auc_spark.options import Options
+from auc_spark.options import Options, limits
 from auc_spark.secrets import without_named_secrets
 
 _TARGETS = ("fpr_targets", "tpr_targets", "top_shares", "top_counts", "precision_targets")

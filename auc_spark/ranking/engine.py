@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from auc_spark.analyzers.analyzer import Analyzer, Setting
+from auc_spark.analyzers.schema import LEFT_OUT
 from auc_spark.errors import InputError, no_rows
 from auc_spark.inputs.labels import Labels
 from auc_spark.metrics.columns import Columns, concat
@@ -27,7 +28,6 @@ from auc_spark.ranking.shards import relay
 from auc_spark.ranking.tables import Finished, tables_of
 from auc_spark.runtime.flow import Flow, Runtime
 from auc_spark.runtime.local import LocalFlow
-from auc_spark.schema import LEFT_OUT
 
 _WHY_UNUSED = LEFT_OUT | {"immature": "a label that is not due yet (`label_delay`)"}
 

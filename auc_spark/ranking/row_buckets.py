@@ -6,10 +6,10 @@ import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.arrow import to_arrow
 from auc_spark.metrics.keys import to_keys, to_scores
 from auc_spark.plan.splits import Splits
 from auc_spark.runtime.guest import sizes_of
+from auc_spark.spark.arrow import to_arrow
 
 # A small group is the single bucket -1, and missing scores are bucket -2.
 SCORE, MASS, BUCKET = "__auc_score", "__auc_mass", "__auc_bucket"

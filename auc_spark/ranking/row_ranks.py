@@ -10,10 +10,10 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.declare import read_option, several, text
 from auc_spark.errors import OptionError
 from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.ranked import with_score
+from auc_spark.options.declare import read_option, several, text
 from auc_spark.ranking.row_buckets import BELOW, BUCKET, SCORE, SIZE, THROUGH, Buckets
 from auc_spark.sql import text as sql
 

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from auc_spark.analyzers.analyzer import Analyzer, Need, Summary
 from auc_spark.analyzers.declaration import Column, Kind
+from auc_spark.analyzers.schema import arrow_type, table_columns, table_schemas
 from auc_spark.metrics.columns import Array, Columns, concat, take
 from auc_spark.plan.plan import Plan
 from auc_spark.ranking.context import Context
 from auc_spark.ranking.finish import CURVES, curves_of
 from auc_spark.runtime.flow import Flow, Record
-from auc_spark.schema import arrow_type, table_columns, table_schemas
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.fetch import Table, keep
-from auc_spark.schema import OVERALL
+from auc_spark.spark.arrow import collect
 
 # The tables with one row for each model and segment, and what their figures' names start with.
 PREFIXES = {

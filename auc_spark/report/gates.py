@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.series import name_of
-from auc_spark.schema import OVERALL
 
 Verdict = Mapping[str, Any]
 MOST_FAILURES_SHOWN = 3

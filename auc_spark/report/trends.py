@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from auc_spark.analyzers.schema import Column, declared_tables
 from auc_spark.diagnosis import Run
 from auc_spark.diagnosis.fetch import Rows
 from auc_spark.diagnosis.run import OVERALL_ROW
@@ -13,7 +14,6 @@ from auc_spark.metrics.columns import concat, take
 from auc_spark.report.charts.over_time import trend_chart
 from auc_spark.report.packing import Columns
 from auc_spark.report.selection import Selection, is_repeat
-from auc_spark.schema import Column, declared_tables
 
 MOST_FALLEN_SEGMENTS = 10
 MOST_NEAR_MISSES = 3

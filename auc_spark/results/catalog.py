@@ -14,12 +14,12 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructField
 
 from auc_spark.analyzers import ANALYZERS
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.options import Options
 from auc_spark.results.errors import OutputError, cause_of
 from auc_spark.results.identity import JobIdentity
 from auc_spark.results.tables import Tables
-from auc_spark.schema import table_schemas
-from auc_spark.session import setting
+from auc_spark.spark.session import setting
 
 # The table property that tells our tables from someone else's of the same name.
 _MARK = "auc_spark.format"

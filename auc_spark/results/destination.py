@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, Self
 
-from auc_spark.declare import read_option, switch
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.errors import OptionError
 from auc_spark.options import Options
+from auc_spark.options.declare import read_option, switch
 from auc_spark.results.errors import OutputError, StorageError, cause_of
 from auc_spark.results.identity import JobIdentity, paths_in
 from auc_spark.results.layout import DateFolder, Day, dates_among, iso_date
@@ -23,8 +24,7 @@ from auc_spark.results.storage import Location, Storage, open_storage, resolve
 from auc_spark.results.stored import read_run
 from auc_spark.results.swap import refuse_foreign_folder
 from auc_spark.run_info import RunInfo
-from auc_spark.schema import table_schemas
-from auc_spark.session import get_session
+from auc_spark.spark.session import get_session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from auc_spark.arrow import from_arrow
 from auc_spark.errors import did_you_mean
 from auc_spark.log import log
 from auc_spark.results.errors import NoResultError, cause_of
@@ -20,7 +19,8 @@ from auc_spark.results.result import Result
 from auc_spark.results.storage import Location, open_storage
 from auc_spark.results.stored import RERUN, StoredRun, read_run
 from auc_spark.results.verdicts import saved_verdicts
-from auc_spark.session import get_session, memory_bytes, running_session
+from auc_spark.spark.arrow import from_arrow
+from auc_spark.spark.session import get_session, memory_bytes, running_session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

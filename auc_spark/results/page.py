@@ -9,7 +9,7 @@ from auc_spark.report import Report
 from auc_spark.results.past import trend
 from auc_spark.results.storage import Storage
 from auc_spark.results.tables import Tables
-from auc_spark.session import pandas_warning_hidden
+from auc_spark.spark.session import pandas_warning_hidden
 
 
 @dataclass

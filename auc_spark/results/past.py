@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.gates import EarlierDate, UnreadableDate
 from auc_spark.log import log
 from auc_spark.plan.reference import positions
@@ -18,7 +19,6 @@ from auc_spark.results.layout import DateFolder, dates_among
 from auc_spark.results.storage import Storage
 from auc_spark.results.stored import StoredRun, read_run
 from auc_spark.results.tables import Tables
-from auc_spark.schema import OVERALL
 
 TREND_DATES = 90
 # Of a date with more rows, the trend keeps the overall ones only.

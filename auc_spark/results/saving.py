@@ -21,7 +21,7 @@ from auc_spark.results.past import earlier_dates
 from auc_spark.results.storage import Location, Storage
 from auc_spark.results.swap import swap_in
 from auc_spark.results.tables import Tables
-from auc_spark.session import pandas_warning_hidden
+from auc_spark.spark.session import pandas_warning_hidden
 
 
 @dataclass(frozen=True)

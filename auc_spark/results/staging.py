@@ -18,7 +18,7 @@ from auc_spark.results.storage import Storage
 from auc_spark.results.stored import checksum_suffix, read_parts, table_parts
 from auc_spark.results.tables import Tables
 from auc_spark.results.verdicts import for_saving
-from auc_spark.session import is_on_one_machine
+from auc_spark.spark.session import is_on_one_machine
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

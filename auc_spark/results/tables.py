@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from auc_spark.arrow import collect, from_arrow
 from auc_spark.errors import OptionError, did_you_mean
 from auc_spark.run_info import RunInfo
-from auc_spark.session import get_session
+from auc_spark.spark.arrow import collect, from_arrow
+from auc_spark.spark.session import get_session
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from auc_spark.analyzers.schema import (
+    Better,
+    DeclaredTable,
+    arrow_type,
+    declared_tables,
+    table_schemas,
+)
 from auc_spark.gates.figures import numbers_in
 from auc_spark.metrics.columns import Array, ratio
 from auc_spark.metrics.inference import critical_value
 from auc_spark.options import Options
-from auc_spark.schema import Better, DeclaredTable, arrow_type, declared_tables, table_schemas
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

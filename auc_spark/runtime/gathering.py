@@ -4,8 +4,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.arrow import to_arrow
 from auc_spark.plan.chunks import COPIES, Reader
+from auc_spark.spark.arrow import to_arrow
 
 _LEAST_SAMPLE = 256
 _COPIES_IN_A_SAMPLE = 8

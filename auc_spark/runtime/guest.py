@@ -10,9 +10,9 @@ from uuid import uuid4
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.declare import read_option, whole
+from auc_spark.options.declare import read_option, whole
 from auc_spark.plan.sizes import Sizes
-from auc_spark.session import is_connect, setting
+from auc_spark.spark.session import is_connect, setting
 
 _BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
 _BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"

@@ -24,7 +24,7 @@ from auc_spark.runtime.pickling import dumps
 from auc_spark.runtime.spark_flow import SparkFlow, cached_on_disk
 from auc_spark.runtime.spark_profile import profile_of, sample_of
 from auc_spark.runtime.tasks import Tasks
-from auc_spark.shipping import ship_package
+from auc_spark.spark.shipping import ship_package
 
 # No task, nor the driver, merges more profiles than this.
 PROFILES_AT_ONCE = 32

@@ -18,7 +18,6 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from auc_spark.arrow import has_large_types, resized, to_arrow
 from auc_spark.metrics.columns import Array
 from auc_spark.metrics.groups import Groups
 from auc_spark.runtime import guest, window
@@ -26,7 +25,8 @@ from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSET_COLUMNS, OFFSETS, Flo
 from auc_spark.runtime.local import LocalFlow
 from auc_spark.runtime.pickling import dumps, packed, unpacked
 from auc_spark.runtime.tasks import Tasks
-from auc_spark.session import is_on_one_machine
+from auc_spark.spark.arrow import has_large_types, resized, to_arrow
+from auc_spark.spark.session import is_on_one_machine
 
 # A record is pickled into `bytes`. Counts are spelled out for the window, in a row for each shard.
 ROWS = pa.schema(

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark import limits
-from auc_spark.arrow import to_arrow
+from auc_spark.options import limits
 from auc_spark.plan import segments
 from auc_spark.plan.chunks import Reader
 from auc_spark.plan.profile import Profile
 from auc_spark.plan.rankings import Ranking, own_rankings, shared_rankings
+from auc_spark.spark.arrow import to_arrow
 
 _SHORT_BYTES = 64
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.inputs import pairing
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import label_column
@@ -16,7 +17,6 @@ from auc_spark.inputs.values import plain
 from auc_spark.metrics.columns import Array, Columns, narrow, take
 from auc_spark.options import Options
 from auc_spark.plan import segments
-from auc_spark.schema import OVERALL
 from auc_spark.verify.audit import PAIR_BUDGET, WORKING_ROWS, Recomputed, has_pairs
 
 # So many pairs are compared at once.

@@ -8,7 +8,6 @@ import numpy as np
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.arrow import to_arrow
 from auc_spark.inputs.labels import Labels
 from auc_spark.inputs.names import label_column, role_of
 from auc_spark.inputs.scores import Scores
@@ -17,6 +16,7 @@ from auc_spark.options import Options
 from auc_spark.ranking.row_buckets import MASS, SCORE
 from auc_spark.runtime import guest
 from auc_spark.runtime.spark_flow import cheap_to_reread
+from auc_spark.spark.arrow import to_arrow
 from auc_spark.sql import text as sql
 from auc_spark.verify.audit import has_pairs
 

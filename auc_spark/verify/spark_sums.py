@@ -10,12 +10,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.inputs.scores import Scores
 from auc_spark.options import Options
 from auc_spark.plan import segments
 from auc_spark.ranking.row_buckets import BELOW, BUCKET, MASS, SCORE, THROUGH, Buckets
-from auc_spark.schema import OVERALL
+from auc_spark.spark.arrow import from_arrow, to_arrow
 from auc_spark.verify.audit import PAIR_BUDGET, WORKING_ROWS, Recomputed, has_pairs
 from auc_spark.verify.spark_rows import OTHER, rankings
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import auc_spark
-from auc_spark.arrow import from_arrow
+from auc_spark.spark.arrow import from_arrow
 from tests.engines import evaluated, spark_settings
 
 JOB = {"label": "y", "scores": "s"}

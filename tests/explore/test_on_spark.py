@@ -7,11 +7,11 @@ import pytest
 
 import auc_spark
 from auc_spark import explore
-from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.explore.axes import axis_of
 from auc_spark.explore.conditions import Slice, comparable
 from auc_spark.explore.sample import Bounds
 from auc_spark.inputs.spark.types import for_spark
+from auc_spark.spark.arrow import from_arrow, to_arrow
 from auc_spark.sql.expression import Batch
 from tests.engines import spark_settings
 from tests.explore.tables import explored, features, scored

@@ -8,10 +8,10 @@ from sklearn.metrics import roc_auc_score
 
 import auc_spark
 from auc_spark import explore
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.errors import OptionError
 from auc_spark.explore.sample import Bounds
 from auc_spark.inputs import in_memory
-from auc_spark.schema import table_schemas
 from tests.engines import row_of, rows_of
 from tests.explore.tables import explored, features, scored, slices_of, weak
 

@@ -2,10 +2,10 @@
 
 import pyarrow as pa
 
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.gates import EarlierDate, judge
 from auc_spark.options import Options
 from auc_spark.results import Result, RunInfo
-from auc_spark.schema import table_schemas
 
 OPTIONS = Options(label="y", scores=("v1", "v2"), segments=(("country",),), baseline="v1")
 USUAL = {

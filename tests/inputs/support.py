@@ -4,11 +4,11 @@ import pickle
 
 import pytest
 
-from auc_spark.arrow import to_arrow
 from auc_spark.inputs.scores import is_path, open_scores
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.options import Options
+from auc_spark.spark.arrow import to_arrow
 
 both_engines = pytest.mark.parametrize("engine", ["local", "spark"], indirect=True)
 every_reader = pytest.mark.parametrize("engine", ["local", "spark", "remote"], indirect=True)

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import auc_spark
-from auc_spark.arrow import from_arrow
 from auc_spark.errors import InputError, OptionError
+from auc_spark.spark.arrow import from_arrow
 from tests.inputs.support import checked_rows, opened, ordered, write
 
 SCORES = pd.DataFrame({"id": [1, 2, 3, 4], "score": [0.9, 0.4, 0.5, 0.1]})

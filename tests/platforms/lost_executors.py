@@ -24,10 +24,10 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 import auc_spark
-from auc_spark.arrow import to_arrow
 from auc_spark.errors import SourceChangedError
 from auc_spark.runtime import spark_flow
 from auc_spark.runtime.spark import SparkRuntime
+from auc_spark.spark.arrow import to_arrow
 from tests.platforms.support import kill_executor
 from tests.runtime.support import (
     EVERYTHING,
@@ -71,9 +71,9 @@ def lose_part_of_the_copy(spark, worker, work):
     """After the profile was taken from it."""
     read = SparkRuntime.read
 
-    def late(*arguments):
+    def late(*arguments, **keywords):
         kill_executor(worker)
-        return read(*arguments)
+        return read(*arguments, **keywords)
 
     wait_for_executors(spark)
     with patch.object(SparkRuntime, "read", late):

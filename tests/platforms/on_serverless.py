@@ -10,7 +10,7 @@ from pyspark.sql.connect.session import SparkSession
 
 import auc_spark
 from auc_spark.cli import main
-from auc_spark.session import get_session, is_connect
+from auc_spark.spark.session import get_session, is_connect
 
 
 class PlatformSession(SparkSession):

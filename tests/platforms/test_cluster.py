@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import auc_spark
-from auc_spark.arrow import from_arrow
 from auc_spark.cli import main
+from auc_spark.spark.arrow import from_arrow
 from benchmarks.cluster import SPARK_HOME, standalone_cluster
 from tests.manual import blocks, commands
 from tests.platforms import lost_executors

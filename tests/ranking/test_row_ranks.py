@@ -5,7 +5,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from auc_spark import InputError, OptionError, with_average_rank
-from auc_spark.arrow import from_arrow, to_arrow
+from auc_spark.spark.arrow import from_arrow, to_arrow
 from tests.engines import spark_settings
 
 pytestmark = pytest.mark.core

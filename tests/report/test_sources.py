@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from auc_spark.arrow import from_arrow
 from auc_spark.diagnosis import fetch
 from auc_spark.diagnosis.series import by_series, name_of
 from auc_spark.report import render_html
+from auc_spark.spark.arrow import from_arrow
 
 
 @pytest.mark.core

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
 import auc_spark
-from auc_spark.arrow import from_arrow
+from auc_spark.spark.arrow import from_arrow
 from tests.engines import evaluated, row_of, spark_settings
 from tests.report.support import (
     html_of,

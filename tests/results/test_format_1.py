@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 import auc_spark
+from auc_spark.analyzers.schema import table_schemas
 from auc_spark.results import loading
 from auc_spark.results.verdicts import read_verdicts
-from auc_spark.schema import table_schemas
 from tests.engines import row_of
 
 SAVED = Path(__file__).parent / "format_1"

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import auc_spark
-from auc_spark.schema import table_schemas
+from auc_spark.analyzers.schema import table_schemas
 
 SAVED = Path(__file__).parent / "format_2"
 

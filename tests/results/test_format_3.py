@@ -3,7 +3,7 @@
 import json
 
 import auc_spark
-from auc_spark.schema import table_schemas
+from auc_spark.analyzers.schema import table_schemas
 from tests.results.write_format_3 import DATE, FOLDER
 
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import auc_spark
-from auc_spark.session import is_connect
+from auc_spark.spark.session import is_connect
 
 ROWS = 3000
 EVERYTHING = {

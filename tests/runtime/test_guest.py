@@ -15,7 +15,7 @@ import auc_spark
 from auc_spark.runtime import guest
 from auc_spark.runtime import spark as runtime
 from auc_spark.runtime.spark_flow import cached_on_disk
-from auc_spark.session import is_connect
+from auc_spark.spark.session import is_connect
 from tests.engines import row_of, spark_settings
 from tests.runtime.support import is_finished_in_spark, spy
 

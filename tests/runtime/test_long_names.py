@@ -3,7 +3,7 @@
 import pytest
 
 import auc_spark
-from auc_spark import limits
+from auc_spark.options import limits
 from auc_spark.runtime import spark_profile
 from tests.engines import spark_settings
 from tests.runtime.support import spy

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 
 import auc_spark
-from auc_spark.api import evaluate_with
-from auc_spark.arrow import to_arrow
+from auc_spark.api.evaluation import evaluate_with
 from auc_spark.inputs.scores import open_scores
 from auc_spark.options import Options
 from auc_spark.ranking import engine
 from auc_spark.runtime import guest, local, spark_flow
 from auc_spark.runtime import spark as runtime
 from auc_spark.runtime.spark_flow import SparkFlow
-from auc_spark.session import is_connect
+from auc_spark.spark.arrow import to_arrow
+from auc_spark.spark.session import is_connect
 from tests.engines import evaluated, spark_settings
 from tests.platforms.support import assert_same_tables
 from tests.runtime.support import (

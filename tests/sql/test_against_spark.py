@@ -6,8 +6,8 @@ from random import Random
 import pyarrow as pa
 import pytest
 
-from auc_spark.arrow import from_arrow, to_arrow
 from auc_spark.errors import InputError
+from auc_spark.spark.arrow import from_arrow, to_arrow
 from auc_spark.sql.expression import Batch, NeedsSpark, Stored
 from auc_spark.sql.settings import Settings
 from auc_spark.sql.translate import FUNCTIONS, translate

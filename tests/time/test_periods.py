@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import auc_spark
 from auc_spark import InputError, OptionError
-from auc_spark.arrow import from_arrow
+from auc_spark.spark.arrow import from_arrow
 from tests.engines import evaluated, row_of, rows_of, spark_settings
 
 JOB = {"label": "y", "scores": "s", "time": "at"}

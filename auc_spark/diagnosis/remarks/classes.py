@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Remark
 from auc_spark.diagnosis.fetch import fetch
@@ -13,7 +14,6 @@ from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.diagnosis.wording import (
     listed,
 )
-from auc_spark.schema import OVERALL
 
 
 class Hardest(Remark):

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from auc_spark.analyzers.schema import LEFT_OUT
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Remark
 from auc_spark.diagnosis.finding import Finding
@@ -15,7 +16,6 @@ from auc_spark.diagnosis.wording import (
     whole,
 )
 from auc_spark.metrics.columns import Array
-from auc_spark.schema import LEFT_OUT
 
 RARE_CLASS_SHARE = 0.05
 _RARE = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Remark
 from auc_spark.diagnosis.fetch import keep
@@ -12,7 +12,7 @@ from auc_spark.diagnosis.wording import (
     mass,
     p_value,
 )
-from auc_spark.schema import OVERALL
+from auc_spark.spark.arrow import collect
 
 # Which shared threshold speaks for a model: the user's own, a review budget, or else an FPR.
 RULES = {

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.answers import Answers
 from auc_spark.diagnosis.check import Remark
 from auc_spark.diagnosis.fetch import fetch
@@ -12,7 +13,6 @@ from auc_spark.diagnosis.finding import Finding
 from auc_spark.diagnosis.run import OVERALL_ROW, Run
 from auc_spark.diagnosis.telling import model_names
 from auc_spark.metrics.columns import Array
-from auc_spark.schema import OVERALL
 
 
 class TwoValues(Remark):

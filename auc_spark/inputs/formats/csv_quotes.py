@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import in_one_piece
 from auc_spark.inputs import spelling
 from auc_spark.metrics.columns import Array
+from auc_spark.spark.arrow import in_one_piece
 
 
 class Quoting(Enum):

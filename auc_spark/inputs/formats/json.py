@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
-from auc_spark import limits
 from auc_spark.errors import InputError
 from auc_spark.inputs import spelling, vectors
 from auc_spark.inputs.formats import json_records, text
@@ -22,6 +21,7 @@ from auc_spark.inputs.locate import Listing
 from auc_spark.inputs.names import Wanted, folded
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.storage import HEAD_LINES, Share
+from auc_spark.options import limits
 
 _RECORDS_AT_ONCE = 2**14
 

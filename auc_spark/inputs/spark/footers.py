@@ -7,7 +7,6 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
-from auc_spark.arrow import arrow_schema
 from auc_spark.inputs.formats import columnar, parquet
 from auc_spark.inputs.formats.columnar import Footer
 from auc_spark.inputs.formats.contents import not_in_format
@@ -16,6 +15,7 @@ from auc_spark.inputs.names import Wanted, folded
 from auc_spark.inputs.spark import fetch, lacking
 from auc_spark.inputs.spark.types import is_in_spark
 from auc_spark.inputs.table import in_file
+from auc_spark.spark.arrow import arrow_schema
 
 _TITLES = {"parquet": ("Parquet", b"PAR"), "orc": ("ORC", b"ORC")}
 

@@ -14,7 +14,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from auc_spark.arrow import arrow_schema
 from auc_spark.errors import no_rows
 from auc_spark.inputs import spelling
 from auc_spark.inputs.in_memory import is_frame
@@ -28,7 +27,8 @@ from auc_spark.inputs.spark.query import Given, SparkQuery
 from auc_spark.inputs.spark.rows import REALS, TEXTS
 from auc_spark.inputs.spark.source import by_spark, frame_of
 from auc_spark.options import OURS, Options
-from auc_spark.session import is_connect, setting
+from auc_spark.spark.arrow import arrow_schema
+from auc_spark.spark.session import is_connect, setting
 from auc_spark.sql.text import literal, one_of, quoted, unless_refused
 
 # A score's id as it is matched, a label's, and the number of label rows that have it.

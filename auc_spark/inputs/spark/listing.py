@@ -17,7 +17,7 @@ from auc_spark.inputs.locate import Listing, locate, python_patterns, why_spark_
 from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark import fetch
 from auc_spark.inputs.spark.store import SparkStore
-from auc_spark.session import is_connect
+from auc_spark.spark.session import is_connect
 
 
 def locate_on_spark(spark: SparkSession, source: Source) -> Listing | None:

@@ -19,7 +19,7 @@ from auc_spark.inputs.spark.query import WAS_TEXT
 from auc_spark.inputs.spark.tasks import Step, map_tables
 from auc_spark.inputs.table import FILE
 from auc_spark.inputs.values import plain
-from auc_spark.session import is_connect
+from auc_spark.spark.session import is_connect
 from auc_spark.sql.text import quoted, unless_refused
 
 _TASK_ROWS = 2**22

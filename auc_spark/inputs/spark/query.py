@@ -19,7 +19,7 @@ from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.rows import REALS, TEXTS, SameRows, SparkRows
 from auc_spark.inputs.table import Table
 from auc_spark.options import OURS, Options
-from auc_spark.session import setting
+from auc_spark.spark.session import setting
 from auc_spark.sql.text import literal, quoted
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from auc_spark import limits
 from auc_spark.inputs import spelling
 from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.describe import describe
@@ -18,8 +17,8 @@ from auc_spark.inputs.source_options import Source
 from auc_spark.inputs.spark.query import SparkQuery
 from auc_spark.inputs.spark.source import frame_of, read_source
 from auc_spark.inputs.spark.tasks import map_tables
-from auc_spark.options import Options
-from auc_spark.session import get_session
+from auc_spark.options import Options, limits
+from auc_spark.spark.session import get_session
 from auc_spark.sql import text as sql
 
 

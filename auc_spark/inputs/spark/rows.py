@@ -10,8 +10,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from auc_spark import limits
-from auc_spark.arrow import to_arrow
 from auc_spark.inputs import pairing, spelling
 from auc_spark.inputs.canonical import RowCheck
 from auc_spark.inputs.names import role_of
@@ -19,7 +17,8 @@ from auc_spark.inputs.roles import filters_of
 from auc_spark.inputs.spark.tasks import map_tables, no_rows_of
 from auc_spark.inputs.table import Piece, Table
 from auc_spark.inputs.values import plain_type
-from auc_spark.options import Options
+from auc_spark.options import Options, limits
+from auc_spark.spark.arrow import to_arrow
 from auc_spark.sql.text import literal, one_of, quoted
 
 TEXTS = (T.StringType, T.VarcharType, T.CharType)

@@ -7,7 +7,6 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from auc_spark.arrow import from_arrow
 from auc_spark.inputs.describe import FileTable, describe
 from auc_spark.inputs.in_memory import MemoryTable
 from auc_spark.inputs.locate import Listing
@@ -18,7 +17,8 @@ from auc_spark.inputs.spark.failures import explained_failures
 from auc_spark.inputs.spark.listing import locate_on_spark
 from auc_spark.inputs.spark.types import for_spark
 from auc_spark.inputs.table import Table
-from auc_spark.session import get_session
+from auc_spark.spark.arrow import from_arrow
+from auc_spark.spark.session import get_session
 
 
 def read(

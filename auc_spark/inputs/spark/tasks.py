@@ -6,11 +6,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from auc_spark.arrow import arrow_schema, has_large_types, resized, spark_schema
 from auc_spark.errors import InputError
 from auc_spark.inputs.spark.types import for_spark, spark_type
-from auc_spark.session import pandas_warning_hidden
-from auc_spark.shipping import ship_package
+from auc_spark.spark.arrow import arrow_schema, has_large_types, resized, spark_schema
+from auc_spark.spark.session import pandas_warning_hidden
+from auc_spark.spark.shipping import ship_package
 from auc_spark.sql.text import REFUSAL_END, REFUSAL_START
 
 Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 from pyarrow import types
 
-from auc_spark.arrow import spark_schema
 from auc_spark.errors import InputError
 from auc_spark.inputs import values, vectors
 from auc_spark.inputs.names import InputColumn
+from auc_spark.spark.arrow import spark_schema
 
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from auc_spark.analyzers.schema import SLICE
 from auc_spark.diagnosis import Diagnosis
 from auc_spark.diagnosis.fetch import Rows
 from auc_spark.diagnosis.run import OVERALL_ROW, Run
@@ -25,7 +26,6 @@ from auc_spark.report.heat import crosses, heat_map
 from auc_spark.report.selection import is_repeat
 from auc_spark.report.tones import tones_of
 from auc_spark.report.trends import by_date, remarks_on, trended_figures
-from auc_spark.schema import SLICE
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

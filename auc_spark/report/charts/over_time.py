@@ -4,6 +4,7 @@ import math
 from datetime import date
 from typing import Any
 
+from auc_spark.analyzers.schema import Column, Kind
 from auc_spark.diagnosis.trend import Trend
 from auc_spark.report.charts.chart import (
     COLOUR,
@@ -15,7 +16,6 @@ from auc_spark.report.charts.chart import (
     weighted,
 )
 from auc_spark.report.charts.formula import column, pick
-from auc_spark.schema import Column, Kind
 
 _DAY_IN_MILLISECONDS = 86_400_000
 _MOST_TICKS = 7

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auc_spark.arrow import collect
+from auc_spark.analyzers.schema import OVERALL
 from auc_spark.diagnosis.fetch import Table, keep
 from auc_spark.diagnosis.wording import counted
 from auc_spark.options import Options
 from auc_spark.results.exports.readable import Excerpt, Row, readable
-from auc_spark.schema import OVERALL
+from auc_spark.spark.arrow import collect
 
 if TYPE_CHECKING:
     from auc_spark.results.result import Result

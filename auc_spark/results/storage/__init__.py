@@ -12,7 +12,7 @@ from pyarrow import fs
 from auc_spark.results.errors import OutputError
 from auc_spark.results.storage.arrow import ArrowStorage
 from auc_spark.results.storage.base import Entry, Storage
-from auc_spark.session import get_session, is_connect, running_session
+from auc_spark.spark.session import get_session, is_connect, running_session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from auc_spark.session import is_connect
+from auc_spark.spark.session import is_connect
 
 _shipped_to: weakref.WeakSet[object] = weakref.WeakSet()
 
@@ -18,7 +18,7 @@ def ship_package(spark: SparkSession) -> None:
     target = spark if is_connect(spark) else spark.sparkContext
     if target in _shipped_to:
         return
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     if package.is_dir():
         archive = _archive(package)
         if is_connect(spark):

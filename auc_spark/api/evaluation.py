@@ -1,6 +1,7 @@
 """`evaluate` and `roc_auc`."""
 
 import datetime
+import importlib.util
 import math
 import time
 from collections.abc import Sequence
@@ -8,9 +9,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from auc_spark import arrays
 from auc_spark.analyzers.analyzer import Analyzer, CurveMetric
 from auc_spark.analyzers.auc import Auc
+from auc_spark.api import arrays
 from auc_spark.errors import InputError, OptionError, run_failures_explained
 from auc_spark.explore import explored, without_slices
 from auc_spark.inputs.scores import Scores, is_path, open_scores, reusable
@@ -24,7 +25,7 @@ from auc_spark.plan.sizes import Sizes
 from auc_spark.ranking import engine
 from auc_spark.runtime.flow import Runtime
 from auc_spark.runtime.local import LocalRuntime
-from auc_spark.session import pandas_warning_hidden
+from auc_spark.spark.session import pandas_warning_hidden
 
 if TYPE_CHECKING:
     from auc_spark.results import Result
@@ -57,6 +58,7 @@ def evaluate_with(
     """`table` is whatever `open_scores` takes, or what it gave."""
     from auc_spark.results import Result, RunInfo
 
+    _refuse_without_scipy(options)
     started, now = time.perf_counter(), datetime.datetime.now(datetime.UTC)
     with run_failures_explained(), pandas_warning_hidden(), ExitStack() as copies:
         if options.reference_where:
@@ -114,6 +116,13 @@ def one_figure(
         outcome.release()
     value = float(outcome.figures[metric.column if metric else "auc"][0])
     return None if math.isnan(value) else value
+
+
+def _refuse_without_scipy(options: Options) -> None:
+    """The zip cannot hold SciPy, and the tests that need it come at the end of a long run."""
+    for name in ("probabilities", "fold", "swaps"):
+        if getattr(options, name) and not importlib.util.find_spec("scipy"):
+            raise OptionError(f"`{name}` needs SciPy on the driver: pip install scipy.")
 
 
 def _with_reference(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from auc_spark.errors import run_failures_explained
-from auc_spark.session import is_connect, pandas_warning_hidden, setting
+from auc_spark.spark.session import is_connect, pandas_warning_hidden, setting
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
