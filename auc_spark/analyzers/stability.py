@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 from auc_spark.analyzers.analyzer import Analyzer, Curves, Need, Setting, Stretches, Summary
 from auc_spark.analyzers.declaration import Basis, Better, Column, Kind, declare
 from auc_spark.errors import OptionError
-from auc_spark.metrics import bands, inference, mix, ragged
+from auc_spark.metrics import bands, grades, inference, mix, ragged
 from auc_spark.metrics.columns import Array, Columns, only, ratio, take
+from auc_spark.metrics.groups import Groups
 from auc_spark.metrics.steps import SERIES_AT_ONCE, SIZE_FIGURES, STEPS, Steps
 from auc_spark.plan.reference import period_and_rest
-from auc_spark.plan.reference_bands import MASSES
+from auc_spark.plan.reference_bands import MASSES, SAVED
 
 # With more of today's rows than this outside the reference's scores, its rates do not apply.
 _OFF_SCALE = 0.05
+_ROWS_PER_GRADE = 10
 _SPLIT = ("mix", "ranking_effect_se", "odds_shift", "odds_shift_se")
 
 
@@ -67,6 +69,7 @@ class Stability(AgainstReference):
             Column("odds_shift", better=Better.NEAR_ZERO),
             Column("odds_shift_se"),
             Column("off_scale_share", better=Better.LOWER, basis=scored),
+            Column("regraded_share", better=Better.LOWER, basis=scored),
             Column("bands", Kind.WHOLE),
             *declare("effective_rows reference_effective_rows", basis=Basis.NOTHING),
             Column("labelled_only", Kind.FLAG),
@@ -191,11 +194,20 @@ class Stability(AgainstReference):
         details = {
             "psi": psi,
             "off_scale_share": figures["off_scale_share"],
+            "regraded_share": self._regraded(figures, their_rows),
             "bands": (then + now > 0).sum(axis=1),
             "effective_rows": rows * worth,
             "reference_effective_rows": their_rows * np.where(is_known, their_worth, least),
         }
         return {name: np.where(np.isnan(psi), np.nan, values) for name, values in details.items()}
+
+    def _regraded(self, figures: Columns, their_rows: Array) -> Array:
+        """A grade whose value moves may stay within its band, where no other figure sees it."""
+        theirs = self.reference.bands.grades[self.row]
+        # A few rows have a few scores, whatever the model.
+        theirs[their_rows < _ROWS_PER_GRADE * np.isfinite(theirs).sum(axis=1)] = np.nan
+        sizes, (first, last, scored, *_) = ragged.stacked(figures["score_bands"], len(SAVED))
+        return grades.share_moved(Groups.of_sizes(sizes), first, last, scored, theirs)
 
     def _shares(self, summary: Summary) -> Columns:
         """A segment's share of the model's rows. Within a period, it is of that period's."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auc_spark.errors import OptionError
-from auc_spark.metrics import bands
+from auc_spark.metrics import bands, grades
 from auc_spark.metrics.columns import Array, Columns
 from auc_spark.metrics.curve import Curve
 from auc_spark.metrics.groups import Groups
@@ -29,6 +29,8 @@ class ReferenceBands(NamedTuple):
     masses: Columns
     # The last key above the range of the reference's scores, and the last one within it.
     scale: Array
+    # Where the score is a few grades, their values in order. All else is NaN.
+    grades: Array
 
     @classmethod
     def of(cls, saved: Columns, given: Array, lower_is_positive: Array) -> Self:
@@ -50,7 +52,11 @@ class ReferenceBands(NamedTuple):
         for name, values in masses.items():
             np.add.at(values, (saved["series"], band), saved[name])
         scale = _scale(saved, rows)
-        return cls(edges, to_scores(shown, lower_is_positive[:, None]), masses, scale)
+        first, last = (
+            to_scores(saved[end], lower_is_positive[saved["series"]]) for end in SAVED[:2]
+        )
+        edge_scores = to_scores(shown, lower_is_positive[:, None])
+        return cls(edges, edge_scores, masses, scale, grades.by_series(rows, first, last))
 
 
 def packed(sizes: Array, saved: Array) -> pa.Array:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import auc_spark
 from tests.diagnosis.support import (
     DOMINANT,
     EQUAL,
@@ -185,3 +186,20 @@ def test_a_broken_segment_does_not_excuse_a_fall_in_rows_that_cannot_be_compared
     rows = scored(rows, 0.1, rows["c"] == 0) | {"c": rows["c"] + 10}
     diagnosis = diagnosed(rows, reference=reference(), segments=["c"])
     assert {("few_values", "c=10"), ("change_of_ranking",)} <= set(warned(diagnosis))
+
+
+@pytest.mark.parametrize(
+    ("values", "share"),
+    [(np.float32([0.1, 0.2, 0.4, 0.8]), 0), ([0.1, 0.23, 0.45, 0.8], 0.5)],
+    ids=["narrowed to float32", "moved within their bands"],
+)
+def test_grades_that_take_other_values_have_changed_their_meaning(values, share):
+    grade = np.arange(8000) % 4
+    rates = np.array([0.1, 0.2, 0.4, 0.8])
+    labels = np.arange(8000) // 4 < 2000 * rates[grade]
+    job = {"label": "y", "scores": "s", "engine": "local"}
+    earlier = auc_spark.evaluate(pa.table({"y": labels, "s": rates[grade]}), **job)
+    today = pa.table({"y": labels, "s": np.array(values)[grade]})
+    result = auc_spark.evaluate(today, **job, reference=earlier)
+    assert result.to_pandas("stability")["regraded_share"].item() == share
+    assert ("rescaled" in [finding.kind for finding in result.findings]) == bool(share)
