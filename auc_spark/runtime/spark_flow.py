@@ -171,7 +171,10 @@ def _applied(groups: Any, function: Callable[..., pa.Table], schema: pa.Schema) 
             large = sides[0]["bytes"].type == pa.large_binary()
             return resized(unpacked(work)(*sides), large=large)
         # Spark 3.5 hands over groups as pandas only.
-        return unpacked(work)(*map(pa.Table.from_pandas, sides)).combine_chunks().to_pandas()
+        table = unpacked(work)(*map(pa.Table.from_pandas, sides))
+        # Spark cannot convert back the text that pandas 3 holds in Arrow, unless it is one chunk.
+        texts = [field.name for field in table.schema if field.type == pa.string()]
+        return table.to_pandas().astype(dict.fromkeys(texts, object))
 
     # Spark counts the function's arguments.
     is_two = "Cogrouped" in type(groups).__name__

@@ -9,6 +9,7 @@ import pytest
 
 from auc_spark.runtime import spark as runtime
 from auc_spark.runtime import spark_flow
+from auc_spark.spark.session import is_connect
 from tests import oracle
 from tests.engines import evaluated, in_process, in_spark, row_of
 from tests.runtime.support import plan_that_ran, spy
@@ -59,6 +60,8 @@ def test_spark_computes_each_round_once(spark, monkeypatch):
     table, queries = table_of(MODELS[:3]), spy(monkeypatch, spark_flow, "to_arrow")
     found = in_spark(spark, table, label="y", scores=MODELS[:3], baseline="m0", bucket_rows=16)
     check(found["comparisons"], table, {"m1": "m0", "m2": "m0"})
+    if is_connect(spark):
+        pytest.skip("a Connect client is not told the plan beneath a cache")
     plan = plan_that_ran(queries[0][0]).partition("== Initial")[0]
     shuffles = re.findall(r"^[ :+-]*(\w*Exchange)", plan, re.MULTILINE)
     assert shuffles.count("ReusedExchange") == 2, plan

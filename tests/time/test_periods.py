@@ -29,7 +29,7 @@ def rows(start, end, zone="UTC", size=3000):
     y = random.random(size) < 0.4
     return pd.DataFrame(
         {
-            "at": start + pd.to_timedelta(seconds, "s"),
+            "at": (start + pd.to_timedelta(seconds, "s")).as_unit("us"),
             "y": y,
             "s": random.normal(y).round(2),
             "g": random.choice(["a", "b"], size),
