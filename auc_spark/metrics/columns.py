@@ -11,6 +11,8 @@ Array = NDArray[Any]
 Columns = dict[str, Array]
 # Up to this many codes, comparing all rows with each code is faster than `np.bincount`.
 _FEW_CODES = 8
+# From version 2, NumPy sorts with the vector instructions of every common processor.
+_SORT_IS_VECTORISED = np.lib.NumpyVersion(np.__version__) >= "2.0.0"
 
 
 def without(columns: Columns, *names: str) -> Columns:
@@ -107,20 +109,24 @@ def fingerprints(columns: Columns) -> Array:
 
 
 def stable_order(values: Array) -> Array:
-    """A stable argsort of integers, several times faster than NumPy's for wide ones."""
+    """A stable argsort of integers, up to several times faster than NumPy's.
+
+    NumPy's sort is vectorised and its argsort is not. So this packs each row's position into the
+    low bits of its value, sorts those, and reads the positions back.
+    """
+    position_bits = (len(values) - 1).bit_length()
+    are_codes = values.dtype.kind == "u" and _SORT_IS_VECTORISED
+    if are_codes and int(values.max(initial=0)).bit_length() + position_bits <= 32:
+        packed = _sorted_with_positions(values.astype(np.uint32), position_bits)
+        return np.bitwise_and(packed, (1 << position_bits) - 1, dtype=np.intp)
     if values.itemsize <= 2 or len(values) < 2:
         return values.argsort(kind="stable")
-    # NumPy's sort is vectorised and its argsort is not. So pack each row's position into the low
-    # bits of its value, sort those, and read the positions back.
     values = values.astype(np.int64, copy=False)
     least = values.min()
-    position_bits = (len(values) - 1).bit_length()
     dropped_bits = max(0, (int(values.max()) - int(least)).bit_length() + position_bits - 64)
     packed = (values - least).view(np.uint64)
     packed >>= np.uint64(dropped_bits)
-    packed <<= np.uint64(position_bits)
-    packed |= np.arange(len(values), dtype=np.uint64)
-    packed.sort()
+    packed = _sorted_with_positions(packed, position_bits)
     positions = np.uint64((1 << position_bits) - 1)
     # Values that differ only in the dropped bits may still be out of order.
     is_unsure = dropped_bits and (packed[1:] ^ packed[:-1]).min() <= positions
@@ -131,6 +137,14 @@ def stable_order(values: Array) -> Array:
         if (nearly_sorted[1:] < nearly_sorted[:-1]).any():
             return order.take(nearly_sorted.argsort(kind="stable"))
     return order
+
+
+def _sorted_with_positions(values: Array, position_bits: int) -> Array:
+    """Works in place."""
+    values <<= values.dtype.type(position_bits)
+    values |= np.arange(len(values), dtype=values.dtype)
+    values.sort()
+    return values
 
 
 def sort_by(columns: Columns, *names: str) -> Columns:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from auc_spark.metrics import hull
-from auc_spark.metrics.columns import sort_unstably, stable_order
+from auc_spark.metrics.columns import narrow, sort_unstably, stable_order
 from auc_spark.metrics.curve import trace
 from auc_spark.metrics.groups import Groups, arranged
 from auc_spark.metrics.keys import to_keys, to_scores
@@ -18,6 +18,12 @@ wide_integers = st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-5, 5), 
 def test_stable_order_is_numpys_stable_argsort(values):
     values = np.array(values)
     assert stable_order(values).tolist() == values.argsort(kind="stable").tolist()
+
+
+@given(st.lists(st.integers(0, 3) | st.integers(0, 2**32 - 1)), st.integers(0, 31))
+def test_codes_are_ordered_stably_whether_or_not_they_leave_room_for_positions(codes, dropped_bits):
+    codes = narrow(np.array(codes, np.uint32) >> np.uint32(dropped_bits))
+    assert stable_order(codes).tolist() == codes.argsort(kind="stable").tolist()
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2), st.booleans())
