@@ -38,6 +38,7 @@ def test_the_latest_final_periods_are_printed_and_the_very_latest(run):
     flags = "whole.parquet --time at --every day --label-delay 5d --as-of 2020-01-21"
     (metrics,), text = run(flags)
     assert metrics[-3:] == ["day=2020-01-15", "day=2020-01-16", "day=2020-01-20"]
+    assert "Of 20 days, only the latest are shown." in text
     assert "labels still arriving" in text
     assert "4,800 rows are too recent" in text
 

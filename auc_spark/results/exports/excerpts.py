@@ -80,7 +80,7 @@ def _segments_to_show(result: Result) -> tuple[list[str], str]:
     run = result.report.run
     rankings = len(run.models)
     room = max(1, ROWS_AT_A_GLANCE // rankings - 1)
-    periods = _latest_periods(result, max(2, _ROWS_OF_PERIODS // rankings))
+    periods, of_periods = _latest_periods(result, max(2, _ROWS_OF_PERIODS // rankings))
     flagged = result.report.flagged_segments
     count = int((run.is_part & ~run.is_period & ~run.is_fold).sum())
     if count <= room:
@@ -92,7 +92,7 @@ def _segments_to_show(result: Result) -> tuple[list[str], str]:
         shown = flagged[:room]
         note = f"Of {counted(count, 'segment')}, {_how_many(len(flagged), len(shown))}."
     earlier = [name for name in shown if name not in periods]
-    return list(dict.fromkeys([OVERALL, *earlier, *periods])), note
+    return list(dict.fromkeys([OVERALL, *earlier, *periods])), f"{note} {of_periods}".strip()
 
 
 def _how_many(flagged: int, shown: int) -> str:
@@ -109,14 +109,16 @@ def _is_repeat(result: Result, segment: str) -> bool:
     return bool(run.is_period[at] or run.is_fold[at])
 
 
-def _latest_periods(result: Result, most: int) -> list[str]:
-    """Those whose labels are final, and the very latest."""
+def _latest_periods(result: Result, most: int) -> tuple[list[str], str]:
+    """Those whose labels are final, and the very latest; with a note if there are others."""
     if "periods" not in result.held:
-        return []
+        return [], ""
     shortest = result.info.options.every[:1]
     periods = collect(keep(result.held["periods"], "segmentation", shortest)).to_pylist()
     kept = [period for period in periods if period["mature"] or period is periods[-1]]
-    return [period["segment"] for period in kept[-most:]]
+    shown = [period["segment"] for period in kept[-most:]]
+    note = f"Of {counted(len(periods), shortest[0])}, only the latest are shown."
+    return shown, note if len(shown) < len(periods) else ""
 
 
 def _points_to_show(result: Result, segments: Sequence[str]) -> list[Row]:
