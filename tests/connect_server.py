@@ -19,6 +19,8 @@ settings = {
     "spark.connect.grpc.binding.address": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": "false",
+    # As in conf/local.properties. This one JVM is the driver and the executor of many tests.
+    "spark.driver.memory": "2g",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     "spark.sql.shuffle.partitions": 3,
 } | dict(setting.split("=", 1) for setting in sys.argv[1:])

@@ -1,7 +1,8 @@
 """What every step is given: the plan, and the analyzers to run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from auc_spark.analyzers.analyzer import Analyzer, Need
 from auc_spark.analyzers.rereading import Rereading
@@ -18,6 +19,19 @@ class Context:
 
     def needing(self, need: Need) -> list[Analyzer]:
         return [analyzer for analyzer in self.analyzers if need in analyzer.needs]
+
+    def calling(self, *hooks: str) -> Self:
+        """For a step that calls only these methods of the analyzers.
+
+        Spark copies a step into every later stage, and a prepared analyzer may hold megabytes of a
+        reference. So one that has none of the methods goes along unprepared.
+        """
+
+        def has_one(kind: type[Analyzer]) -> bool:
+            return any(getattr(kind, hook) is not getattr(Analyzer, hook) for hook in hooks)
+
+        analyzers = (a if has_one(type(a)) else type(a)(a.options) for a in self.analyzers)
+        return replace(self, analyzers=tuple(analyzers))
 
     @property
     def rereading(self) -> list[Rereading]:

@@ -59,16 +59,18 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
     context = Context(plan, tuple(analyzers))
 
     hashes = segments.hashes()
-    runs = runtime.read(partial(send.send, context, hashes), last=not context.rereading)
+    runs = runtime.read(partial(send.send, context.calling(), hashes), last=not context.rereading)
     cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
     if any(plan.rankings.followers):
         runs = _ranked(runs, cells, context, is_last_round=False)
     states = _ranked(runs, cells, context, is_last_round=True)
     if plan.unit_splits:
-        states = context.by_unit.deliver(states, partial(units.gather, context))
+        gather = partial(units.gather, context.calling("running", "of_units", "of_pairs"))
+        states = context.by_unit.deliver(states, gather)
     if plan.fits_the_driver:
         states = LocalFlow(states.collect())
-    done = context.by_segment.deliver(states, partial(finish, context)).kept(len(plan.reducers))
+    merge = partial(finish, context.calling("of_units", "of_pairs", "finish", "of_overall"))
+    done = context.by_segment.deliver(states, merge).kept(len(plan.reducers))
     with ExitStack() as on_failure:
         on_failure.callback(done.release)
         outcome = _outcome(done, segments.names, context, partial(reread, runtime, context, hashes))
@@ -77,7 +79,7 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
 
 
 def _ranked(runs: Flow, cells: int, context: Context, is_last_round: bool) -> Flow:
-    runs = context.by_score.relayed(runs, partial(relay, context))
+    runs = context.by_score.relayed(runs, partial(relay, context.calling()))
     return runs.with_offsets(
         context.by_score.destinations, cells, partial(rank, context, is_last_round)
     )
