@@ -1,17 +1,14 @@
 """What a run learns about the caller's Spark session and query, and the settings it borrows."""
 
-import collections
 import re
-import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from uuid import uuid4
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from auc_spark.options.declare import read_option, whole
 from auc_spark.plan.sizes import Sizes
+from auc_spark.spark.borrowing import borrowed
 from auc_spark.spark.session import is_connect, setting
 
 _BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
@@ -34,11 +31,6 @@ _CHEAP_CALLS = {
 }
 # Spark prints 25 columns of a step, and leaves out the rest.
 _COLUMNS_PRINTED = 20
-
-_lock = threading.Lock()
-# Threads share a session's settings, so the first run in sets it and the last one out restores it.
-_runs: collections.Counter[tuple[SparkSession, str]] = collections.Counter()
-_earlier: dict[tuple[SparkSession, str], str | None] = {}
 
 
 def sizes_of(spark: SparkSession) -> Sizes:
@@ -71,11 +63,6 @@ def _explained(frame: DataFrame) -> str:
     return frame._jdf.queryExecution().sparkPlan().toString()
 
 
-def told_apart(frame: DataFrame) -> DataFrame:
-    """The same rows under a plan of their own, since equal plans share one cache."""
-    return frame.where(f"'{uuid4()}' IS NOT NULL")
-
-
 def is_plain_scan(plan: str) -> bool:
     """Whether reading it again is cheap and gives the same rows. A wrong guess only costs time."""
     below = None
@@ -95,12 +82,12 @@ def quick_batches(spark: SparkSession, plan: str) -> AbstractContextManager[None
     may_have_python = re.search("Python|Pandas|Arrow|ExistingRDD", re.sub(_OUR_TASK, "", plan))
     if may_have_python or not 0 < int(setting(spark, _BATCH_ROWS) or 10_000) <= 2**16:
         return nullcontext()
-    return _borrowed(spark, _BATCH_BYTES, _UNWEIGHED)
+    return borrowed(spark, _BATCH_BYTES, _UNWEIGHED)
 
 
 def not_adaptive(spark: SparkSession) -> AbstractContextManager[None]:
     """Adaptive execution reuses no shuffle above a cache, so it would send every row twice."""
-    return _borrowed(spark, "spark.sql.adaptive.enabled", "false")
+    return borrowed(spark, "spark.sql.adaptive.enabled", "false")
 
 
 @contextmanager
@@ -113,32 +100,3 @@ def run_as_planned(query: DataFrame) -> Iterator[None]:
     with not_adaptive(query.sparkSession):
         query._jdf.queryExecution().executedPlan()
     yield
-
-
-@contextmanager
-def _borrowed(spark: SparkSession, name: str, value: str) -> Iterator[None]:
-    """Where the platform refuses the setting, the run goes on without it."""
-    key = spark, name
-    with _lock, suppress(PySparkException):
-        _runs[key] += 1
-        if key not in _earlier:
-            before = spark.conf.get(name, None)
-            spark.conf.set(name, value)
-            _earlier[key] = before
-    try:
-        yield
-    finally:
-        with _lock:
-            _runs[key] -= 1
-            if not _runs[key]:
-                del _runs[key]
-                _give_back(spark, name)
-
-
-def _give_back(spark: SparkSession, name: str) -> None:
-    if (spark, name) not in _earlier:
-        return
-    if before := _earlier.pop((spark, name)):
-        spark.conf.set(name, before)
-    else:
-        spark.conf.unset(name)

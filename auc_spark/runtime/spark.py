@@ -21,9 +21,10 @@ from auc_spark.runtime.flow import Flow, Record, Runtime
 from auc_spark.runtime.gathering import gathered
 from auc_spark.runtime.local import LocalRuntime, dealt, tables_of
 from auc_spark.runtime.pickling import dumps
-from auc_spark.runtime.spark_flow import SparkFlow, cached_on_disk
+from auc_spark.runtime.spark_flow import SparkFlow
 from auc_spark.runtime.spark_profile import profile_of, sample_of
 from auc_spark.runtime.tasks import Tasks
+from auc_spark.spark.copies import cached_on_disk, told_apart
 from auc_spark.spark.shipping import ship_package
 
 # No task, nor the driver, merges more profiles than this.
@@ -67,7 +68,7 @@ class SparkRuntime(Runtime):
         self._until.enter_context(guest.quick_batches(self._spark, plan))
         is_cheap = guest.is_plain_scan(plan)
         self._is_cached = is_cheap and "InMemoryTableScan" in plan
-        if not is_cheap and (copy := cached_on_disk(guest.told_apart(self._frame))):
+        if not is_cheap and (copy := cached_on_disk(told_apart(self._frame))):
             self._until.callback(copy.unpersist)
             self._frame, self._is_cached, is_cheap = copy, True, True
         sample = sample_of(self._frame, self.reader)

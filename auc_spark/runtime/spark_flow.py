@@ -6,15 +6,13 @@ once, shuffled once by its score, and needs no cache on the way.
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -26,6 +24,7 @@ from auc_spark.runtime.local import LocalFlow
 from auc_spark.runtime.pickling import dumps, packed, unpacked
 from auc_spark.runtime.tasks import Tasks
 from auc_spark.spark.arrow import has_large_types, resized, to_arrow
+from auc_spark.spark.copies import cached_on_disk, told_apart
 from auc_spark.spark.session import is_on_one_machine
 
 # A record is pickled into `bytes`. Counts are spelled out for the window, in a row for each shard.
@@ -145,18 +144,11 @@ class SparkFlow(Flow):
         return replace(self, frame=frame, cached=None, destinations=0)
 
 
-def cached_on_disk(frame: DataFrame, replicas: int = 1) -> DataFrame | None:
-    """None where the platform refuses. On disk, it evicts nothing of the caller's."""
-    with suppress(PySparkException):
-        return frame.persist(StorageLevel.DISK_ONLY_2 if replicas > 1 else StorageLevel.DISK_ONLY)
-    return None
-
-
 def cheap_to_reread(frame: DataFrame, until: ExitStack) -> DataFrame:
     """The frame if it is a plain scan, or else a copy where the platform allows one."""
     if guest.is_plain_scan(guest.plan_of(frame)):
         return frame
-    if copy := cached_on_disk(guest.told_apart(frame)):
+    if copy := cached_on_disk(told_apart(frame)):
         until.callback(copy.unpersist)
     return copy or frame
 

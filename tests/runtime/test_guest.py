@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 import auc_spark
 from auc_spark.runtime import guest
 from auc_spark.runtime import spark as runtime
-from auc_spark.runtime.spark_flow import cached_on_disk
+from auc_spark.spark.copies import cached_on_disk, told_apart
 from auc_spark.spark.session import is_connect
 from tests.engines import row_of, spark_settings
 from tests.runtime.support import is_finished_in_spark, spy
@@ -125,7 +125,7 @@ def test_threads_and_errors_leave_no_setting_or_copy(spark, rows, monkeypatch, l
 
 
 def test_one_run_does_not_drop_anothers_copy(rows):
-    first, second = (cached_on_disk(guest.told_apart(rows)) for _ in range(2))
+    first, second = (cached_on_disk(told_apart(rows)) for _ in range(2))
     first.unpersist()
     assert second.storageLevel.useDisk
     second.unpersist()

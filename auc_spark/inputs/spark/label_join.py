@@ -5,11 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
-from uuid import uuid4
 
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -28,11 +25,14 @@ from auc_spark.inputs.spark.rows import REALS, TEXTS
 from auc_spark.inputs.spark.source import by_spark, frame_of
 from auc_spark.options import OURS, Options
 from auc_spark.spark.arrow import arrow_schema
+from auc_spark.spark.copies import cached_on_disk, told_apart
 from auc_spark.spark.session import is_connect, setting
 from auc_spark.sql.text import literal, one_of, quoted, unless_refused
 
 # A score's id as it is matched, a label's, and the number of label rows that have it.
 _KEY, _LABEL_KEY, _COPIES = (f"{OURS}{name}" for name in ("key", "label_key", "copies"))
+# A partition of this size is sorted within the processor's cache.
+_PARTITION_BYTES = 2**24
 
 
 def queried_with_labels(
@@ -101,10 +101,12 @@ def _joined(
         _KEY if are_whole and given is ids[0] else f"own_{i}" for i, (given, _) in enumerate(own)
     ]
     carried = (f"{quoted(n)} AS {at}" for at, (_, n) in zip(places, own, strict=True) if at != _KEY)
-    left = _dealt(scores.frame.selectExpr(f"{key} AS {_KEY}", *carried), _KEY)
+    left = scores.frame.selectExpr(f"{key} AS {_KEY}", *carried)
+    keyed = labels.frame.withColumn(_LABEL_KEY, F.expr(label_key))
+    partitions = _partitions(left, keyed)
+    left, keyed = _dealt(left, _KEY, partitions), _dealt(keyed, _LABEL_KEY, partitions)
     with ExitStack() as briefly:
         with join.source.blamed():
-            keyed = _dealt(labels.frame.withColumn(_LABEL_KEY, F.expr(label_key)), _LABEL_KEY)
             right = keyed.groupBy(_LABEL_KEY).agg(
                 F.count("*").alias(_COPIES),
                 *(F.first(quoted(name)).alias(f"taken_{i}") for i, (_, name) in enumerate(taken)),
@@ -188,24 +190,33 @@ def _key_of(given: Given, are_whole: bool) -> str:
     )
 
 
-def _dealt(frame: DataFrame, key: str) -> DataFrame:
-    """A copy keeps all of Spark's 200 partitions, and each later read pays for every one."""
-    spark = frame.sparkSession
+def _partitions(*frames: DataFrame) -> int | None:
+    """Fewer than Spark's usual 200 for a small join, or None to leave it to Spark.
+
+    A copy keeps all of its partitions, and each later read pays for every one.
+    """
+    spark = frames[0].sparkSession
     usual = setting(spark, "spark.sql.shuffle.partitions") or ""
     is_elastic = setting(spark, "spark.dynamicAllocation.enabled", "false") != "false"
     if is_connect(spark) or is_elastic or not usual.isdigit():
-        return frame
-    few = 4 * spark.sparkContext.defaultParallelism
-    return frame.repartition(few, key) if few < int(usual) else frame
+        return None
+    plans = (frame._jdf.queryExecution().optimizedPlan() for frame in frames)
+    size = sum(int(each.stats().sizeInBytes()) for each in plans)
+    # Spark takes a size that it does not know for a huge one.
+    size = size if size < 2**62 else 0
+    enough = max(4 * spark.sparkContext.defaultParallelism, size // _PARTITION_BYTES)
+    return enough if enough < int(usual) else None
+
+
+def _dealt(frame: DataFrame, key: str, partitions: int | None) -> DataFrame:
+    return frame.repartition(partitions, key) if partitions else frame
 
 
 def _copied(frame: DataFrame, until: ExitStack) -> DataFrame:
     """A platform that allows no copy computes the frame for each use."""
-    # Equal plans share one cache, so another job's must not be taken for this one's.
-    frame = frame.where(f"'{uuid4()}' IS NOT NULL")
-    with suppress(PySparkException):
-        until.callback(_dropped, frame.persist(StorageLevel.DISK_ONLY))
-    return frame
+    if copy := cached_on_disk(told_apart(frame)):
+        until.callback(_dropped, copy)
+    return copy or frame
 
 
 def _dropped(copy: DataFrame) -> None:
