@@ -40,6 +40,9 @@ SHAPES: dict[str, tuple[float, dict[str, Any]]] = {
     "B with swaps and mistakes": (0.25, B | {"baseline": "v1", "swaps": True, "mistakes": 100}),
     "B with 30 days": (0.5, B | {"time": "at", "every": "day"}),
     "5,000 segments x 3 models": (0.1, {"scores": data.MODELS, "segments": ["city"]}),
+    "the same, more rows": (0.25, {"scores": data.MODELS, "segments": ["city"]}),
+    "5,000 segments, one model": (0.1, A | {"segments": ["city"]}),
+    "5,000 segments, a baseline and a unit": (0.1, TWO | {"unit": "user_id", "segments": ["city"]}),
 }
 
 

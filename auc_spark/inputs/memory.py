@@ -67,9 +67,10 @@ def needed_bytes(rows: int, options: Options, segments: Sequence[int], explored:
     row_bytes = rankings * score_bytes + 8 * explored + 60 * len(options.keep) + 100 * joined
 
     is_wide = options.weight or options.unit or options.pairs_rows or options.probabilities
-    # Thousands of segments get larger buckets.
-    in_hand = min(rows, _CHUNK_ROWS * pa.cpu_count() * (2 if sum(segments) > 3_000 else 1))
-    working = in_hand * (2 * score_bytes + (250 if is_wide else 80))
+    # Thousands of segments get larger buckets, and each core may hold another ranking's.
+    per_core = _CHUNK_ROWS * (2 if sum(segments) > 3_000 else 1)
+    in_hand = min(rows * min(rankings, pa.cpu_count()), per_core * pa.cpu_count())
+    working = in_hand * (2 * score_bytes + (250 if is_wide else 110))
     # A bucket keeps every point of a segment that has few rows in it.
     kept_whole = 2 * options.bins * (1 + rows // _BUCKET_ROWS)
     points = sum(min(rows, count * kept_whole) for count in segments)
