@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 _LARGE_TYPES = "spark.sql.execution.arrow.useLargeVarTypes"
+# A Connect server holds a table that it is sent several times over, as rows on its heap.
+_MOST_BYTES_AS_ROWS = 2**25
+_ROWS_IN_A_STREAM = 10_000
 
 
 def in_one_piece(values: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -100,13 +103,21 @@ def from_arrow(spark: SparkSession, table: pa.Table) -> DataFrame:
 
     if not len(table):
         return spark.createDataFrame([], spark_schema(table.schema))
-    if hasattr(DataFrame, "toArrow"):
-        return spark.createDataFrame(table, spark_schema(table.schema))
     # Spark 3.5 takes no Arrow table, and its pandas route turns a null into NaN.
-    streams = []
-    for batch in table.to_batches(max_chunksize=100_000):
+    if not hasattr(DataFrame, "toArrow"):
+        return _unpacked_in_tasks(spark, table)
+    if is_connect(spark) and table.nbytes > _MOST_BYTES_AS_ROWS:
+        return _unpacked_in_tasks(spark, table.cast(arrow_schema(spark_schema(table.schema))))
+    return spark.createDataFrame(table, spark_schema(table.schema))
+
+
+def _unpacked_in_tasks(spark: SparkSession, table: pa.Table) -> DataFrame:
+    """Sends the table as a few rows, each of which is a compressed Arrow stream."""
+    sized = resized(table, large=has_large_types(spark))
+    streams, options = [], pa.ipc.IpcWriteOptions(compression="zstd")
+    for batch in sized.to_batches(max_chunksize=_ROWS_IN_A_STREAM):
         sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
+        with pa.ipc.new_stream(sink, sized.schema, options=options) as writer:
             writer.write_batch(batch)
         streams.append((bytearray(sink.getvalue()),))
     packed = spark.createDataFrame(streams, "stream binary")
