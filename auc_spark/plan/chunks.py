@@ -1,6 +1,6 @@
 """Turns the source's rows into chunks: NumPy columns of bounded size, with scores as keys."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,6 +90,8 @@ class Reader:
     models: tuple[str, ...]
     null_is_absent: bool
     check: Callable[[pa.Table], pa.Table]
+    # The roles whose columns this read leaves out.
+    unused: Set[str] = frozenset()
 
     def chunks(self, raw: Iterable[pa.Table]) -> Iterator[Chunk]:
         labels = labels_of(self.options)
@@ -160,7 +162,7 @@ class Reader:
         self, table: pa.Table, models: tuple[str, ...], labels: dict[str | None, Labels]
     ) -> Chunk:
         options = self.options
-        rows, seen = self._segment_codes(table, len(models))
+        rows, seen = ({}, {}) if "segment" in self.unused else self._segment_codes(table, models)
         if "count" in table.column_names:
             rows["count"] = narrow(table["count"].to_numpy())
         if options.weight:
@@ -199,9 +201,12 @@ class Reader:
             outcomes[ranking] = outcome
         if options.amount:
             rows["amount"] = _amounts(table["amount"].to_numpy(), outcomes.values(), options)
-        return Chunk(rows, keys, outcomes, seen, labels, ticks_in(table), _shown(table, options))
+        shown = None if "keep" in self.unused else _shown(table, options)
+        return Chunk(rows, keys, outcomes, seen, labels, ticks_in(table), shown)
 
-    def _segment_codes(self, table: pa.Table, models: int) -> tuple[Columns, dict[int, pa.Table]]:
+    def _segment_codes(
+        self, table: pa.Table, models: tuple[str, ...]
+    ) -> tuple[Columns, dict[int, pa.Table]]:
         options, codes, seen = self.options, {}, {}
         encoded = {
             name: segments.encode(table[f"segment_{i}"])
@@ -209,7 +214,7 @@ class Reader:
         }
         for number, cross in segments.coded_crosses(options).items():
             columns = [encoded[name] for name in cross]
-            check_limits(options, {number: max(len(values) for _, values in columns)}, models)
+            check_limits(options, {number: max(len(values) for _, values in columns)}, len(models))
             codes[f"segment_{number}"], seen[number] = segments.crossed(cross, columns)
         return codes, seen
 

@@ -59,7 +59,8 @@ def run(runtime: Runtime, analyzers: Sequence[Analyzer], reference: Reference | 
     context = Context(plan, tuple(analyzers))
 
     hashes = segments.hashes()
-    runs = runtime.read(partial(send.send, context.calling(), hashes), last=not context.rereading)
+    sending = partial(send.send, context.calling(), hashes)
+    runs = runtime.read(sending, last=not context.rereading, unused={"keep"})
     cells = int(np.minimum(segments.rows[:, None], plan.shards.sizes).sum())
     if any(plan.rankings.followers):
         runs = _ranked(runs, cells, context, is_last_round=False)

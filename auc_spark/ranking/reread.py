@@ -33,7 +33,9 @@ def reread(
         for each in context.rereading
     }
     tasks = min(plan.sizes.fanout, 1 + context.by_score.destinations // 8)
-    flow = runtime.read(partial(_read, context, hashes, known, tasks))
+    is_by_segment = any("segment" in each.keys for each in context.rereading)
+    unused = set() if is_by_segment else {"segment"}
+    flow = runtime.read(partial(_read, context, hashes, known, tasks), unused=unused)
     flow = flow.grouped(tasks, partial(_merge, context))
     while tasks > _MERGED_AT_ONCE:
         tasks = -(-tasks // _MERGED_AT_ONCE)

@@ -1,7 +1,7 @@
 """What a runtime offers to the engine: tasks that read the source, and records between steps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -42,6 +42,7 @@ class Record(NamedTuple):
 
 # Steps are pickled, so each is a module's function, or a `functools.partial` of one.
 Step = Callable[[list[Record]], Iterable[Record]]
+ChunkStep = Callable[[Iterable[Chunk]], Iterable[Record]]
 
 
 class Flow(ABC):
@@ -86,8 +87,9 @@ class Runtime(ABC):
     def profile(self) -> Profile: ...
 
     @abstractmethod
-    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]], last: bool = True) -> Flow:
+    def read(self, step: ChunkStep, last: bool = True, unused: Set[str] = frozenset()) -> Flow:
         """Calls the step on the chunks of each task. The profile is taken first.
 
-        Rows that are held in memory are freed as the `last` read goes through them.
+        Rows that are held in memory are freed as the `last` read goes through them. The chunks
+        may lack the columns of the `unused` roles, which are among `segment` and `keep`.
         """

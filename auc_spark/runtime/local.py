@@ -3,7 +3,7 @@
 import itertools
 import mmap
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
@@ -16,7 +16,7 @@ from auc_spark.metrics.columns import Columns, concat, narrow, only, sort_by, ta
 from auc_spark.metrics.groups import Groups, total_by
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
-from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSETS, Flow, Record, Runtime, Step
+from auc_spark.runtime.flow import COUNTED, COUNTS, OFFSETS, ChunkStep, Flow, Record, Runtime, Step
 
 HELD_TABLE_BYTES = 2**26
 _TASKS_PER_CORE = 4
@@ -49,7 +49,7 @@ class LocalRuntime(Runtime):
 
         return merged(profiles(), self.reader.options)
 
-    def read(self, step: Callable[[Iterable[Chunk]], Iterable[Record]], last: bool = True) -> Flow:
+    def read(self, step: ChunkStep, last: bool = True, unused: Set[str] = frozenset()) -> Flow:
         tasks = self._chunks if last else [list(chunks) for chunks in self._chunks]
         return _mapped(lambda chunks: step(_drained(chunks)), tasks)
 

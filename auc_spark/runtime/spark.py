@@ -1,7 +1,7 @@
 """Runs the steps in Spark: in local mode, on a cluster and through Connect alike."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from auc_spark.errors import AucSparkError
 from auc_spark.inputs.in_memory import slices
+from auc_spark.inputs.names import role_of
 from auc_spark.inputs.scores import Scores
 from auc_spark.inputs.table import Piece
 from auc_spark.metrics.columns import boxed
 from auc_spark.plan.chunks import Chunk, Reader
 from auc_spark.plan.profile import Profile, merged
 from auc_spark.runtime import guest
-from auc_spark.runtime.flow import Flow, Record, Runtime
+from auc_spark.runtime.flow import ChunkStep, Flow, Record, Runtime
 from auc_spark.runtime.gathering import gathered
 from auc_spark.runtime.local import LocalRuntime, dealt, tables_of
 from auc_spark.runtime.pickling import dumps
@@ -30,8 +31,6 @@ from auc_spark.spark.shipping import ship_package
 # No task, nor the driver, merges more profiles than this.
 PROFILES_AT_ONCE = 32
 _MOST_NAME_BYTES = 2**26
-
-ChunkStep = Callable[[Iterable[Chunk]], Iterable[Record]]
 
 
 class _LeftToSpark(Exception):
@@ -84,13 +83,16 @@ class SparkRuntime(Runtime):
             return self._profile_in_python(tasks.count(buckets))
         return profile_of(frame, sample, self.reader)
 
-    def read(self, step: ChunkStep, last: bool = True) -> Flow:
+    def read(self, step: ChunkStep, last: bool = True, unused: Set[str] = frozenset()) -> Flow:
         if self._on_the_driver:
             return self._on_the_driver.read(step, last)
         tasks = self._tasks
         if self._pieces:
             return self._read_pieces(self._shares(tasks), step, tasks)
-        flow = SparkFlow.of_batches(self._frame, partial(_of_rows, self.reader, step), tasks)
+        # Handing a column to Python costs more than reading it.
+        frame = self._frame.drop(*(name for name in self._frame.columns if role_of(name) in unused))
+        reader = replace(self.reader, unused=unused)
+        flow = SparkFlow.of_batches(frame, partial(_of_rows, reader, step), tasks)
         return replace(flow, is_above_a_cache=self._is_cached)
 
     def _read_pieces(self, shares: list[Sequence[Piece]], step: ChunkStep, tasks: Tasks) -> Flow:

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
 from auc_spark import SourceChangedError
 from auc_spark.runtime.local import LocalRuntime
 from tests.analyzers.samples import cases
-from tests.engines import in_process, labelled, rows_of
+from tests.engines import in_process, in_spark, labelled, rows_of
 
 
 @settings(max_examples=10)
@@ -55,10 +56,30 @@ def test_a_mistake_among_classes_names_the_true_one():
     assert (row["true_class"], row["score"], row["score_p"]) == ("a", 0.7, 0.7)
 
 
+@pytest.mark.core
+@pytest.mark.parametrize(
+    "by",
+    [{"segments": ["g"]}, {"segments": ["x"], "bands": {"x": 3}, "time": "at", "every": "day"}],
+    ids=["values", "bands and periods"],
+)
+def test_spark_finds_the_mistakes_of_a_segmented_job(spark, by):
+    row = np.random.default_rng(0).permutation(3_000)
+    table = {"y": row % 2, "s": row / 10, "g": row % 7, "x": row % 100}
+    table["at"] = np.datetime64("2027-01-01") + row % 3
+    job = {"label": "y", "scores": "s", "mistakes": 2, "keep": "g"} | by
+    found = in_spark(spark, table, partitions=2, bucket_rows=500, **job)["mistakes"]
+    assert [(row["outcome"], row["score"], row["g"]) for row in found.to_pylist()] == [
+        ("negative", 299.8, "2"),
+        ("negative", 299.6, "0"),
+        ("positive", 0.1, "1"),
+        ("positive", 0.3, "3"),
+    ]
+
+
 def test_a_table_that_changes_before_the_second_read_is_refused(monkeypatch):
     read = LocalRuntime.read
 
-    def changing(self, step, last=True):
+    def changing(self, step, last=True, unused=()):
         if last:
             next(iter(self._chunks[0][0].keys.values()))[0] += 1
         return read(self, step, last)
